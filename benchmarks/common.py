@@ -16,7 +16,7 @@ import psutil
 
 from taskwarden.config.settings import Settings
 from taskwarden.core.events import Checkpoint, End, Open
-from taskwarden.system import presence
+from taskwarden.system import daemon_contact
 from taskwarden.warden import Warden
 from tests.support import until
 
@@ -88,7 +88,7 @@ def daemon(env, *options):
     """A running `watch`, as a psutil.Process."""
     with subprocess.Popen([TASKWARDEN, "watch", *options], env=env, stdout=subprocess.DEVNULL) as process:
         try:
-            until(lambda: presence.runs(env["TASKWARDEN_HOME"]))
+            until(lambda: daemon_contact.runs(env["TASKWARDEN_HOME"]))
             yield psutil.Process(process.pid)
         finally:
             process.kill()

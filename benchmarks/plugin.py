@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.common import percentile, report, scratch
-from taskwarden.install.openclaw_plugin import FILES, ID
+from taskwarden.agents.openclaw.plugin import FILES, ID
 
 
 def measure(node, calls, size):

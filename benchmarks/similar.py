@@ -18,7 +18,7 @@ from pathlib import Path
 from benchmarks.common import TASKWARDEN, fill, ratio, report, scratch
 from taskwarden.config.settings import Settings
 from taskwarden.core.events import End, Open
-from taskwarden.store.similar import Goals
+from taskwarden.store.search.similar import Goals
 from taskwarden.warden import Warden
 
 RECALL = {"zh": "0.70", "en": "0.58"}

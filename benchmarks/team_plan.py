@@ -6,7 +6,7 @@ import random
 from pathlib import Path
 
 from benchmarks.common import TASKWARDEN, ratio, report, scratch
-from taskwarden.team.trail import seal
+from taskwarden.team.queue.audit_log import seal
 
 
 def write_tasks(root, count):

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.common import daemon, percentile, report, scratch
 from taskwarden.config.settings import Settings
 from taskwarden.core.events import End, Open
-from taskwarden.wake import protocol
+from taskwarden.wake import heartbeats
 from taskwarden.warden import Warden
 from tests.support import until, write_config
 
@@ -20,8 +20,8 @@ BELL = ["/bin/sh", "-c", 'cat >>"$HOME/rung/$TASKWARDEN_TASK"']
 def declare(warden, waits):
     with warden.ledger() as ledger:
         for task_id, how in waits.items():
-            said = protocol.Declaration("waiting", via="command:bell", **how)
-            protocol.declare(
+            said = heartbeats.Declaration("waiting", via="command:bell", **how)
+            heartbeats.declare(
                 ledger, Open(task_id, warden.now(), "wait for the build 等待构建", "coder"), said
             )
 

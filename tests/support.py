@@ -13,8 +13,8 @@ from pathlib import Path
 
 import psutil
 
-from taskwarden.system import presence
-from taskwarden.system.presence import holder_of
+from taskwarden.system import daemon_contact
+from taskwarden.system.daemon_contact import holder_of
 
 BIN = os.path.dirname(sys.executable)
 TASKWARDEN = os.path.join(BIN, "taskwarden")
@@ -112,7 +112,7 @@ class Cli:
                 pass
         for home in self.homes:
             with suppress(AssertionError):
-                until(lambda home=home: not presence.starting(home), 15)
+                until(lambda home=home: not daemon_contact.starting(home), 15)
             if (pid := (holder_of(home) or {}).get("pid")) and pid != os.getpid():
                 with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)

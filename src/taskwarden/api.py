@@ -8,9 +8,9 @@ from taskwarden.config.settings import Settings
 from taskwarden.core import events
 from taskwarden.core.errors import Refusal, Unavailable
 from taskwarden.core.task import Status, Task, check_id, split_steps
-from taskwarden.core.times import parse_duration
 from taskwarden.store import tasks
 from taskwarden.system import processes
+from taskwarden.text.durations import parse_duration
 from taskwarden.warden import Warden
 
 Seconds = float | str  # 90, or "1h30m"
@@ -155,9 +155,9 @@ class Tracker:
 
     def cleanup(self, max_age: Seconds = "72h", *, keep_results: bool = False) -> int:
         """Delete tasks that ended at least `max_age` ago, or only their tool calls and prompts."""
-        from taskwarden.store import upkeep
+        from taskwarden.store import copying
 
         self.warden.drain()
-        return upkeep.cleanup(
+        return copying.cleanup(
             self.warden.db, self.warden.now() - parse_duration(max_age), keep_results=keep_results
         )

@@ -12,11 +12,12 @@ from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal, Unavailable, Unknown
 from taskwarden.core.events import Activity, Event, Open
 from taskwarden.core.task import Task, check_id
-from taskwarden.store import hosts, schema, spool, tasks
-from taskwarden.store.database import LONG_WAIT, Database
+from taskwarden.store import hosts, spool, tasks
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.outbox import EXPORT, SIGNAL, Outbox
-from taskwarden.system import presence, underway
+from taskwarden.store.sql import schema
+from taskwarden.store.sql.database import LONG_WAIT, Database
+from taskwarden.system import daemon_contact, pending_reports
 from taskwarden.system.files import make_private
 
 _TRIES = 3
@@ -69,7 +70,7 @@ class Warden:
 
     def apply(self, *events: Event) -> Task:
         """Apply events together, after any that wait in the spool. Returns the last one's task."""
-        with underway.mark(self.settings.home, events[-1].task_id):
+        with pending_reports.mark(self.settings.home, events[-1].task_id):
             task = self._store(events)
         if task.running:
             self.summon(b"")
@@ -105,7 +106,7 @@ class Warden:
         """The event that opens a task from this process, with what its environment says about it."""
         env = self.settings.env
         if notify_user:
-            from taskwarden.core.recipients import require_target
+            from taskwarden.text.recipients import require_target
 
             try:
                 require_target(notify_user)
@@ -137,12 +138,12 @@ class Warden:
 
     def defer(self, event: Event, cause: Unavailable) -> str:
         """Put an event in the spool, and return the entry's name. Raises `cause` if that fails too."""
-        from taskwarden.sources import reports
+        from taskwarden.store import deferred
 
         self.outage = cause
         try:
             make_private(self.settings.home)
-            name = spool.write(self.settings.spool_dir, "reports", reports.encode(event), event.at)
+            name = spool.write(self.settings.spool_dir, "reports", deferred.encode(event), event.at)
         except OSError:
             raise cause from None
         self.summon()
@@ -160,15 +161,15 @@ class Warden:
             return task
         raise Unknown(task_id)
 
-    def summon(self, message: bytes = presence.LOOK) -> bool:
+    def summon(self, message: bytes = daemon_contact.LOOK) -> bool:
         """Wake the daemon; start one if none runs and that is allowed. Returns whether one was running."""
-        if presence.poke(self.settings.home, message):
+        if daemon_contact.poke(self.settings.home, message):
             return True
         if self.settings.autostart and not self.delivers:
             links = self.settings.task_links()
             folders = {"SIGNAL_DIR": links.get("signal_dir"), "TASK_TRACE_DIR": links.get("trace_dir")}
             with suppress(OSError):  # the change is stored; commands will warn that nobody watches
-                presence.launch(
+                daemon_contact.launch(
                     self.settings.home, self.settings.env | {k: v for k, v in folders.items() if v}
                 )
         return False
@@ -176,9 +177,9 @@ class Warden:
     def _pass_on(self, lanes: set[str]) -> None:
         # Files need no network, so whoever caused them writes them: they are there when the command returns.
         if not self.delivers and (
-            mine := lanes & ({EXPORT} if presence.runs(self.settings.home) else {EXPORT, SIGNAL})
+            mine := lanes & ({EXPORT} if daemon_contact.runs(self.settings.home) else {EXPORT, SIGNAL})
         ):
-            from taskwarden.legacy import lanes as files
+            from taskwarden.formats import worker as files
 
             with suppress(Unavailable):
                 for lane in mine:
@@ -187,5 +188,7 @@ class Warden:
         self.summon()
 
 
-def _ingest(entry: spool.Entry, ledger: Ledger) -> None:
-    import_module(f"taskwarden.sources.{entry.source.replace('-', '_')}").ingest(entry, ledger)
+def _ingest(entry: spool.SpoolEntry, ledger: Ledger) -> None:
+    places = {"reports": "store.deferred", "openclaw": "agents.openclaw.entry"}
+    place = places.get(entry.source, f"agents.{entry.source.replace('-', '_')}.hooks")
+    import_module(f"taskwarden.{place}").ingest(entry, ledger)

@@ -6,7 +6,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from taskwarden.core import clock
+from taskwarden.core import deadlines
 from taskwarden.core import events as e
 from taskwarden.core.errors import Refusal
 from taskwarden.core.task import BUSY, FINAL, Process
@@ -96,7 +96,7 @@ class Machine(RuleBasedStateMachine):
     def work_is_never_left_without_a_deadline(self):
         task = self.world.task
         if task.running and task.state in (*BUSY, "waiting", "rate_limited"):
-            assert clock.due(task, self.world.policy) is not None
+            assert deadlines.due(task, self.world.policy) is not None
 
     @invariant()
     def the_task_survives_being_stored(self):

@@ -1,6 +1,6 @@
 """One task under the pure rules, with a record of what they asked for."""
 
-from taskwarden.core import clock, rules
+from taskwarden.core import deadlines, rules
 from taskwarden.core.effects import Alert
 from taskwarden.core.events import Open, Tick
 from taskwarden.core.policy import Policy
@@ -25,10 +25,10 @@ class World:
     def wait(self, seconds):
         """Let time pass as under a daemon: the task is judged only when it says that it is due."""
         end = self.now + seconds
-        while (due := clock.due(self.task, self.policy)) is not None and due <= end:
+        while (due := deadlines.due(self.task, self.policy)) is not None and due <= end:
             self.now = max(self.now, due)
             self.do(Tick)
-            assert (clock.due(self.task, self.policy) or end + 1) > self.now, "judged, and still due"
+            assert (deadlines.due(self.task, self.policy) or end + 1) > self.now, "judged, and still due"
         self.now = end
         return self.task
 

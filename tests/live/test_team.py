@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.openclaw.gateway import Gateway, tool
+from tests.agents.openclaw.gateway import Gateway, tool
 from tests.team.files import write_card
 
 pytestmark = pytest.mark.live

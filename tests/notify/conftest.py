@@ -5,7 +5,7 @@ import pytest
 
 from taskwarden.config.settings import Settings
 from taskwarden.core.effects import Alert
-from taskwarden.notify import lanes
+from taskwarden.notify import worker
 from taskwarden.store import deliveries
 from taskwarden.store.outbox import PEOPLE, REQUESTER, SIGNAL
 from taskwarden.warden import Warden
@@ -58,7 +58,7 @@ class Office:
             waits = self.warden.outbox.lanes()
             for lane in waits.keys() - {SIGNAL, REQUESTER}:
                 if waits[lane] <= 0:
-                    pause = lanes.step(self.warden, lane, None)
+                    pause = worker.step(self.warden, lane, None)
                     waits[lane] = 0.5 if pause is None else pause
             wait = min((waits[lane] for lane in waits.keys() - {SIGNAL, REQUESTER}), default=float("inf"))
             if self.clock() + wait > end and waits.keys() == self.warden.outbox.lanes().keys():

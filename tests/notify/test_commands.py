@@ -8,8 +8,8 @@ import pytest
 
 from taskwarden.config.settings import Settings
 from taskwarden.daemon import deadman
-from taskwarden.daemon.post import Post
-from taskwarden.system import presence
+from taskwarden.daemon.lock import DaemonLock
+from taskwarden.system import daemon_contact
 from taskwarden.warden import Warden
 from tests.notify.vendors import DingTalkApi, DingTalkRobot, FeishuApi, Receiver
 from tests.support import until, write_config
@@ -132,7 +132,7 @@ def test_run_leaves_to_the_daemon_an_alert_that_only_the_daemon_can_deliver(cli,
 def test_the_daemons_log_names_an_alert_that_reached_nobody(cli, env):
     cli.watch()
     fail(cli)
-    log = Path(env["TASKWARDEN_HOME"], presence.LOG)
+    log = Path(env["TASKWARDEN_HOME"], daemon_contact.LOG)
     assert until(lambda: log.exists() and "failed alert of t1 (people): no recipient" in log.read_text())
 
 
@@ -177,10 +177,10 @@ def test_the_dead_man_url_is_pinged_by_watchdog_and_by_a_living_daemon(cli, env,
 
 
 def test_a_stuck_daemon_is_not_vouched_for(cli, env, serve):
-    service, post = serve(Receiver), Post(env["TASKWARDEN_HOME"], "SQLite", background=False)
+    service, post = serve(Receiver), DaemonLock(env["TASKWARDEN_HOME"], "SQLite", background=False)
     post.take()
     try:
-        os.utime(Path(env["TASKWARDEN_HOME"], presence.INFO), (0, 0))
+        os.utime(Path(env["TASKWARDEN_HOME"], daemon_contact.INFO), (0, 0))
         assert deadman.follow(Warden(Settings(env | {"TASKWARDEN_DEADMAN_URL": service.url})))
         assert not service.requests
         assert "has finished no scan" in cli.refused("doctor")

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from taskwarden.notify import http, lanes
+from taskwarden.notify import http, worker
 from taskwarden.notify.channel import Delayed
-from taskwarden.notify.pace import Pace
+from taskwarden.notify.throttle import Throttling
 from tests.notify.vendors import DingTalkApi, DingTalkRobot, FeishuApi, FeishuBot, Receiver, WeComRobot
 
 TO_USER = '[notify]\ndefault_user = "ou_1"'
@@ -253,7 +253,7 @@ def test_rows_of_a_channel_that_is_gone_wait_a_while_and_then_move_on(office, se
     robot, receiver = serve(DingTalkRobot), serve(Receiver)
     office.configure(robot.config)
     office.alert()
-    lanes.step(office.warden, "people")
+    worker.step(office.warden, "people")
     office.configure('[notify]\nfallback = ["webhook"]', receiver.config)
     office.deliver(500)
     assert office.log() == [("dingtalk_webhook", "pending")]
@@ -269,7 +269,7 @@ def test_a_damaged_row_stops_no_other(office, serve, lane, payload):
     for n in range(6):
         office.alert("stale", f"job-{n}")
     if lane != "people":
-        lanes.step(office.warden, "people")
+        worker.step(office.warden, "people")
     office.warden.db.execute(
         "UPDATE outbox SET payload = ? WHERE lane = ? AND task_id = 'job-0'", (payload, lane)
     )
@@ -302,7 +302,7 @@ def test_a_clock_set_back_does_not_silence_a_channel(office, serve, clock):
 
 @given(st.lists(st.floats(0, 10), max_size=200))
 def test_the_pace_holds_however_alerts_arrive(pauses):
-    pace, now, sent = Pace(), 1000.0, []
+    pace, now, sent = Throttling(), 1000.0, []
     for pause in pauses:
         now = max(now + pause, pace.ready_at(3, 4))
         pace = pace.seen_at(now)

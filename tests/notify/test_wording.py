@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 
 from taskwarden.config.notify import SignedHook
 from taskwarden.core.effects import Alert
-from taskwarden.core.recipients import parse_target
-from taskwarden.notify import texts
+from taskwarden.messages import alerts
 from taskwarden.notify.channels.dingtalk_webhook import DingTalkWebhook
 from taskwarden.notify.channels.webhook import GenericWebhook
-from taskwarden.notify.inert import inert, shorten
-from taskwarden.notify.parcel import Parcel
+from taskwarden.notify.delivery import Delivery
+from taskwarden.notify.escape import escape, shorten
 from taskwarden.notify.wording import Writer
-from tests.notify.test_channels import CHANNELS
+from taskwarden.text.recipients import parse_target
+from tests.notify.channels.test_chat_and_webhooks import CHANNELS
 from tests.notify.vendors import DingTalkApi, DingTalkRobot, FeishuApi, FeishuBot, WeComRobot
 
 STALL = Alert("stale", "auth-1", "Add login", "coder", 1_800_000_000, 330, "", "design", "Bash: pytest", 1, 3)
@@ -24,7 +24,7 @@ CHAT = [FeishuApi, FeishuBot, DingTalkApi, DingTalkRobot, WeComRobot]
 
 def word(alert, language="en", **notes):
     writer = Writer(GenericWebhook(SignedHook()), language, timezone(timedelta(hours=8)))
-    return writer.message("key", [Parcel(alert, **notes)])
+    return writer.message("key", [Delivery(alert, **notes)])
 
 
 def test_an_alert_says_what_happened_and_what_to_run():
@@ -40,7 +40,7 @@ def test_an_alert_says_what_happened_and_what_to_run():
     ]
 
 
-@pytest.mark.parametrize("type", [*texts.KINDS, "gateway_down"])
+@pytest.mark.parametrize("type", [*alerts.KINDS, "gateway_down"])
 def test_every_type_reads_in_both_languages(type):
     alert = STALL._replace(type=type, detail="the evidence")
     english, chinese = word(alert), word(alert, "zh")
@@ -92,15 +92,15 @@ def test_agent_text_mentions_nobody(serve, kind, minimal):
     channel = CHANNELS[kind](vendor)
     alert = Alert("failed", attack[:40], attack, attack, 1, 1, attack, attack, attack, related=[attack])
     to = parse_target("ou_1") if channel.personal else None
-    channel.send(Writer(channel, "en", None).message("key", [Parcel(alert, to, minimal=minimal)]))
+    channel.send(Writer(channel, "en", None).message("key", [Delivery(alert, to, minimal=minimal)]))
     assert vendor.received[0].mentions == []
     assert not re.search(r"(?i)<at|<@|<!|@all|@所有人|\x1b", vendor.texts[0])
 
 
 def test_markup_is_disarmed_only_where_it_is_rendered():
     text = "[x](http://e) ![i](u) [[reply_to:1]] <b>a</b> &lt; **b** @lead, a@b.c, 1 < 2, x[0]"
-    assert inert(text, markup=False) == text
-    assert inert(text, markup=True) == (
+    assert escape(text, markup=False) == text
+    assert escape(text, markup=True) == (
         "［x](http://e) !［i](u) ［[reply_to:1]] ＜b>a＜/b> ＆lt; ＊＊b＊＊ ＠lead, a@b.c, 1 < 2, x[0]"
     )
 
@@ -115,9 +115,9 @@ def test_the_largest_alert_and_the_fullest_digest_pass_the_size_limit(serve, kin
     people = [
         parse_target(f"{'ou_' if 'feishu' in channel.name else 'dingtalk:'}{n:032}") for n in range(300)
     ]
-    parcels = [Parcel(alert._replace(task_id=f"t{n}", extra={}), to) for n, to in enumerate(people)]
+    parcels = [Delivery(alert._replace(task_id=f"t{n}", extra={}), to) for n, to in enumerate(people)]
     count = writer.capacity(parcels)
-    channel.send(writer.message("one", [Parcel(alert, people[0])]))
+    channel.send(writer.message("one", [Delivery(alert, people[0])]))
     channel.send(writer.message("many", parcels[:count]))
     assert "…" in vendor.texts[0]
     assert "taskwarden trace" in vendor.texts[0]
@@ -135,7 +135,7 @@ def test_a_digest_that_is_said_to_fit_is_never_cut(details):
         markup, max_bytes = True, 900
 
     writer = Writer(Narrow(SignedHook()), "en", None)
-    parcels = [Parcel(STALL._replace(task_id=f"t{n}", detail=text)) for n, text in enumerate(details)]
+    parcels = [Delivery(STALL._replace(task_id=f"t{n}", detail=text)) for n, text in enumerate(details)]
     count = writer.capacity(parcels)
     message = writer.message("key", parcels[:count])
     assert len(message.text.encode()) <= 900

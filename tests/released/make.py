@@ -40,7 +40,7 @@ KEPT_FILES = (
     "project/.agent-coordination/tasks/*.json",
     "project/open-questions/*",
 )
-HOST = Path(__file__).parents[1] / "openclaw" / "host.mjs"
+HOST = Path(__file__).parents[1] / "agents" / "openclaw" / "host.mjs"
 
 
 class User:

@@ -13,14 +13,15 @@ import pytest
 from taskwarden.api import Tracker
 from taskwarden.config.settings import Settings
 from taskwarden.core.events import End, Fault, Throttle
-from taskwarden.core.waking import WakeOptions
+from taskwarden.core.wake.schedule import WakeOptions
 from taskwarden.daemon import judge
-from taskwarden.daemon.delivery import Couriers
-from taskwarden.notify import logbook
-from taskwarden.store import mentions, spool, tasks
-from taskwarden.team import edits, reports
-from taskwarden.team.desk import Desk
-from taskwarden.team.order import make_plan
+from taskwarden.daemon.workers import LaneWorkers
+from taskwarden.notify import delivery_log
+from taskwarden.store import spool, tasks
+from taskwarden.store.search import fulltext
+from taskwarden.team.checkout import Checkout
+from taskwarden.team.commands import edits, reports
+from taskwarden.team.queue.order import make_plan
 from taskwarden.wake import now
 from taskwarden.warden import Warden
 from tests.support import Clock, alerts, until
@@ -60,7 +61,7 @@ class Release:
         return db
 
     def deliver(self):
-        Couriers().flush(self.warden, patience=0, limit=30)
+        LaneWorkers().flush(self.warden, patience=0, limit=30)
 
 
 @pytest.fixture(params=FORMATS, ids=lambda folder: folder.name)
@@ -92,7 +93,7 @@ def test_every_task_and_its_history_open_whole(database, restore):
             (at, kind, json.loads(data)) for owner, at, kind, data in release.history if owner == task_id
         ]
         assert tasks.history(release.warden.db, task_id) == stored
-    assert [found.task.id for found in mentions.find(release.warden.db, "订单 orders.sql").mentions] == [
+    assert [found.task.id for found in fulltext.find(release.warden.db, "订单 orders.sql").mentions] == [
         "done"
     ]
 
@@ -139,7 +140,7 @@ def test_undelivered_alerts_arrive_once(database, webhook, restore):
     release.clock.advance(10)
     release.deliver()
     assert sorted(body["task_id"] for body in webhook.bodies) == ["retried", "untried"]
-    logbook.retry(release.warden, [], "refused")
+    delivery_log.retry(release.warden, [], "refused")
     release.deliver()
     assert [body["task_id"] for body in webhook.bodies[2:]] == ["refused"]
     assert all("Error: disk full" in body["text"] for body in webhook.bodies)
@@ -208,10 +209,10 @@ def test_a_team_goes_on(restore):
     identity = "-c user.name=owner -c user.email=owner@example.com"
     script = f"git init -q -b main && git add -A && git {identity} commit -qm team"
     subprocess.run(["sh", "-c", script], cwd=root, check=True)
-    desk = Desk(root, release.warden)
+    checkout = Checkout(root, release.warden)
 
     def plan():
-        return make_plan(desk.board(), desk.clock()).as_json()
+        return make_plan(checkout.board(), checkout.clock()).as_json()
 
     assert {row["task_id"]: row["reason"] for row in plan()["held"]} == {
         "002": "blocked: Which region?",
@@ -219,7 +220,7 @@ def test_a_team_goes_on(restore):
         "004": "depends on 003, which is in_progress",
     }
     (root / "notes.md").write_text("written")
-    assert reports.done(desk, "003", "the notes")[0].trail.verified
-    edits.edit(desk, "002", {}, status="pending")
+    assert reports.done(checkout, "003", "the notes")[0].audit_log.verified
+    edits.edit(checkout, "002", {}, status="pending")
     assert plan() == {"order": ["002", "004"], "held": [], "problems": []}
     assert list(root.glob("open-questions/*")) == []

@@ -13,7 +13,8 @@ import pytest
 
 from taskwarden.core.events import Checkpoint, Open
 from taskwarden.daemon import judge
-from taskwarden.store import sqlite, tasks
+from taskwarden.store import tasks
+from taskwarden.store.sql import sqlite
 from tests.support import alerts, until
 
 pytestmark = pytest.mark.usefixtures("database")

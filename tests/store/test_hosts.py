@@ -11,12 +11,12 @@ from taskwarden.config.settings import Settings
 from taskwarden.core import events as e
 from taskwarden.core.errors import Unavailable
 from taskwarden.daemon import judge
-from taskwarden.daemon.fleet import LOST_LAG, Fleet
-from taskwarden.daemon.tether import Tether
+from taskwarden.daemon.other_hosts import LOST_LAG, OtherHosts
+from taskwarden.runner.reporter import Reporter
 from taskwarden.store import tasks
 from taskwarden.warden import Warden
 from tests import postgres
-from tests.commands.test_transcript import SAMPLES
+from tests.formats.test_legacy_commands import SAMPLES
 from tests.support import alerts, write_config
 
 
@@ -59,8 +59,8 @@ def test_clock_skew_causes_no_false_stall_and_hides_no_real_one(host, clock, ske
 
     def after(seconds):
         clock.advance(seconds)
-        Fleet().beat(there, there.now())
-        Fleet().beat(here, here.now())
+        OtherHosts().beat(there, there.now())
+        OtherHosts().beat(here, here.now())
         return heard(here)
 
     assert after(200) == []
@@ -73,8 +73,8 @@ def test_a_silent_host_is_one_alert_that_lists_its_tasks(host, clock):
     lost, *others = [Warden(Settings(host(name, "host_timeout = 0.01")), clock) for name in "abc"]
     for name in ("t1", "t2"):
         lost.apply(e.Open(name, clock(), "g", "a"))
-    Fleet().beat(lost, clock())
-    fleets = [(Fleet(), warden) for warden in others]
+    OtherHosts().beat(lost, clock())
+    fleets = [(OtherHosts(), warden) for warden in others]
     for seconds in (0, 1000, 1000):
         clock.advance(seconds)
         time.sleep(0.02)
@@ -87,14 +87,14 @@ def test_a_silent_host_is_one_alert_that_lists_its_tasks(host, clock):
     fleets[0][0].beat(others[0], clock())
     assert lost.get("t1").status == "timeout"
     lost.apply(e.Activity("t1", clock()))
-    Fleet().beat(lost, clock())
+    OtherHosts().beat(lost, clock())
     assert heard(lost) == [("host-a", "host_lost"), ("host-a", "host_back")]
 
 
 def test_a_lost_host_is_heard_of_for_new_tasks_too_and_when_it_returns_with_none(host, clock):
     lost, other = [Warden(Settings(host(name, "host_timeout = 0.01")), clock) for name in "ab"]
-    Fleet().beat(lost, clock())
-    fleet = Fleet()
+    OtherHosts().beat(lost, clock())
+    fleet = OtherHosts()
     for name in ("t1", "t2"):
         lost.apply(e.Open(name, clock.advance(1), "g", "a"))
         for _ in range(3):
@@ -110,9 +110,9 @@ def test_a_lost_host_is_heard_of_for_new_tasks_too_and_when_it_returns_with_none
 def test_the_tasks_of_a_host_that_never_had_a_daemon_are_judged_on_time(host, clock):
     client, watcher = [Warden(Settings(host(name)), clock) for name in "ab"]
     client.apply(e.Open("t", clock(), "g", "a"))
-    Fleet().beat(watcher, clock.advance(299))
+    OtherHosts().beat(watcher, clock.advance(299))
     assert heard(client) == []
-    Fleet().beat(watcher, clock.advance(2))
+    OtherHosts().beat(watcher, clock.advance(2))
     assert heard(client) == [("t", "stale")]
 
 
@@ -159,7 +159,7 @@ def test_work_goes_on_while_the_database_is_down(postgres_server, cli, env, webh
 
 def test_run_asks_the_store_again_before_it_ends_a_command_in_an_outage(host, clock):
     warden = Warden(Settings(host("a")), clock)
-    tether = Tether(warden, e.Open("t", clock(), "g", "a"))
+    tether = Reporter(warden, e.Open("t", clock(), "g", "a"))
     tether._cut_off(Unavailable("down"))
     warden.apply(e.Activity("t", clock.advance(599)))  # as a daemon does with the spool, once it is back
     assert not tether.timed_out(clock.advance(2))

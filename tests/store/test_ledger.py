@@ -9,7 +9,7 @@ from taskwarden.core import events as e
 from taskwarden.core.errors import Refusal, Unknown
 from taskwarden.daemon import judge
 from taskwarden.store import hosts, tasks
-from taskwarden.system import underway
+from taskwarden.system import pending_reports
 from tests.support import alerts
 
 pytestmark = pytest.mark.usefixtures("database")
@@ -134,11 +134,11 @@ def test_a_watchers_thresholds_apply_to_tasks_that_have_none(warden, do, after):
 
 
 def test_sleep_counts_once_whoever_sees_it(warden, do, after, clock):
-    judge.keep_time(warden)
+    judge.discount_lost_time(warden)
     do(e.Open, "t", "g", "a")
     clock.advance(8 * 3600)  # the monotonic clock stands still, as in sleep
-    judge.keep_time(warden)
-    judge.keep_time(warden)
+    judge.discount_lost_time(warden)
+    judge.discount_lost_time(warden)
     assert after(290) == []
     assert after(20) == [("t", "stale")]
 
@@ -147,7 +147,7 @@ def test_downtime_of_the_daemon_alone_is_still_silence(warden, do, after, clock)
     do(e.Open, "t", "g", "a")
     clock.advance(8 * 3600)
     hosts.update(warden.db, warden.host, clock=judge.clock_offset(warden))  # both clocks ran
-    judge.keep_time(warden)
+    judge.discount_lost_time(warden)
     assert after(0) == [("t", "timeout")]
 
 
@@ -191,7 +191,7 @@ def test_a_childs_longer_threshold_covers_a_parent_that_has_none_of_its_own(do, 
 def test_silence_is_counted_afresh_after_reports_were_refused(warden, do, after):
     do(e.Open, "t", "g", "a")
     after(290)
-    judge.keep_time(warden, 5, lossy=True)
+    judge.discount_lost_time(warden, 5, lossy=True)
     assert after(299) == []
     assert after(1) == [("t", "stale")]
 
@@ -199,8 +199,9 @@ def test_silence_is_counted_afresh_after_reports_were_refused(warden, do, after)
 def test_a_report_on_its_way_is_waited_for_but_not_for_ever(warden, do, after):
     for name in ("speaking", "silent"):
         do(e.Open, name, "g", "a")
-    underway.prepare(home := warden.settings.home)
-    script = f"from taskwarden.system.underway import mark\nwith mark({home!r}, 'speaking'): print(); input()"
+    pending_reports.prepare(home := warden.settings.home)
+    script = "from taskwarden.system.pending_reports import mark\n"
+    script += f"with mark({home!r}, 'speaking'): print(); input()"
     with subprocess.Popen([sys.executable, "-uc", script], stdin=-1, stdout=-1) as reporter:
         reporter.stdout.readline()
         assert after(300) == after(59) == [("silent", "stale")]
@@ -229,7 +230,7 @@ def test_a_row_that_fails_only_when_written_stops_nothing(warden, do, after, dam
         do(e.Open, name, "g", "a")
     body = json.loads(warden.db.value("SELECT body FROM tasks WHERE id = 'bad'")) | damage
     warden.db.execute("UPDATE tasks SET body = ? WHERE id = 'bad'", (json.dumps(body),))
-    judge.keep_time(warden, deaf=5)
+    judge.discount_lost_time(warden, deaf=5)
     assert sorted(after(305)) == [("a", "stale"), ("bad", "failed"), ("c", "stale")]
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from taskwarden.core.errors import Refusal, Unavailable
-from taskwarden.store import schema
-from taskwarden.store.sqlite import wal_is_safe
+from taskwarden.store.sql import schema
+from taskwarden.store.sql.sqlite import wal_is_safe
 
 
 @pytest.fixture

@@ -6,15 +6,14 @@ import pytest
 
 from taskwarden.core import events as e
 from taskwarden.daemon import judge
-from taskwarden.sources import reports
-from taskwarden.store import spool, tasks
+from taskwarden.store import deferred, spool, tasks
 from tests.support import alerts
 
 pytestmark = pytest.mark.usefixtures("database")
 
 
 def put(warden, event):
-    return spool.write(warden.settings.spool_dir, "reports", reports.encode(event), event.at)
+    return spool.write(warden.settings.spool_dir, "reports", deferred.encode(event), event.at)
 
 
 def steps(warden):

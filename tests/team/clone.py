@@ -7,7 +7,7 @@ import sys
 import time
 
 from taskwarden.config.settings import Settings
-from taskwarden.team.desk import Desk
+from taskwarden.team.checkout import Checkout
 from taskwarden.warden import Warden
 from tests.team.files import write_card
 
@@ -72,10 +72,10 @@ class Clone:
         (self.home / "warden").mkdir(exist_ok=True)
         (self.home / "warden" / "config.toml").write_text("\n".join([*lines, extra]))
 
-    def desk(self, ahead=0, **env):
+    def checkout(self, ahead=0, **env):
         """For calls in this process, with a clock that is `ahead` seconds fast."""
         self.wardens.append(Warden(Settings(self.env | env), lambda: time.time() + ahead))
-        return Desk(self.root, self.wardens[-1])
+        return Checkout(self.root, self.wardens[-1])
 
     def git(self, *args):
         done = subprocess.run(["git", *args], cwd=self.root, env=self.env, capture_output=True, text=True)

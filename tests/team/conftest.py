@@ -11,7 +11,7 @@ def new_clone(tmp_path):
     def make(name, **options):
         made.append(clone := Clone(tmp_path.resolve(), name, **options))
         if not (clone.root / ".agent-coordination").exists():
-            lay_out(clone.desk())
+            lay_out(clone.checkout())
             clone.write("README.md", "A project\n")
             clone.publish("Start")
         return clone

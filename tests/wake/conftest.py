@@ -9,7 +9,7 @@ from taskwarden.config.settings import Settings
 from taskwarden.daemon import judge
 from taskwarden.store import tasks
 from taskwarden.store.outbox import WAKE
-from taskwarden.wake import awaited, lane, protocol
+from taskwarden.wake import awaited, heartbeats, worker
 from taskwarden.warden import Warden
 from tests.conftest import OUTER_ENV
 from tests.support import alerts, write_config
@@ -47,7 +47,7 @@ class Desk:
         self.warden = Warden(Settings(self.env, {"wake": flags} if flags else None), self.clock)
 
     def beat(self, status, task_id="job", via="command:bell", **said):
-        return protocol.heartbeat(self.warden, task_id, protocol.Declaration(status, via=via, **said))
+        return heartbeats.heartbeat(self.warden, task_id, heartbeats.Declaration(status, via=via, **said))
 
     def tell(self, kind, *values, task_id="job", **named):
         return self.warden.apply(kind(task_id, self.clock.advance(0.01), *values, **named))
@@ -62,7 +62,7 @@ class Desk:
         end = self.clock() + seconds
         while True:
             self.judge()
-            lane.step(self.warden, WAKE, None)
+            worker.step(self.warden, WAKE, None)
             due = tasks.next_due(self.warden.db, self.warden.host)
             if due is None or due > end:
                 self.clock.now = end

@@ -113,7 +113,7 @@ def test_the_daemon_wakes_when_a_process_ends(cli, bell, webhook):
 
 
 def test_every_command_in_the_skill_runs(cli, env):
-    skill = (files("taskwarden") / "install/skills/taskwarden/SKILL.md").read_text(encoding="utf-8")
+    skill = (files("taskwarden") / "agents/sessions/skills/taskwarden/SKILL.md").read_text(encoding="utf-8")
     script = "".join(re.findall(r"```sh\n(.*?)```", skill, re.DOTALL))
     subprocess.run(
         ["sh", "-ec", script], env=env | {"TASKWARDEN_TASK": "job"}, check=True, capture_output=True

@@ -6,15 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from taskwarden.core import clock as judging
-from taskwarden.core import events, ringing, rules, waking
+from taskwarden.core import deadlines as judging
+from taskwarden.core import events, rules
 from taskwarden.core.effects import Wake
 from taskwarden.core.errors import Refusal
 from taskwarden.core.policy import Policy
 from taskwarden.core.task import Process
+from taskwarden.core.wake import attempt, schedule
 from taskwarden.store import tasks
 from taskwarden.store.outbox import WAKE
-from taskwarden.wake import lane, now, protocol, sending
+from taskwarden.wake import heartbeats, now, sending, worker
 
 HOUR = 3600
 
@@ -229,7 +230,7 @@ def test_a_row_claimed_before_a_crash_is_not_sent_again(desk, bell, database):
     with desk.warden.ledger() as ledger:
         assert sending.claim(ledger, row, desk.clock())
     desk.clock.advance(5)
-    assert lane.step(desk.warden, WAKE, None) == 0
+    assert worker.step(desk.warden, WAKE, None) == 0
     assert (bell.texts, desk.warden.outbox.lanes()) == ([], {})
 
 
@@ -284,7 +285,7 @@ def test_the_message_is_short_however_much_was_noted(desk, bell):
     subtasks = [
         {"id": f"s{n}", "status": "done" if n < 99 else "pending", "note": "x" * 300} for n in range(100)
     ]
-    protocol.progress(
+    heartbeats.progress(
         desk.warden, "job", subtasks=subtasks, next_action="\x1b[31m!rm -rf\n/exit" + "长" * 9000
     )
     desk.beat("waiting", wake_in=0, message="!ls")
@@ -306,10 +307,10 @@ def test_the_message_speaks_the_users_language(desk, bell):
 
 _AGENT = Process(7, "then")
 _MOVES = {
-    "wait": lambda task, at: waking.Heartbeat("t", at, "waiting", at + 50, max_wake_at=at + 500),
-    "idle": lambda task, at: waking.Heartbeat("t", at, "waiting"),
-    "working": lambda task, at: waking.Heartbeat("t", at, "working"),
-    "paused": lambda task, at: waking.Heartbeat("t", at, "paused"),
+    "wait": lambda task, at: schedule.Heartbeat("t", at, "waiting", at + 50, max_wake_at=at + 500),
+    "idle": lambda task, at: schedule.Heartbeat("t", at, "waiting"),
+    "working": lambda task, at: schedule.Heartbeat("t", at, "working"),
+    "paused": lambda task, at: schedule.Heartbeat("t", at, "paused"),
     "prompt": lambda task, at: events.Prompt("t", at, "go", turn=True),
     "call": lambda task, at: events.ToolCall("t", at, "Bash", "same", "same"),
     "rest": lambda task, at: events.Rest("t", at, "Done."),
@@ -321,8 +322,8 @@ _MOVES = {
     "limit": lambda task, at: events.Throttle("t", at, "limit", at + 100),
     "fault": lambda task, at: events.Fault("t", at, "529", True),
     "died": lambda task, at: events.Died("t", at, _AGENT),
-    "claim": lambda task, at: ringing.WakeClaimed("t", at, ringing.alarm_of(task).number),
-    "fail": lambda task, at: ringing.WakeUndelivered("t", at, ringing.alarm_of(task).number, "no"),
+    "claim": lambda task, at: attempt.WakeClaimed("t", at, attempt.wake_state(task).number),
+    "fail": lambda task, at: attempt.WakeUndelivered("t", at, attempt.wake_state(task).number, "no"),
     "tick": lambda task, at: events.Tick("t", at),
 }
 
@@ -342,10 +343,10 @@ def test_whatever_happens_nothing_stopped_rings_and_no_wait_is_forgotten(moves):
             break
         change = rules.apply(task, _MOVES[move](task, at), policy)
         if any(isinstance(effect, Wake) for effect in change.effects):
-            assert not ringing.obstacle(task)
+            assert not attempt.obstacle(task)
         task = change.task
         due = judging.due(task, policy)
-        if task.running and not ringing.obstacle(task) and task.state != "idle":
+        if task.running and not attempt.obstacle(task) and task.state != "idle":
             assert due is not None
         if move == "tick" and due is not None:
             assert due > at

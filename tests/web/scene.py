@@ -6,11 +6,11 @@ from pathlib import Path
 
 from taskwarden.config.checkouts import remember_checkout
 from taskwarden.core.events import Ask, Checkpoint, End, Open, Tick, ToolCall, Wait
-from taskwarden.core.recipients import parse_target
-from taskwarden.core.waking import Heartbeat
+from taskwarden.core.wake.schedule import Heartbeat
 from taskwarden.notify import dispatch
-from taskwarden.notify.parcel import parcel_of
-from taskwarden.notify.routing import Route
+from taskwarden.notify.addressing import Destination
+from taskwarden.notify.delivery import delivery_of
+from taskwarden.text.recipients import parse_target
 
 PAST = [
     ("Migrate the orders table to the new schema", "claude-code", "dump,transform,load,verify"),
@@ -113,8 +113,8 @@ def _deliveries(warden):
     outbox = warden.outbox
     for row in outbox.select("lane = 'people' ORDER BY id", ()):
         outbox.finish(row)
-        dispatch.queue(outbox, Route("feishu", parse_target("user:ou_7d8a6e6d")), parcel_of(row))
-        dispatch.queue(outbox, Route("webhook"), parcel_of(row))
+        dispatch.queue(outbox, Destination("feishu", parse_target("user:ou_7d8a6e6d")), delivery_of(row))
+        dispatch.queue(outbox, Destination("webhook"), delivery_of(row))
     for row in outbox.select("status = 'pending'", ()):
         refused = (row.lane, row.task_id) == ("webhook", "deploy")
         outbox.finish(row, *(("failed", "HTTP 404 from the webhook") if refused else ()))

@@ -8,11 +8,11 @@ from playwright.sync_api import expect, sync_playwright
 
 from taskwarden.config.checkouts import remember_checkout
 from taskwarden.core.events import Ask, Open, ToolCall
-from taskwarden.core.waking import WakeOptions
+from taskwarden.core.wake.schedule import WakeOptions
 from tests.support import write_config
 from tests.web import scene
 from tests.web.conftest import TOKEN, program
-from tests.web.test_pages import PAGES
+from tests.web.pages.test_pages import PAGES
 
 expect.set_options(timeout=60_000)
 

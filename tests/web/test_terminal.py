@@ -7,7 +7,7 @@ import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
-from taskwarden.cli import top_view
+from taskwarden.cli.views import top
 from taskwarden.core.events import Ask, Open
 from tests.support import TASKWARDEN, until
 from tests.web import scene
@@ -24,7 +24,7 @@ def test_a_frame_fits_its_screen_and_holds_no_escape_codes(warden, clock, width,
     warden.apply(Open("loud", clock.now - 5000, LOUD, LOUD), Ask("loud", clock.now, LOUD))
     console = Console(width=width, color_system=None)
     with console.capture() as capture:
-        console.print(top_view.frame(warden, console, height))
+        console.print(top.frame(warden, console, height))
     lines = capture.get().splitlines()
     assert lines[0].startswith("4 tasks need you")
     assert "[bold]迁移" in capture.get()

@@ -4,7 +4,7 @@ import os
 import sys
 
 SOURCES = ("claude-code", "codex")
-SCRIPT = os.path.join(os.path.dirname(os.path.dirname(__file__)), "sources", "coding", "hook.sh")
+SCRIPT = os.path.join(os.path.dirname(os.path.dirname(__file__)), "agents", "sessions", "hook.sh")
 
 
 def main(argv: list[str]) -> int:  # noqa: RET503 (exec does not return)

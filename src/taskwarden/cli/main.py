@@ -11,20 +11,29 @@ from taskwarden.cli.options import json_option
 # Heading -> module -> its commands. A command is the module's attribute of the same name, or `<name>_`.
 COMMANDS = {
     "Watch": {
-        "run": "run",
-        "demo": "demo",
-        "watch": "watch watchdog signals",
-        "top": "top",
-        "serve": "serve",
+        "commands.run": "run",
+        "commands.demo": "demo",
+        "commands.watch": "watch watchdog signals",
+        "commands.top": "top",
+        "commands.serve": "serve",
     },
     "Report": {
-        "track": "init checkpoint tool-call prompt-snapshot complete fail timeout cancel pause resume"
+        "commands.track": "init checkpoint tool-call prompt-snapshot "
+        "complete fail timeout cancel pause resume"
     },
-    "Look": {"look": "status list trace-summary trace", "history": "similar search failures stats"},
-    "Wake": {"wake": "heartbeat progress brief wake"},
-    "Teams": {"team": "team", "clawteam": "clawteam"},
-    "Set up": {"setup": "setup doctor", "notify": "notify", "hook_help": "hook", "completion": "completion"},
-    "Data": {"data": "cleanup import export backup migrate"},
+    "Look": {
+        "commands.show": "status list trace-summary trace",
+        "commands.search": "similar search failures stats",
+    },
+    "Wake": {"commands.wake": "heartbeat progress brief wake"},
+    "Teams": {"team.rounds": "team", "commands.clawteam": "clawteam"},
+    "Set up": {
+        "commands.setup": "setup doctor",
+        "commands.notify": "notify",
+        "commands.hook": "hook",
+        "commands.completion": "completion",
+    },
+    "Data": {"commands.data": "cleanup import export backup migrate"},
 }
 _MODULES = {
     name: module for group in COMMANDS.values() for module, names in group.items() for name in names.split()
@@ -56,7 +65,7 @@ class _Lazy(click.Group):
 
 
 def _task_ids(ctx: click.Context, incomplete: str) -> list[Any]:
-    from taskwarden.cli.completion import task_ids
+    from taskwarden.cli.commands.completion import task_ids
 
     return task_ids(incomplete)
 

@@ -8,7 +8,7 @@ from taskwarden.cli import output
 from taskwarden.core.effects import OPTIONAL
 from taskwarden.core.errors import Refusal
 from taskwarden.core.task import split_steps
-from taskwarden.core.times import parse_duration
+from taskwarden.text.durations import parse_duration
 
 
 class _Duration(click.ParamType[float]):

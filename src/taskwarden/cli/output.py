@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from taskwarden.core.errors import Refusal
-from taskwarden.core.text import plain
+from taskwarden.text.clean import plain
 
 # Set by --json.
 json_wanted = False
@@ -30,9 +30,9 @@ def emit(data: Any, show: Callable[[], object] | None = None, *, indent: int | N
     elif show:
         show()
     else:
-        from taskwarden.cli import views
+        from taskwarden.cli.views import terminal
 
-        views.fields(data)
+        terminal.fields(data)
 
 
 def warn(text: str) -> None:

@@ -11,18 +11,18 @@ from taskwarden.core.errors import Refusal, Unavailable
 from taskwarden.core.events import Activity
 from taskwarden.core.task import Task
 from taskwarden.store import tasks
-from taskwarden.system import presence
+from taskwarden.system import daemon_contact
 from taskwarden.warden import Warden
 
 
 def warn_if_unwatched(warden: Warden) -> None:
     home = warden.settings.home
-    beat = presence.last_beat(home)
-    if beat is not None and warden.now() - beat > presence.STUCK_SECONDS:
+    beat = daemon_contact.last_beat(home)
+    if beat is not None and warden.now() - beat > daemon_contact.STUCK_SECONDS:
         output.warn(
             f"the daemon has finished no scan for {warden.now() - beat:.0f} s; run `taskwarden doctor`"
         )
-    elif beat is None and not presence.starting(home) and tasks.any_running(warden.db, warden.host):
+    elif beat is None and not daemon_contact.starting(home) and tasks.any_running(warden.db, warden.host):
         output.warn("tasks are running but no daemon is watching them; start one with `taskwarden watch`")
 
 
@@ -45,7 +45,7 @@ def tracker_for(task_id: str) -> Tracker:
         return Tracker()
     except Refusal as error:
         warden = Warden(Settings(read=False))
-        if presence.runs(warden.settings.home):
+        if daemon_contact.runs(warden.settings.home):
             warden.defer(Activity(task_id, warden.now(), passive=True), Unavailable(error))
         raise
 

@@ -5,15 +5,15 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Annotated, Literal, TypeVar
 
-from taskwarden.config.saved import variable
-from taskwarden.config.schema import Duration, build, fold
+from taskwarden.config.checker import Duration, build, fold
+from taskwarden.config.service_env import variable
 from taskwarden.config.settings import Settings
 from taskwarden.core.effects import OPTIONAL, Alert
 from taskwarden.core.errors import Refusal
-from taskwarden.core.fields import Fields
-from taskwarden.core.recipients import require_target
+from taskwarden.core.record import Record
+from taskwarden.text.recipients import require_target
 
-T = TypeVar("T", bound=Fields)
+T = TypeVar("T", bound=Record)
 
 _TYPES = (
     *("default", "all", "stale", "recovered", "timeout", "failed", "looping", "needs_input", "rate_limited"),
@@ -86,7 +86,7 @@ def _port(value: object) -> int:
 Url = Annotated[str, _url]
 
 
-class Choice(Fields):
+class Choice(Record):
     events: Annotated[list[str] | None, _events] = None
 
 
@@ -129,12 +129,12 @@ class Apprise(Choice):
     urls: Annotated[Sequence[str], _apprise_urls] = ()
 
 
-class Deadman(Fields):
+class Deadman(Record):
     url: Url = ""
     every: Duration = 60
 
 
-class Notify(Fields):
+class Notify(Record):
     default_user: Annotated[str, _target] = ""
     user_file: str = ""
     events: Annotated[Sequence[str], _events] = ("default",)

@@ -7,14 +7,14 @@ from functools import cached_property
 from importlib import import_module
 from typing import Annotated, Any, TypeVar
 
-from taskwarden.config.schema import Duration, build, fold
+from taskwarden.config.checker import Duration, build, fold
 from taskwarden.core.errors import Refusal
-from taskwarden.core.fields import Fields
 from taskwarden.core.policy import Policy
-from taskwarden.core.secrets import mask
-from taskwarden.core.times import Language, parse_duration
+from taskwarden.core.record import Record
+from taskwarden.text.durations import Language, parse_duration
+from taskwarden.text.secrets import mask
 
-T = TypeVar("T", bound=Fields)
+T = TypeVar("T", bound=Record)
 
 # Table [name] is described by the class `Name` (or `NameSettings`) in config/name.py.
 TABLES = ("notify", "wake", "team", "openclaw", "clawteam", "web")
@@ -55,7 +55,7 @@ def _language(value: object) -> Language:
     return "zh" if code == "zh" else "en"
 
 
-class General(Fields):
+class General(Record):
     """The keys outside any table."""
 
     stale_threshold: Annotated[float | None, _positive] = None
@@ -101,7 +101,11 @@ class Settings:
             data[key] = data[key] | value if both else value
         self.general = build(General, {key: value for key, value in data.items() if key not in TABLES})
         for name in data.keys() & TABLES:
-            members = vars(import_module(f"taskwarden.config.{name}"))
+            members = vars(
+                import_module(
+                    f"taskwarden.agents.{name}.config" if "claw" in name else f"taskwarden.config.{name}"
+                )
+            )
             cls = next(m for key, m in members.items() if _table(key) == name and isinstance(m, type))
             self._sections[name] = build(cls, data[name], name)
 

@@ -3,10 +3,10 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from taskwarden.config.schema import Duration
+from taskwarden.config.checker import Duration
 from taskwarden.core.errors import Refusal
-from taskwarden.core.fields import Fields
-from taskwarden.core.times import parse_duration
+from taskwarden.core.record import Record
+from taskwarden.text.durations import parse_duration
 
 HOUR = 3600.0
 
@@ -48,7 +48,7 @@ Inside = Annotated[str, _inside]
 Cron = Annotated[str, _cron]
 
 
-class Member(Fields):
+class Member(Record):
     """[team.agents.NAME]. For a known kind, `command` stands in for the program's name."""
 
     kind: Literal["command", "claude-code", "codex", "openclaw", "pull"] = "command"
@@ -60,7 +60,7 @@ class Member(Fields):
     timeout: Annotated[float | None, _limit] = None
 
 
-class Team(Fields):
+class Team(Record):
     agents: dict[str, Member] = {}
     coordinator: str = "side-research"
     owner: str = ""

@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from taskwarden.config.schema import Duration
-from taskwarden.core.alarm import TROUBLES, WakePolicy
+from taskwarden.config.checker import Duration
 from taskwarden.core.errors import Refusal
-from taskwarden.core.fields import Fields
+from taskwarden.core.record import Record
+from taskwarden.core.wake.state import TROUBLES, WakePolicy
 
 _DEFAULT = WakePolicy()
 # Each route, and what follows its colon.
@@ -33,7 +33,7 @@ def troubles(value: object) -> list[str]:
     return [trouble for trouble in TROUBLES if trouble in names or "all" in names]
 
 
-class Wake(Fields):
+class Wake(Record):
     idle_timeout: Duration = _DEFAULT.idle_timeout
     confirm_within: Duration = _DEFAULT.confirm_within
     retry_after: Duration = _DEFAULT.retry_after

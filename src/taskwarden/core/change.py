@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from taskwarden.core.effects import Alert, Effect, Record
+from taskwarden.core.effects import Alert, Effect, HistoryLine
 from taskwarden.core.events import End, Event
 from taskwarden.core.policy import Policy
-from taskwarden.core.report import result_of
+from taskwarden.core.result import result_of
 from taskwarden.core.task import BUSY, STATUSES, State, Task
 
 
@@ -17,13 +17,13 @@ class Change:
         vars(self.task).update(vars(task))
         self.at = at
         self.policy = policy
-        self.records: list[Record] = []
+        self.records: list[HistoryLine] = []
         self.effects: list[Effect] = []
         self.active = False  # the event showed life, which counts for the parent too
         self.quiet = False
 
     def record(self, kind: str, data: dict[str, Any]) -> None:
-        self.records.append(Record(self.at, kind, data))
+        self.records.append(HistoryLine(self.at, kind, data))
         self.task.records += 1
 
     def keep(self, event: Event) -> None:

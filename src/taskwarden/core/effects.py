@@ -49,7 +49,7 @@ class Wake(NamedTuple):
 Effect = Alert | Wake
 
 
-class Record(NamedTuple):
+class HistoryLine(NamedTuple):
     """One line of a task's history."""
 
     at: float

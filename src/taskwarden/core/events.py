@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 from taskwarden.core.errors import Refusal
-from taskwarden.core.fields import Sparse
+from taskwarden.core.record import SparseRecord
 from taskwarden.core.task import MAX_STEPS, Process, State, Status, Step, check_id
-from taskwarden.core.text import clean, clean_json
+from taskwarden.text.clean import clean, clean_json
 
 # How many characters of each field are kept. Other text fields keep DEFAULT_LIMIT.
 LIMITS = {"goal": 5000, "text": 5000, "message": 5000, "output": 20_000, "reply": 5000, "result": 500}
@@ -18,7 +18,7 @@ _TEXTS = {*LIMITS, "note", "context", "reason"}
 KINDS: dict[str, type["Event"]] = {}
 
 
-class Event(Sparse):
+class Event(SparseRecord):
     kind: ClassVar[str]
     task_id: str
     at: float

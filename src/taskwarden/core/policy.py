@@ -1,7 +1,7 @@
 from typing import NamedTuple
 
-from taskwarden.core.alarm import WakePolicy
-from taskwarden.core.times import Language
+from taskwarden.core.wake.state import WakePolicy
+from taskwarden.text.durations import Language
 
 _WAKE = WakePolicy()
 

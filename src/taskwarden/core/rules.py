@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from taskwarden.core import clock, events, notes, recovery, waking, work
+from taskwarden.core import deadlines, events, progress
 from taskwarden.core.change import Change
 from taskwarden.core.errors import Refusal
 from taskwarden.core.events import Event
 from taskwarden.core.policy import Policy
-from taskwarden.core.report import say
+from taskwarden.core.result import say
 from taskwarden.core.task import FINAL, Process, Step, Task
+from taskwarden.core.wake import notes, recovery, schedule
 
 # What a child takes over from its parent's links: where its news and files go.
 INHERITED_LINKS = ("default_user", "fallback_user", "workspace", "signal_dir", "trace_dir")
@@ -39,7 +40,7 @@ def apply(task: Task, event: Event, policy: Policy) -> Change:
     """`event` must have been cleaned. Raises Refusal where it contradicts what is already settled."""
     change = Change(task, event.at, policy)
     _RULES[type(event)](change, event)
-    waking.observe(change, task, event)
+    schedule.observe(change, task, event)
     return change
 
 
@@ -91,7 +92,7 @@ def _stop_turn(change: Change, event: Event) -> bool:
         return False
     change.keep(event)
     change.task.open_calls = {}
-    work.start_afresh(change)
+    progress.start_afresh(change)
     return True
 
 
@@ -200,11 +201,11 @@ _RULES: dict[type[Event], Callable[[Change, Any], None]] = {
     events.Amend: _amend,
     events.Activity: _activity,
     events.Remark: Change.keep,
-    events.Prompt: work.prompt,
-    events.Checkpoint: work.checkpoint,
-    events.Plan: work.plan,
-    events.ToolStart: work.tool_start,
-    events.ToolCall: work.tool_call,
+    events.Prompt: progress.prompt,
+    events.Checkpoint: progress.checkpoint,
+    events.Plan: progress.plan,
+    events.ToolStart: progress.tool_start,
+    events.ToolCall: progress.tool_call,
     events.Rest: _rest,
     events.Wait: _wait,
     events.Ask: _ask,
@@ -215,8 +216,8 @@ _RULES: dict[type[Event], Callable[[Change, Any], None]] = {
     events.End: _end,
     events.Reopen: _reopen,
     events.Died: _died,
-    events.Slept: clock.slept,
-    events.Tick: clock.tick,
+    events.Slept: deadlines.slept,
+    events.Tick: deadlines.tick,
     notes.Note: notes.note,
-    **waking.RULES,
+    **schedule.RULES,
 }

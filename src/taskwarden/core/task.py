@@ -2,9 +2,9 @@
 
 from typing import Any, Literal, NamedTuple
 
-from taskwarden.core.alarm import Alarm
 from taskwarden.core.errors import Refusal
-from taskwarden.core.fields import Fields
+from taskwarden.core.record import Record
+from taskwarden.core.wake.state import WakeState
 
 Status = Literal["running", "completed", "failed", "timeout", "cancelled"]
 State = Literal["working", "stalled", "looping", "waiting", "rate_limited", "needs_input", "idle", "paused"]
@@ -54,7 +54,7 @@ class Result(NamedTuple):
         return self.exit_code is not None or self.signal is not None
 
 
-class Task(Fields):
+class Task(Record):
     """The rules replace a field's value and never change it in place, so a shallow copy is a snapshot."""
 
     id: str
@@ -102,7 +102,7 @@ class Task(Fields):
     notice: str = ""  # an alert that goes out at `notice_at`, unless the task moves on first
     notice_at: float | None = None
     progress_at: float | None = None
-    alarm: Alarm | None = None
+    alarm: WakeState | None = None
     notes: dict[str, Any] = {}  # what it left for itself, to read when woken
 
     has_children: bool = False

@@ -2,9 +2,9 @@
 
 import time
 
-from taskwarden.config.saved import variable
+from taskwarden.config.service_env import variable
 from taskwarden.core.errors import Refusal
-from taskwarden.system import presence
+from taskwarden.system import daemon_contact
 from taskwarden.warden import Warden
 
 
@@ -18,9 +18,9 @@ def follow(warden: Warden) -> float | None:
     if not config.url:
         return None
     # This thread outlives a loop that is stuck, and must not vouch for it.
-    beat = presence.last_beat(settings.home)
-    if beat is not None and time.time() - beat > presence.STUCK_SECONDS:
-        return min(config.every, presence.BEAT_SECONDS)
+    beat = daemon_contact.last_beat(settings.home)
+    if beat is not None and time.time() - beat > daemon_contact.STUCK_SECONDS:
+        return min(config.every, daemon_contact.BEAT_SECONDS)
     from taskwarden.notify import http
     from taskwarden.notify.channel import Undelivered
 

@@ -4,16 +4,16 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Sequence
 
-from taskwarden.core import clock
+from taskwarden.core import deadlines
 from taskwarden.core.effects import Alert
 from taskwarden.core.errors import Unavailable
 from taskwarden.core.events import Died, Slept
 from taskwarden.core.policy import Policy
-from taskwarden.core.report import say
+from taskwarden.core.result import say
 from taskwarden.core.task import Process, Task
 from taskwarden.store import hosts, tasks
 from taskwarden.store.ledger import Ledger
-from taskwarden.system import underway
+from taskwarden.system import pending_reports
 from taskwarden.warden import Warden
 
 log = logging.getLogger("taskwarden")
@@ -43,7 +43,7 @@ def clock_offset(warden: Warden) -> float:
     return warden.now() - time.monotonic()
 
 
-def keep_time(warden: Warden, deaf: float = 0, *, lossy: bool = False) -> None:
+def discount_lost_time(warden: Warden, deaf: float = 0, *, lossy: bool = False) -> None:
     """Take sleep and clock steps out of the tasks' silence, and `deaf` seconds in which nothing was heard.
 
     The offset is stored, so a jump counts once, whoever sees it first and even if no daemon ran then.
@@ -66,7 +66,7 @@ def keep_time(warden: Warden, deaf: float = 0, *, lossy: bool = False) -> None:
             each(warden, ids, lambda ledger, task_id: ledger.apply(Slept(task_id, now, seconds, lossy)))
 
 
-def bury(warden: Warden, dead: Iterable[Process]) -> None:
+def fail_dead(warden: Warden, dead: Iterable[Process]) -> None:
     """Fail the tasks of dead processes. Drain the spool first: it may hold their last words."""
     held = {
         task_id: process for process in dead for task_id in tasks.held_by(warden.db, warden.host, process)
@@ -90,7 +90,7 @@ def judge_due(
     ended: list[Task] = []
     for _ in range(batches):
         if warden.db.waited:
-            keep_time(warden)
+            discount_lost_time(warden)
         due_at = tasks.next_due(warden.db, host)
         if due_at is None or due_at > now:
             break
@@ -109,13 +109,16 @@ def judge_due(
 def judge(
     warden: Warden, ids: Sequence[str], now: float, policy: Policy | None, quiet_before: float = 0
 ) -> list[Task]:
-    speaking = underway.marked(warden.settings.home, ids)
+    speaking = pending_reports.marked(warden.settings.home, ids)
 
     def one(ledger: Ledger, task_id: str) -> Task | None:
         before = ledger.get(task_id)
         if not before:
             return None
-        if task_id in speaking and now < (clock.due(before, ledger.policy(before.host)) or 0) + _REPORT_WAIT:
+        if (
+            task_id in speaking
+            and now < (deadlines.due(before, ledger.policy(before.host)) or 0) + _REPORT_WAIT
+        ):
             return None
         task = ledger.judge(task_id, now, policy=policy, quiet=before.active_at <= quiet_before)
         return task if before.running and not task.running else None

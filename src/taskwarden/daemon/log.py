@@ -4,8 +4,8 @@ import logging
 import os
 from logging.handlers import RotatingFileHandler
 
-from taskwarden.core.text import clean, plain
-from taskwarden.system.presence import LOG
+from taskwarden.system.daemon_contact import LOG
+from taskwarden.text.clean import clean, plain
 
 MAX_BYTES = 1 << 20
 

@@ -7,23 +7,23 @@ from contextlib import suppress
 
 import psutil
 
+from taskwarden.agents.installer import Check
 from taskwarden.config.notify import Deadman, table
 from taskwarden.core.change import alert_about
 from taskwarden.core.effects import Alert
 from taskwarden.core.errors import Refusal
-from taskwarden.core.recipients import parse_target
-from taskwarden.core.text import line
-from taskwarden.core.times import span
 from taskwarden.install import service, targets
-from taskwarden.install.check import Check
-from taskwarden.notify import channels, http, logbook
+from taskwarden.notify import channels, delivery_log, http
+from taskwarden.notify.addressing import Addresser
 from taskwarden.notify.channel import Channel, Undelivered
-from taskwarden.notify.courier import attempt
-from taskwarden.notify.parcel import parcel_of
-from taskwarden.notify.routing import Router
+from taskwarden.notify.delivery import delivery_of
+from taskwarden.notify.sender import attempt
 from taskwarden.store import deliveries, spool, tasks
-from taskwarden.system import presence
+from taskwarden.system import daemon_contact
 from taskwarden.system.files import disk_is_full
+from taskwarden.text.clean import line
+from taskwarden.text.durations import span
+from taskwarden.text.recipients import parse_target
 from taskwarden.warden import Warden
 
 _Part = Callable[[Warden], Iterable[Check]]
@@ -37,7 +37,9 @@ def examine(warden: Warden) -> list[Check]:
     store = _guarded("store", _store, warden)
     if not all(check.ok for check in store):
         # A daemon that is stuck may be what keeps the store locked.
-        return store + (_guarded("daemon", _daemon, warden) if presence.runs(warden.settings.home) else [])
+        return store + (
+            _guarded("daemon", _daemon, warden) if daemon_contact.runs(warden.settings.home) else []
+        )
     parts: dict[str, _Part] = {
         "daemon": _daemon,
         "spool": _spool,
@@ -70,12 +72,12 @@ def _store(warden: Warden) -> Iterator[Check]:
 
 def _daemon(warden: Warden) -> Iterator[Check]:
     settings, home = warden.settings, warden.settings.home
-    holder, beat = presence.holder_of(home), presence.last_beat(home)
+    holder, beat = daemon_contact.holder_of(home), daemon_contact.last_beat(home)
     if holder and beat is not None:
         pid = holder.get("pid")
         restart = f"stop pid {pid}, then run `taskwarden setup service` or `taskwarden watch` from this shell"
-        if (quiet := warden.now() - beat) > presence.STUCK_SECONDS:
-            fix = f"read {os.path.join(home, presence.LOG)}; {restart}"
+        if (quiet := warden.now() - beat) > daemon_contact.STUCK_SECONDS:
+            fix = f"read {os.path.join(home, daemon_contact.LOG)}; {restart}"
             yield Check("daemon", False, f"pid {pid} has finished no scan for {span(quiet)}", fix)
         elif missing := _unknown_to(pid, settings.env):
             yield Check("daemon", False, f"pid {pid} was started without this {', '.join(missing)}", restart)
@@ -85,7 +87,7 @@ def _daemon(warden: Warden) -> Iterator[Check]:
         yield Check("daemon", True, "none, but cron runs `taskwarden watchdog`")
     else:
         fix = "run `taskwarden setup service`, or `taskwarden watch`"
-        if tasks.any_running(warden.db, warden.host) and not presence.starting(home):
+        if tasks.any_running(warden.db, warden.host) and not daemon_contact.starting(home):
             yield Check("daemon", False, "tasks are running and nothing watches them", fix)
         elif settings.autostart:
             yield Check("daemon", True, "not running; it starts with the first task")
@@ -114,16 +116,16 @@ def _spool(warden: Warden) -> Iterator[Check]:
 
 
 def _channels(warden: Warden) -> Iterator[Check]:
-    router = Router(warden.settings)
-    found = list(router.channels.values())
+    addresser = Addresser(warden.settings)
+    found = list(addresser.channels.values())
     with ThreadPoolExecutor() as pool:
         failures = list(pool.map(lambda channel: attempt(channel, channel.probe), found))
     for channel, failure in zip(found, failures, strict=True):
         yield _channel(warden, channel, str(failure or ""))
-    for name, mistake in router.mistakes.items():
+    for name, mistake in addresser.mistakes.items():
         yield Check(f"channel {name}", False, mistake, "correct it, or remove that channel's settings")
-    for entry in router.config.fallback:
-        if not router.resolve(entry):
+    for entry in addresser.config.fallback:
+        if not addresser.resolve(entry):
             fix = "configure a channel for it, or take it out of `fallback`"
             yield Check("fallback", False, f"no channel reaches {entry}", fix)
 
@@ -145,7 +147,7 @@ def _deadman(warden: Warden) -> Iterator[Check]:
     """It is not pinged: that would vouch for the daemon."""
     if url := table(warden.settings, "deadman", Deadman).url:
         try:
-            http.knock(url)
+            http.try_connecting(url)
         except Undelivered as error:
             yield Check("dead-man URL", False, str(error), "check the URL and the network", advice=True)
         else:
@@ -153,44 +155,51 @@ def _deadman(warden: Warden) -> Iterator[Check]:
 
 
 def _recipients(warden: Warden) -> Iterator[Check]:
-    router = Router(warden.settings)
-    target = router.default_variable
+    addresser = Addresser(warden.settings)
+    target = addresser.default_variable
     if target and not parse_target(target):
         yield Check(
             "recipients", False, "DEFAULT_NOTIFY_USER is not a target", "set it to user:ou_ID or the like"
         )
-    personal = any(channel.personal for channel in router.channels.values())
-    fix = "set default_user under [notify] in config.toml" if personal else logbook.NO_CHANNEL
-    plan = router.plan(Alert("stale", "", "", "", warden.now()))
-    if routes := plan.routes or router.fallbacks(None)[:1]:
-        ways = ", ".join(f"{way.channel} ({way.to})" if way.to else way.channel for way in routes)
-        yield Check("recipients", True, f"a task that names nobody is reported to {ways}")
+    personal = any(channel.personal for channel in addresser.channels.values())
+    fix = "set default_user under [notify] in config.toml" if personal else delivery_log.NO_CHANNEL
+    plan = addresser.plan(Alert("stale", "", "", "", warden.now()))
+    if destinations := plan.destinations or addresser.fallbacks(None)[:1]:
+        named = ", ".join(
+            f"{destination.channel} ({destination.to})" if destination.to else destination.channel
+            for destination in destinations
+        )
+        yield Check("recipients", True, f"a task that names nobody is reported to {named}")
     else:
-        desktop = "desktop" in router.channels
+        desktop = "desktop" in addresser.channels
         where = "show only on this desktop" if desktop else "reach nobody"
         detail = f"unless a task names someone, its alerts {where}: {plan.miss or 'no channel takes stalls'}"
         yield Check("recipients", False, detail, fix, advice=desktop)
     missed: dict[str, list[str]] = {}
     for task in tasks.running(warden.db, warden.host):
-        if task.notify_user and (miss := router.plan(alert_about(task, "stale", warden.now())).miss):
+        if task.notify_user and (miss := addresser.plan(alert_about(task, "stale", warden.now())).miss):
             missed.setdefault(miss, []).append(task.id)
     for miss, ids in missed.items():
         detail = f"{miss}, for {line(', '.join(ids), 200)}"
-        yield Check("recipients", False, detail, "configure a channel for that person", advice=bool(routes))
+        yield Check(
+            "recipients", False, detail, "configure a channel for that person", advice=bool(destinations)
+        )
 
 
 def _deliveries(warden: Warden) -> Iterator[Check]:
     outbox = warden.outbox
-    failed = logbook.failures(outbox, limit=_MAX_FAILURES)
-    lost = [row for row in failed if all(other.status == "failed" for other in logbook.siblings(outbox, row))]
+    failed = delivery_log.failures(outbox, limit=_MAX_FAILURES)
+    lost = [
+        row for row in failed if all(other.status == "failed" for other in delivery_log.siblings(outbox, row))
+    ]
     fix = "see `taskwarden notify list`, remove the cause, then run `taskwarden notify retry`"
     if rows := lost or failed:
         recent = bool(lost) and outbox.now() - (lost[-1].finished_at or 0) < _RECENT
         what = "reached nobody" if lost else "missed one of their channels"
-        count = len({parcel.origin if (parcel := parcel_of(row)) else row.id for row in rows})
+        count = len({delivery.origin if (delivery := delivery_of(row)) else row.id for row in rows})
         yield Check("deliveries", False, f"{count} {what}; the last: {rows[-1].error}", fix, not recent)
     waiting = deliveries.log(outbox, status="pending")
-    if late := [row for row in waiting if outbox.now() - row.created_at > presence.STUCK_SECONDS]:
+    if late := [row for row in waiting if outbox.now() - row.created_at > daemon_contact.STUCK_SECONDS]:
         oldest = late[-1]
         detail = f"{len(late)} have waited up to {span(outbox.now() - oldest.created_at)}"
         yield Check("deliveries", False, f"{detail}: {oldest.error or 'nothing has tried them'}", fix)

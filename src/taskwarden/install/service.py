@@ -11,11 +11,11 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from taskwarden.config.openclaw import SELECTORS
-from taskwarden.config.saved import env_file, saved
+from taskwarden.agents.installer import Check
+from taskwarden.agents.openclaw.config import SELECTORS
+from taskwarden.config.service_env import env_file, saved
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
-from taskwarden.install.check import Check
 from taskwarden.system.files import make_private, write_atomic
 from taskwarden.warden import Warden
 

@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Protocol, cast
 
+from taskwarden.agents.installer import Check
 from taskwarden.config.settings import Settings
-from taskwarden.install.check import Check
 
 if TYPE_CHECKING:
     from taskwarden.warden import Warden
@@ -26,4 +26,11 @@ class Target(Protocol):
 
 
 def load(name: str) -> Target:
-    return cast(Target, import_module(f"taskwarden.install.{name.replace('-', '_')}"))
+    return cast(
+        Target,
+        import_module(
+            "taskwarden.install.service"
+            if name == "service"
+            else f"taskwarden.agents.{name.replace('-', '_')}.setup"
+        ),
+    )

@@ -9,8 +9,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 from typing import ClassVar
 
-from taskwarden.core.recipients import Recipient
 from taskwarden.notify.message import Message
+from taskwarden.text.recipients import Recipient
 
 
 class Undelivered(Exception):

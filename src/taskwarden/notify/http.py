@@ -94,7 +94,7 @@ def request(method: str, url: str, content: bytes = b"", headers: Mapping[str, s
     return Reply(response.status_code, response.headers, _object(data))
 
 
-def knock(url: str) -> None:
+def try_connecting(url: str) -> None:
     """Connect and hang up: any request to a webhook would be a message. Not done behind a proxy."""
     import socket
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from taskwarden.core.recipients import Recipient
+from taskwarden.text.recipients import Recipient
 
 Tone = Literal["bad", "warning", "good", "neutral"]
 

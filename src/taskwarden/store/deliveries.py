@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from taskwarden.store.database import to_json
 from taskwarden.store.outbox import EXPORT, PEOPLE, REQUESTER, SIGNAL, WAKE, Outbox, Row
+from taskwarden.store.sql.database import to_json
 
 # A `people` row that was routed lives on in its channels' rows.
 _FOR_PEOPLE = (

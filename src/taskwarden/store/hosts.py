@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from taskwarden.config.settings import Settings
-from taskwarden.store.database import Database
+from taskwarden.store.sql.database import Database
 from taskwarden.system.files import make_private, write_atomic
 
 

@@ -6,19 +6,21 @@ from contextlib import suppress
 from typing import Any
 
 from taskwarden.config.settings import Settings
-from taskwarden.core import clock, rules, waking
+from taskwarden.core import deadlines, rules
 from taskwarden.core.change import Change
-from taskwarden.core.effects import Alert, Record, Wake
+from taskwarden.core.effects import Alert, HistoryLine, Wake
 from taskwarden.core.errors import Unknown
 from taskwarden.core.events import Activity, End, Event, Open, Tick
 from taskwarden.core.policy import Policy
-from taskwarden.core.report import say
+from taskwarden.core.result import say
 from taskwarden.core.task import FINAL, Task, check_id
-from taskwarden.core.text import clean, clean_json
-from taskwarden.store import hosts, search, tasks
-from taskwarden.store.database import to_json
+from taskwarden.core.wake import schedule
+from taskwarden.store import hosts, tasks
 from taskwarden.store.hosts import Host
-from taskwarden.store.outbox import EXPORT, PEOPLE, REQUESTER, SIGNAL, WAKE, Item, Outbox
+from taskwarden.store.outbox import EXPORT, PEOPLE, REQUESTER, SIGNAL, WAKE, NewRow, Outbox
+from taskwarden.store.search import index
+from taskwarden.store.sql.database import to_json
+from taskwarden.text.clean import clean, clean_json
 
 # What the session that asked for a task is woken for.
 _FOR_REQUESTER = ("stale", "timeout", "failed")
@@ -35,8 +37,8 @@ class Ledger:
         self.sooner = False  # something is due earlier than a daemon may think
         self._tasks: dict[str, Task | None] = {}
         self._stored: dict[str, Task | None] = {}  # the changed tasks, as the store still has them
-        self._records: list[tuple[str, int, Record]] = []
-        self._effects: list[Item] = []
+        self._records: list[tuple[str, int, HistoryLine]] = []
+        self._effects: list[NewRow] = []
         self._hosts: dict[str, Host] = {}
 
     def get(self, task_id: str) -> Task | None:
@@ -88,11 +90,11 @@ class Ledger:
         policy = policy or self.policy(task.host)
         # The child that covered its stall may have timed out a moment ago.
         children = self.children(task_id, running=not task.hushed)
-        excused = max((clock.excuse(child, task, now, policy) for child in children), default=0)
-        covered = any(clock.covers(child, task, now, policy) for child in children)
+        excused = max((deadlines.excuse(child, task, now, policy) for child in children), default=0)
+        covered = any(deadlines.covers(child, task, now, policy) for child in children)
         return self._settle(task, rules.apply(task, Tick(task_id, now, excused, covered, quiet), policy))
 
-    def restore(self, task: Task, records: list[Record]) -> None:
+    def restore(self, task: Task, records: list[HistoryLine]) -> None:
         """Store a task that lived elsewhere, with its history and no effects, over any earlier copy."""
         if known := self.get(task.id):
             self.flush()
@@ -130,7 +132,7 @@ class Ledger:
             self._after_end(task, change.at, depth)
         return self._tasks[task.id] or task
 
-    def _put(self, before: Task | None, task: Task, records: list[Record]) -> None:
+    def _put(self, before: Task | None, task: Task, records: list[HistoryLine]) -> None:
         self._stored.setdefault(task.id, before)
         self._tasks[task.id] = task
         first = task.records - len(records) + 1
@@ -154,7 +156,7 @@ class Ledger:
                 self._apply(End(child.id, at, status, why, quiet=True), task.host, depth + 1)
         for (waiter,) in self.db.execute("SELECT task_id FROM waits WHERE awaited = ?", (task.id,)):
             with suppress(tasks.BadRow):
-                self._apply(waking.Released(waiter, at, task.id), task.host)
+                self._apply(schedule.Released(waiter, at, task.id), task.host)
 
     def announce(self, alert: Alert, *, lanes: Iterable[str] | None = None) -> None:
         """Queue an alert that no rule raised. Its task need not exist.
@@ -184,7 +186,7 @@ class Ledger:
                 self._queue(lane, alert.task_id, alert.type, payload, host=host, target=folder)
 
     def _queue(self, lane: str, task_id: str, type: str, payload: dict[str, Any], **options: Any) -> None:
-        self._effects.append(Item(lane, task_id, type, payload, **options))
+        self._effects.append(NewRow(lane, task_id, type, payload, **options))
         self.lanes.add(lane)
 
     def recall(self, key: str) -> Any:
@@ -203,18 +205,18 @@ class Ledger:
     def flush(self) -> None:
         """Write what has changed, so that SQL in this transaction sees it."""
         changed = [(old, task) for task_id, old in self._stored.items() if (task := self._tasks[task_id])]
-        rows = [(old, task, clock.due(task, self.policy(task.host))) for old, task in changed]
+        rows = [(old, task, deadlines.due(task, self.policy(task.host))) for old, task in changed]
         tasks.save(self.db, ((task, due) for old, task, due in rows if old is None), new=True)
         tasks.save(self.db, ((task, due) for old, task, due in rows if old is not None), new=False)
         tasks.append(self.db, self._records)
         self.outbox.add(*self._effects)
         self._stored, self._records, self._effects = {}, [], []
         for old, task, due in rows:
-            was_due = old and clock.due(old, self.policy(task.host))
+            was_due = old and deadlines.due(old, self.policy(task.host))
             if not old or old.process != task.process or (due is not None and (not was_due or due < was_due)):
                 self.sooner = True
             if not old or not task.running or (old.goal, old.status) != (task.goal, task.status):
-                search.index(self.db, task)
+                index.index(self.db, task)
             if _awaited(old) != _awaited(task):
                 self.db.execute("DELETE FROM waits WHERE task_id = ?", (task.id,))
                 self.db.execute_many(

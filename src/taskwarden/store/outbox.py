@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from taskwarden.core.task import Process
-from taskwarden.core.text import clean
-from taskwarden.store.database import Database, to_json
+from taskwarden.store.sql.database import Database, to_json
 from taskwarden.system import processes
+from taskwarden.text.clean import clean
 
 PEOPLE, SIGNAL, EXPORT, WAKE, REQUESTER = "people", "signal", "export", "wake", "requester"
 LEASE = 120.0
@@ -17,7 +17,7 @@ MAX_BACKOFF = 300.0
 DAMAGED = "its stored payload is damaged"
 
 
-class Item(NamedTuple):
+class NewRow(NamedTuple):
     """A row that is yet to be queued."""
 
     lane: str
@@ -69,7 +69,7 @@ class Outbox:
     def now(self) -> float:
         return self._clock() + self.db.skew
 
-    def add(self, *items: Item) -> list[str]:
+    def add(self, *items: NewRow) -> list[str]:
         """Queue rows, and return their ids."""
         ids, now = [new_id() for _ in items], self.now()
         self.db.execute_many(

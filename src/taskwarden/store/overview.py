@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from taskwarden.core.task import Task
 from taskwarden.store import tasks
-from taskwarden.store.database import Database
+from taskwarden.store.sql.database import Database
 
 SEEN = "web.seen"  # the memo with the time up to which bad endings have been acknowledged
 DAY = 86400

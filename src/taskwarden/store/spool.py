@@ -9,9 +9,9 @@ from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple
 
 from taskwarden.core.errors import Unavailable
-from taskwarden.core.secrets import mask
 from taskwarden.store.ledger import Ledger
 from taskwarden.system.files import make_private, write_atomic
+from taskwarden.text.secrets import mask
 
 BATCH = 500
 MAX_BYTES = 64 << 20
@@ -22,7 +22,7 @@ BAD = "bad"
 _DRAFT_SECONDS = 3600
 
 
-class Entry(NamedTuple):
+class SpoolEntry(NamedTuple):
     source: str
     name: str
     at: float
@@ -47,7 +47,7 @@ def waiting(folder: str) -> list[str]:
 def drain(
     folder: str,
     transaction: Callable[[], AbstractContextManager[Ledger]],
-    ingest: Callable[[Entry, Ledger], None],
+    ingest: Callable[[SpoolEntry, Ledger], None],
 ) -> int:
     """Apply what is waiting, oldest first and each exactly once. Any number of processes may do so."""
     dated = []
@@ -78,7 +78,7 @@ def drain(
 
 
 def _apply(
-    folder: str, batch: list[tuple[int, str]], ledger: Ledger, ingest: Callable[[Entry, Ledger], None]
+    folder: str, batch: list[tuple[int, str]], ledger: Ledger, ingest: Callable[[SpoolEntry, Ledger], None]
 ) -> None:
     db, host = ledger.db, ledger.host
     db.lock(f"spool {host}")
@@ -96,7 +96,7 @@ def _apply(
                 data = file.readall()
         except FileNotFoundError:
             continue
-        ingest(Entry(name.partition(".")[0], name, mtime_ns / 1e9, data), ledger)
+        ingest(SpoolEntry(name.partition(".")[0], name, mtime_ns / 1e9, data), ledger)
         applied.append((host, name))
     db.execute_many("INSERT INTO spooled VALUES (?, ?)", applied)
 

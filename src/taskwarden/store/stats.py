@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from taskwarden.store.database import Database
-from taskwarden.store.search import DURATION_BUCKETS
+from taskwarden.store.search.index import DURATION_BUCKETS
+from taskwarden.store.sql.database import Database
 
 END_OF_TIME = 1e18
 

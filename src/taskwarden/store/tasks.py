@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from taskwarden.core.alarm import Alarm
-from taskwarden.core.effects import Record
+from taskwarden.core.effects import HistoryLine
 from taskwarden.core.errors import Refusal
 from taskwarden.core.task import Process, Result, Step, Task
-from taskwarden.store.database import Database, to_json
+from taskwarden.core.wake.state import WakeState
+from taskwarden.store.sql.database import Database, to_json
 
 _BLANK = vars(Task("", "", "", 0, 0, 0))
 _TYPES: dict[str, Any] = {
@@ -59,7 +59,7 @@ def decode(task_id: str, text: str) -> Task:
         if not all(isinstance(value, _TYPES.get(key, object)) for key, value in body.items()):
             raise BadRow(task_id)
         body["steps"] = [Step(*step) for step in body.get("steps", ())]
-        for key, cls in (("result", Result), ("alarm", Alarm)):
+        for key, cls in (("result", Result), ("alarm", WakeState)):
             if key in body:
                 body[key] = cls(**body[key])
         if "process" in body:
@@ -107,13 +107,15 @@ def _row(task: Task, due_at: float | None) -> tuple[Any, ...]:
     )
 
 
-def append(db: Database, records: Iterable[tuple[str, int, Record]]) -> None:
+def append(db: Database, records: Iterable[tuple[str, int, HistoryLine]]) -> None:
     """Add to histories. Each item is a task id, the record's number, and the record."""
     rows = ((task_id, seq, at, kind, to_json(data)) for task_id, seq, (at, kind, data) in records)
     db.execute_many("INSERT INTO events (task_id, seq, at, kind, data) VALUES (?, ?, ?, ?, ?)", rows)
 
 
-def history(db: Database, task_id: str, *, kind: str | None = None, last: int | None = None) -> list[Record]:
+def history(
+    db: Database, task_id: str, *, kind: str | None = None, last: int | None = None
+) -> list[HistoryLine]:
     """Oldest first. A record that cannot be read is kept, as kind "damaged"."""
     sql, params = "SELECT at, kind, data FROM events WHERE task_id = ?", list[Any]([task_id])
     if kind:
@@ -122,11 +124,11 @@ def history(db: Database, task_id: str, *, kind: str | None = None, last: int | 
     return [read_record(*row) for row in reversed(rows)]
 
 
-def read_record(at: float, kind: str, text: str) -> Record:
+def read_record(at: float, kind: str, text: str) -> HistoryLine:
     try:
-        return Record(at, kind, dict(json.loads(text)))
+        return HistoryLine(at, kind, dict(json.loads(text)))
     except (ValueError, TypeError):
-        return Record(at, "damaged", {"note": str(text)})
+        return HistoryLine(at, "damaged", {"note": str(text)})
 
 
 def counts(db: Database, task_id: str) -> dict[str, int]:

@@ -4,68 +4,72 @@ from importlib.resources import files
 
 from taskwarden.config.checkouts import remember_checkout
 from taskwarden.system.files import write_atomic
-from taskwarden.team import fields
-from taskwarden.team.board import ADOPTION, read_bytes
-from taskwarden.team.card import FOLDER, TASKS, WAITING
-from taskwarden.team.dates import show_time
-from taskwarden.team.desk import Desk
-from taskwarden.team.journal import Change, Record
+from taskwarden.team.checkout import Checkout
+from taskwarden.team.git.commits import Commit, FileChange
+from taskwarden.team.queue import fields
+from taskwarden.team.queue.board import ADOPTION, read_bytes
+from taskwarden.team.queue.card import FOLDER, TASKS, WAITING
+from taskwarden.text.dates import show_time
 
 _TEMPLATES = ("README.md", "SCHEMA.md", "task.schema.json")
 # How `git log -G` finds the commits that changed a task's status.
 STATUS_LINE = ("-G", '"[Ss][Tt][Aa][Tt][Uu][Ss]"')
 
 
-def lay_out(desk: Desk) -> list[str]:
+def lay_out(checkout: Checkout) -> list[str]:
     """Create what is missing, and return its names. Nothing is overwritten or committed."""
     wanted = {
         f"{FOLDER}/{name}": (files(__package__) / "templates" / name).read_bytes() for name in _TEMPLATES
     }
     wanted |= {f"{FOLDER}/{name}/.gitkeep": b"" for name in ("tasks", "archive", "scratch")}
-    found = {card.key: card.status for card in desk.board().cards.values()}
-    wanted[ADOPTION] = fields.encode({"adopted_at": show_time(desk.clock(), desk.zone), "found": found})
-    missing = [name for name in wanted if not (desk.root / name).exists()]
+    found = {card.key: card.status for card in checkout.board().cards.values()}
+    wanted[ADOPTION] = fields.encode(
+        {"adopted_at": show_time(checkout.clock(), checkout.zone), "found": found}
+    )
+    missing = [name for name in wanted if not (checkout.root / name).exists()]
     for name in missing:
-        (desk.root / name).parent.mkdir(parents=True, exist_ok=True)
-        write_atomic(desk.root / name, wanted[name], mode=0o644, replace=False)
-    remember_checkout(desk.settings, desk.root)
+        (checkout.root / name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomic(checkout.root / name, wanted[name], mode=0o644, replace=False)
+    remember_checkout(checkout.settings, checkout.root)
     return missing
 
 
-def note_history(desk: Desk) -> None:
+def note_history(checkout: Checkout) -> None:
     """The first round accepts the statuses that it finds, except those changed since `team init`."""
 
-    def draft() -> Record | None:
-        board = desk.board()
+    def draft() -> Commit | None:
+        board = checkout.board()
         if board.history is not None:
             return None
-        before = read_bytes(desk.root / ADOPTION) if (desk.root / ADOPTION).exists() else None
-        changed = _changed_since_adoption(desk)
+        before = read_bytes(checkout.root / ADOPTION) if (checkout.root / ADOPTION).exists() else None
+        changed = _changed_since_adoption(checkout)
         history = {
             card.key: card.status
             for card in board.cards.values()
             if card.status not in WAITING
             and board.is_history(card)
-            and desk.journal.prefix + card.path not in changed
+            and checkout.committer.prefix + card.path not in changed
         }
-        document = {"adopted_at": show_time(desk.clock(), desk.zone)}
+        document = {"adopted_at": show_time(checkout.clock(), checkout.zone)}
         document |= fields.named(fields.decode(before)) if before else {}
         document.pop("found", None)
-        change = Change(ADOPTION, before, fields.encode(document | {"history": history}))
-        return Record(desk.housekeeping("note the tasks that precede taskwarden"), [change], [ADOPTION])
+        change = FileChange(ADOPTION, before, fields.encode(document | {"history": history}))
+        return Commit(checkout.housekeeping("note the tasks that precede taskwarden"), [change], [ADOPTION])
 
-    desk.journal.record(draft)
+    checkout.committer.commit(draft)
 
 
-def adoption_commit(desk: Desk) -> str | None:
-    added = desk.repo.ask("log", "--diff-filter=A", "--format=%H", "--", desk.journal.prefix + ADOPTION)
+def adoption_commit(checkout: Checkout) -> str | None:
+    added = checkout.repo.ask(
+        "log", "--diff-filter=A", "--format=%H", "--", checkout.committer.prefix + ADOPTION
+    )
     return added.split()[-1] if added else None
 
 
-def _changed_since_adoption(desk: Desk) -> set[str]:
-    if not (since := adoption_commit(desk)):
+def _changed_since_adoption(checkout: Checkout) -> set[str]:
+    if not (since := adoption_commit(checkout)):
         return set()
     options = (*STATUS_LINE, "--diff-filter=M", "--name-only")
-    folder = ("--", desk.journal.prefix + TASKS)
-    committed = desk.repo.names("log", *options, "--format=", f"{since}..HEAD", *folder)
-    return {*committed, *desk.repo.names("diff", *options, "HEAD", *folder)}
+    folder = ("--", checkout.committer.prefix + TASKS)
+    committed = checkout.repo.names("log", *options, "--format=", f"{since}..HEAD", *folder)
+    return {*committed, *checkout.repo.names("diff", *options, "HEAD", *folder)}

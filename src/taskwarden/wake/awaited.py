@@ -5,9 +5,9 @@ import signal
 from contextlib import suppress
 
 from taskwarden.core.events import Amend
-from taskwarden.core.ringing import alarm_of
 from taskwarden.core.task import Process
-from taskwarden.core.waking import Released
+from taskwarden.core.wake.attempt import wake_state
+from taskwarden.core.wake.schedule import Released
 from taskwarden.store import tasks
 from taskwarden.store.ledger import Ledger
 from taskwarden.system.processes import alive
@@ -23,14 +23,14 @@ _GRACE = 10
 def follow(warden: Warden) -> float | None:
     waiting = tasks.running(warden.db, warden.host, link=LINK)
     for task in waiting:
-        processes = [Process(*process) for process in alarm_of(task).processes]
+        processes = [Process(*process) for process in wake_state(task).processes]
         if ended := [process for process in processes if not alive(process)]:
             warden.apply(*(Released(task.id, warden.now(), pid=process.pid) for process in ended))
         elif not processes:
             with warden.ledger() as ledger:
-                if (fresh := ledger.get(task.id)) and not alarm_of(fresh).processes:
+                if (fresh := ledger.get(task.id)) and not wake_state(fresh).processes:
                     ledger.apply(Amend(task.id, warden.now(), links={LINK: ""}))
-    return _LOOK_EVERY if _tend(warden) or waiting else None
+    return _LOOK_EVERY if _stop_abandoned(warden) or waiting else None
 
 
 def adopt(ledger: Ledger, task_id: str, started: list[Process], now: float) -> None:
@@ -48,7 +48,7 @@ def _started(ledger: Ledger) -> list[list[object]]:
     return list(ledger.recall(_key(ledger.host)) or ())
 
 
-def _tend(warden: Warden) -> bool:
+def _stop_abandoned(warden: Warden) -> bool:
     """Stop a resumed agent whose task timed out or was cancelled: with no terminal, nobody else would."""
     entries = warden.reader.recall(_key(warden.host)) or ()
     gone = []

@@ -3,12 +3,12 @@
 import shlex
 from typing import Any, NamedTuple
 
-from taskwarden.core.ringing import alarm_of
 from taskwarden.core.task import Step, Task
-from taskwarden.core.text import line, plain
-from taskwarden.core.times import Language
-from taskwarden.core.wake_texts import say
+from taskwarden.core.wake.attempt import wake_state
+from taskwarden.messages.wake import say
 from taskwarden.store.ledger import Ledger
+from taskwarden.text.clean import line, plain
+from taskwarden.text.durations import Language
 
 # Sources know our prompts by this, and it keeps the text from starting with "!" or "/".
 MARK = "[taskwarden"
@@ -46,7 +46,7 @@ class Brief(NamedTuple):
         """The short form lists what is still open first, and only a few of each."""
         task, notes, width = self.task, self.task.notes, 160 if short else 5000
         subtasks = self.subtasks
-        children = [child for child in self.children if child.id not in alarm_of(task).awaited]
+        children = [child for child in self.children if child.id not in wake_state(task).awaited]
         if short:
             subtasks.sort(key=lambda subtask: Step("", subtask["status"]).done)
             children.sort(key=lambda child: (child.status in ("completed", "cancelled"), -child.active_at))
@@ -71,7 +71,7 @@ class Brief(NamedTuple):
 
 
 def read(ledger: Ledger, task: Task) -> Brief:
-    awaited = filter(None, map(ledger.get, alarm_of(task).awaited))
+    awaited = filter(None, map(ledger.get, wake_state(task).awaited))
     return Brief(task, ledger.children(task.id), list(awaited))
 
 
@@ -80,7 +80,7 @@ def message(brief: Brief, language: Language, reason: str, detail: str, number: 
     task = brief.task
     asked = "" if reason in ("loop", "error") else detail
     evidence = "" if asked else line(detail, 500)
-    words = asked or (say("change_course", language) if reason == "loop" else alarm_of(task).message)
+    words = asked or (say("change_course", language) if reason == "loop" else wake_state(task).message)
     headline = say("headline", language, id=task.id, reason=say(reason, language))
     lines = [f"{MARK} #{number}] {headline} {words or say('go_on', language)}", evidence]
     notes = brief.lines(language, short=True)

@@ -1,14 +1,15 @@
 """Waking an agent because somebody asks, from their own process, so that they see how it went."""
 
+from taskwarden.agents.route import NotWoken, Wakeup
 from taskwarden.config.wake import Wake
-from taskwarden.core import recovery, ringing
 from taskwarden.core.errors import Refusal
 from taskwarden.core.events import Amend, Remark
 from taskwarden.core.task import FINAL, Task
-from taskwarden.core.text import clean, mask
+from taskwarden.core.wake import attempt as ringing
+from taskwarden.core.wake import recovery
 from taskwarden.store.outbox import WAKE, new_id
+from taskwarden.text.clean import clean, mask
 from taskwarden.wake import awaited, brief, routing, sending
-from taskwarden.wake.route import Undelivered, Wakeup
 from taskwarden.warden import Warden
 
 
@@ -26,17 +27,17 @@ def wake(warden: Warden, task_id: str, *, message: str = "", via: str = "", loca
         route, agent = routing.choose(ledger, task, via)
     if task.status in FINAL and not (recovery.reopens(task) and route in recovery.RESUMING_ROUTES):
         raise Refusal(f"Task {task_id} has ended ({task.status}) and is not woken")
-    outcome: sending.Outcome | None = sending.objection(agent) if agent is not task else None
+    outcome: sending.SendResult | None = sending.objection(agent) if agent is not task else None
     if not outcome and task.running:
         outcome = _wake_running(warden, task, message, via)
     elif not outcome:
         outcome = _wake_ended(warden, task, agent, message, route)
-    if isinstance(outcome, Undelivered):
+    if isinstance(outcome, NotWoken):
         raise Refusal(f"Task {task_id} is not woken: {mask(str(outcome))}")
     return outcome
 
 
-def _wake_running(warden: Warden, task: Task, message: str, via: str) -> sending.Outcome:
+def _wake_running(warden: Warden, task: Task, message: str, via: str) -> sending.SendResult:
     with warden.ledger() as ledger:
         ledger.apply(ringing.WakeNow(task.id, warden.now(), message, via))
         ledger.flush()
@@ -44,14 +45,14 @@ def _wake_running(warden: Warden, task: Task, message: str, via: str) -> sending
         rows = ledger.outbox.claim(WAKE, 1000, task_id=task.id)
         attempts = [attempt for row in rows if (attempt := sending.claim(ledger, row, warden.now()))]
     if not attempts:
-        return Undelivered("it has just moved on")
+        return NotWoken("it has just moved on")
     outcome = sending.send(attempts[0].route, attempts[0].wakeup)
     with warden.ledger() as ledger:
         sending.record(ledger, attempts[0], outcome, warden.now())
     return outcome
 
 
-def _wake_ended(warden: Warden, task: Task, agent: Task, message: str, route: str) -> sending.Outcome:
+def _wake_ended(warden: Warden, task: Task, agent: Task, message: str, route: str) -> sending.SendResult:
     """Its result stands until the agent shows life, which reopens the task as it always does."""
     notes = brief.read(warden.reader, task)
     text = brief.message(notes, warden.settings.language, ringing.ASKED, clean(message, 5000), task.records)

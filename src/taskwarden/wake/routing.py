@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from importlib import import_module
 from types import ModuleType
 
-from taskwarden.core.recovery import RESUMING_ROUTES
-from taskwarden.core.ringing import alarm_of
 from taskwarden.core.task import Task
+from taskwarden.core.wake.attempt import wake_state
+from taskwarden.core.wake.recovery import RESUMING_ROUTES
 from taskwarden.store.ledger import Ledger
 
 # The routes that can be found from a task's links, best first.
@@ -17,12 +17,16 @@ _SESSION_VARIABLES = {"CLAUDE_CODE_SESSION_ID": "claude", "CODEX_THREAD_ID": "co
 
 
 def module(name: str) -> ModuleType:
-    return import_module(f"taskwarden.wake.routes.{name.replace('-', '_')}")
+    return import_module(
+        f"taskwarden.agents.{name.replace('-', '_')}.wake"
+        if name in _FOUND[:3]
+        else f"taskwarden.wake.routes.{name}"
+    )
 
 
 def choose(ledger: Ledger, task: Task, via: str = "") -> tuple[str, Task]:
     """The route as `--via` spells it, or "" if there is none, and the task whose links it follows."""
-    via = via or alarm_of(task).via
+    via = via or wake_state(task).via
     session = ledger.get(task.links[SESSION_TASK]) if SESSION_TASK in task.links else None
     agent = session if session and via in ("", *RESUMING_ROUTES) else task
     return via or next((name for name in _FOUND if module(name).reaches(agent)), ""), agent

@@ -16,32 +16,34 @@ from starlette.types import ASGIApp
 from taskwarden.config.web import Web
 from taskwarden.core.errors import Refusal, Unavailable, Unknown
 from taskwarden.warden import Warden
-from taskwarden.web import actions, api, deliveries_page, metrics, pages, reports, task_page, team_page
+from taskwarden.web import metrics
 from taskwarden.web.access import Guard
+from taskwarden.web.api import actions, queries, reports
 from taskwarden.web.call import Call
+from taskwarden.web.pages import deliveries, overviews, task, team
 from taskwarden.web.render import render
 
 MAX_BODY = 1 << 20
 Handler = Callable[[Call], Response]
 
 ROUTES: list[tuple[str, str, Handler]] = [
-    ("GET", "/", pages.now),
-    ("GET", "/tasks/{task_id}", task_page.page),
-    ("GET", "/history", pages.history),
-    ("GET", "/failures", pages.failures),
-    ("GET", "/trends", pages.trends),
-    ("GET", "/team", team_page.page),
-    ("GET", "/deliveries", deliveries_page.page),
+    ("GET", "/", overviews.now),
+    ("GET", "/tasks/{task_id}", task.page),
+    ("GET", "/history", overviews.history),
+    ("GET", "/failures", overviews.failures),
+    ("GET", "/trends", overviews.trends),
+    ("GET", "/team", team.page),
+    ("GET", "/deliveries", deliveries.page),
     ("GET", "/metrics", metrics.page),
-    ("GET", "/api", api.index),
-    ("GET", "/api/health", api.health),
-    ("GET", "/api/tasks", api.task_list),
-    ("GET", "/api/tasks/{task_id}", api.task),
-    ("GET", "/api/tasks/{task_id}/events", api.events),
-    ("GET", "/api/similar", api.similar),
-    ("GET", "/api/search", api.search),
-    ("GET", "/api/failures", api.failures),
-    ("GET", "/api/stats", api.stats),
+    ("GET", "/api", queries.index),
+    ("GET", "/api/health", queries.health),
+    ("GET", "/api/tasks", queries.task_list),
+    ("GET", "/api/tasks/{task_id}", queries.task),
+    ("GET", "/api/tasks/{task_id}/events", queries.events),
+    ("GET", "/api/similar", queries.similar),
+    ("GET", "/api/search", queries.search),
+    ("GET", "/api/failures", queries.failures),
+    ("GET", "/api/stats", queries.stats),
     ("POST", "/api/tasks", reports.open_task),
     ("POST", "/api/tasks/{task_id}/wake", actions.wake),
     ("POST", "/api/tasks/{task_id}/{verb}", reports.report),

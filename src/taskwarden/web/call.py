@@ -5,12 +5,12 @@ from typing import NamedTuple, TypeVar
 
 from starlette.requests import Request
 
-from taskwarden.config.schema import build
+from taskwarden.config.checker import build
 from taskwarden.core.errors import Refusal
-from taskwarden.core.fields import Fields
+from taskwarden.core.record import Record
 from taskwarden.warden import Warden
 
-T = TypeVar("T", bound=Fields)
+T = TypeVar("T", bound=Record)
 
 
 class Call(NamedTuple):

@@ -4,11 +4,11 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from taskwarden.notify import logbook
+from taskwarden.notify import delivery_log
 from taskwarden.store import deliveries, hosts, tasks
 from taskwarden.store.outbox import Outbox
 from taskwarden.store.overview import DAY
-from taskwarden.system import presence
+from taskwarden.system import daemon_contact
 from taskwarden.warden import Warden
 
 _MOST_LOST = 100
@@ -25,7 +25,7 @@ class Health(NamedTuple):
 
     @property
     def delayed(self) -> bool:
-        return self.waited > presence.STUCK_SECONDS
+        return self.waited > daemon_contact.STUCK_SECONDS
 
 
 def check(warden: Warden) -> Health:
@@ -34,14 +34,14 @@ def check(warden: Warden) -> Health:
     # `watchdog` leaves its mark in the store, and the daemon on a file.
     scans = [host.seen_at for host in everyone if host.name == warden.host and host.seen_at]
     with suppress(FileNotFoundError):
-        scans.append(os.stat(os.path.join(home, presence.INFO)).st_mtime)
+        scans.append(os.stat(os.path.join(home, daemon_contact.INFO)).st_mtime)
     scanned_at = max(scans, default=None)
-    fresh = scanned_at is not None and warden.now() - scanned_at <= presence.STUCK_SECONDS
+    fresh = scanned_at is not None and warden.now() - scanned_at <= daemon_contact.STUCK_SECONDS
     pending, oldest = deliveries.backlog(outbox, "pending")
     return Health(
-        presence.runs(home),
+        daemon_contact.runs(home),
         scanned_at,
-        not fresh and not presence.starting(home) and tasks.any_running(db, warden.host),
+        not fresh and not daemon_contact.starting(home) and tasks.any_running(db, warden.host),
         [host.name for host in everyone if host.lost_at and tasks.any_running(db, host.name)],
         pending,
         0 if oldest is None else max(outbox.now() - oldest, 0),
@@ -51,7 +51,7 @@ def check(warden: Warden) -> Health:
 
 def _lost_alerts(outbox: Outbox) -> int:
     recent = (
-        logbook.siblings(outbox, row)
+        delivery_log.siblings(outbox, row)
         for row in deliveries.log(outbox, status="failed", limit=_MOST_LOST)
         if row.type != "test" and outbox.now() - (row.finished_at or 0) < DAY
     )

@@ -13,7 +13,7 @@ from starlette.responses import Response
 from taskwarden.core.task import STATUSES, State
 from taskwarden.store import stats
 from taskwarden.store.overview import running_by_state
-from taskwarden.store.search import DURATION_BUCKETS
+from taskwarden.store.search.index import DURATION_BUCKETS
 from taskwarden.warden import Warden
 from taskwarden.web.call import Call
 from taskwarden.web.health import check

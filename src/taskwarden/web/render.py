@@ -8,13 +8,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
-from taskwarden.core.text import line, plain
-from taskwarden.core.times import Language
 from taskwarden.store.overview import condition
+from taskwarden.text.clean import line, plain
+from taskwarden.text.durations import Language
 from taskwarden.web.call import Call
-from taskwarden.web.entries import alert_tone
-from taskwarden.web.timeline import fatal_step, step_tone
-from taskwarden.web.voice import Voice
+from taskwarden.web.pages.history_lines import alert_tone
+from taskwarden.web.pages.timeline import fatal_step, step_tone
+from taskwarden.web.wording import Wording
 
 
 def _marked(text: str, query: str) -> Markup:
@@ -50,7 +50,7 @@ templates.filters.update(
 )
 
 
-def voice_for(call: Call) -> Voice:
+def wording_for(call: Call) -> Wording:
     """In the language that the reader chose, or else the settings' or the browser's."""
     request, settings = call.request, call.warden.settings
     wishes = (
@@ -62,11 +62,11 @@ def voice_for(call: Call) -> Voice:
     language: Language = (
         "zh" if next(filter(None, wishes), settings.language).lower().startswith("zh") else "en"
     )
-    return Voice(language, settings.zone, call.warden.now())
+    return Wording(language, settings.zone, call.warden.now())
 
 
 def render(call: Call, template: str, code: int = 200, **values: Any) -> HTMLResponse:
-    request, voice = call.request, voice_for(call)
+    request, wording = call.request, wording_for(call)
 
     def url(**changes: object) -> str:
         """This page's address with some values changed. None drops one."""
@@ -77,8 +77,8 @@ def render(call: Call, template: str, code: int = 200, **values: Any) -> HTMLRes
     page = templates.get_template(template).render(
         values,
         code=code,
-        voice=voice,
-        t=voice.say,
+        wording=wording,
+        t=wording.say,
         url=url,
         signs_in=request.scope["signs_in"],
         path=request.scope["path"],

@@ -30,7 +30,9 @@ def _load(settings: Settings) -> tuple[dict[str, Channel], dict[str, str]]:
     errors = {}
     for name in NAMES:
         try:
-            found = import_module(f"{__name__}.{name}").configured(settings)
+            found = import_module(
+                "taskwarden.agents.openclaw.channel" if name == "openclaw" else f"{__name__}.{name}"
+            ).configured(settings)
         except Refusal as error:
             errors[name] = str(error)
         else:

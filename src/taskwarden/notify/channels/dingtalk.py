@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 from taskwarden.config.notify import DingTalkApp, table
 from taskwarden.config.settings import Settings
-from taskwarden.core.recipients import Recipient
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel, Delayed, Rejected, Undelivered, Unreachable
 from taskwarden.notify.message import Message
+from taskwarden.text.recipients import Recipient
 
 # These are beginnings of codes.
 _THROTTLED = (

@@ -7,14 +7,14 @@ from urllib.parse import urlencode
 
 from taskwarden.config.notify import SignedHook, table
 from taskwarden.config.settings import Settings
-from taskwarden.core.recipients import Recipient
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel
-from taskwarden.notify.codes import Codes
-from taskwarden.notify.hook import HookChannel
+from taskwarden.notify.error_codes import ErrorCodes
 from taskwarden.notify.message import Message
+from taskwarden.notify.url_channel import UrlChannel
+from taskwarden.text.recipients import Recipient
 
-_CODES = Codes(
+_CODES = ErrorCodes(
     ("errcode", "errmsg"),
     # Throttled, as someone else shares the robot. Asking once a minute finds the end of the block.
     delayed={-1: 0, 410100: 60, 130101: 60},
@@ -40,7 +40,7 @@ def sign(timestamp: str, secret: str) -> str:
     return base64.b64encode(digest).decode()
 
 
-class DingTalkWebhook(HookChannel):
+class DingTalkWebhook(UrlChannel):
     name = "dingtalk_webhook"
     markup = False
     # At most 18 in any minute: the twenty-first blocks the robot for ten minutes.

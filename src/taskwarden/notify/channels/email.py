@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from taskwarden.config.notify import Smtp, table
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
-from taskwarden.core.recipients import Recipient
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel, Delayed, Rejected, Undelivered, Unreachable
 from taskwarden.notify.message import Message
+from taskwarden.text.recipients import Recipient
 
 if TYPE_CHECKING:
     import smtplib

@@ -6,14 +6,14 @@ from typing import Any
 
 from taskwarden.config.notify import FeishuApp, table
 from taskwarden.config.settings import Settings
-from taskwarden.core.recipients import Recipient
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel
-from taskwarden.notify.codes import Codes
+from taskwarden.notify.error_codes import ErrorCodes
 from taskwarden.notify.message import Message
+from taskwarden.text.recipients import Recipient
 
 _BAD_TOKEN = {99991663, 99991664, 99991665, 99991666, 99991668, 99991671}
-_CODES = Codes(
+_CODES = ErrorCodes(
     ("code", "msg"),
     delayed=dict.fromkeys((99991400, 230020, 230049, 11232, 11233), 0),
     pause_header="x-ogw-ratelimit-reset",

@@ -8,16 +8,16 @@ from typing import Any
 
 from taskwarden.config.notify import SignedHook, table
 from taskwarden.config.settings import Settings
-from taskwarden.core.recipients import Recipient
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel, Delayed
 from taskwarden.notify.channels.feishu import card
-from taskwarden.notify.codes import Codes
-from taskwarden.notify.hook import HookChannel
+from taskwarden.notify.error_codes import ErrorCodes
 from taskwarden.notify.message import Message
+from taskwarden.notify.url_channel import UrlChannel
+from taskwarden.text.recipients import Recipient
 
 _BAD_CARD = 11246
-_CODES = Codes(
+_CODES = ErrorCodes(
     ("code", "msg"),
     delayed={11232: 0, 11233: 0},
     rejected={9499, _BAD_CARD},
@@ -35,7 +35,7 @@ def sign(timestamp: str, secret: str) -> str:
     return base64.b64encode(hmac.digest(f"{timestamp}\n{secret}".encode(), b"", "sha256")).decode()
 
 
-class FeishuWebhook(HookChannel):
+class FeishuWebhook(UrlChannel):
     name = "feishu_webhook"
     markup = False
     # The limits are 100 a minute, five a second and 20 KB, of which mentions may take three.

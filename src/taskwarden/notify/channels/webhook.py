@@ -8,8 +8,8 @@ from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel, Delayed, Rejected, Undelivered, Unreachable
-from taskwarden.notify.hook import HookChannel
 from taskwarden.notify.message import Message
+from taskwarden.notify.url_channel import UrlChannel
 
 # These would answer our JSON with HTTP 200, and show nothing.
 _ROBOTS = {
@@ -26,7 +26,7 @@ def sign(secret: str, message_id: str, timestamp: str, body: bytes) -> str:
     return "v1," + base64.b64encode(digest).decode()
 
 
-class GenericWebhook(HookChannel):
+class GenericWebhook(UrlChannel):
     name = "webhook"
     # A program reads this: every alert by itself, as it was written, and as fast as it is taken.
     merges = False

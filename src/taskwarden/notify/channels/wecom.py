@@ -4,14 +4,14 @@ import re
 
 from taskwarden.config.notify import Hook, table
 from taskwarden.config.settings import Settings
-from taskwarden.core.recipients import Recipient
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel
-from taskwarden.notify.codes import Codes
-from taskwarden.notify.hook import HookChannel
+from taskwarden.notify.error_codes import ErrorCodes
 from taskwarden.notify.message import Message
+from taskwarden.notify.url_channel import UrlChannel
+from taskwarden.text.recipients import Recipient
 
-_CODES = Codes(
+_CODES = ErrorCodes(
     ("errcode", "errmsg"),
     delayed={-1: 0, 45009: 60, 45033: 60},
     rejected={40058},
@@ -19,7 +19,7 @@ _CODES = Codes(
 )
 
 
-class WeCom(HookChannel):
+class WeCom(UrlChannel):
     name = "wecom"
     # The limits are 20 a minute and 2,048 bytes. Its text messages render links and mention tags.
     gap = 4.0

@@ -12,8 +12,8 @@ import httpx
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
-from taskwarden.wake import tabs
-from taskwarden.wake.route import Undelivered, Wakeup
+from taskwarden.agents.route import NotWoken, Wakeup
+from taskwarden.wake.routes import tabs
 
 _TIMEOUT = 10
 _ENTER = {"key": "Enter", "code": "Enter", "windowsVirtualKeyCode": 13}
@@ -30,7 +30,7 @@ class _Browser:
         while (reply := json.loads(self._line.recv(deadline - time.monotonic()))).get("id") != number:
             pass
         if "error" in reply:
-            raise Undelivered(f"Chrome refused {method}: {reply['error'].get('message')}")
+            raise NotWoken(f"Chrome refused {method}: {reply['error'].get('message')}")
         return reply["result"]
 
     def attach(self, target: str) -> None:
@@ -47,7 +47,7 @@ class _Browser:
             "Runtime.callFunctionOn", objectId=self._page, functionDeclaration=script, arguments=arguments
         )
         if "exceptionDetails" in reply:
-            raise Undelivered(f"the page's script failed: {reply['result'].get('description')}")
+            raise NotWoken(f"the page's script failed: {reply['result'].get('description')}")
         return str(reply["result"]["value"])
 
 
@@ -57,10 +57,10 @@ def send(wakeup: Wakeup) -> str:
         with tabs.typing, connect(address, proxy=None, max_size=None, open_timeout=_TIMEOUT) as line:
             outcome = _deliver(_Browser(line), wakeup)
     except TimeoutError:
-        raise Undelivered("Chrome did not answer; the page may be showing a dialog") from None
+        raise NotWoken("Chrome did not answer; the page may be showing a dialog") from None
     except (OSError, ValueError, LookupError, httpx.HTTPError, WebSocketException) as error:
         advice = "start it with --remote-debugging-port, and set wake.chrome_port or wake.chrome_profile"
-        raise Undelivered(f"cannot reach Chrome ({error}): {advice}") from None
+        raise NotWoken(f"cannot reach Chrome ({error}): {advice}") from None
     tabs.check(outcome, "Chrome", wakeup.target)
     return f"Chrome tab {wakeup.target!r}"
 
@@ -97,7 +97,7 @@ def _deliver(browser: _Browser, wakeup: Wakeup) -> str:
         try:
             if browser.step("sent", job) == "ok":
                 return "ok"
-        except Undelivered:  # sending has loaded a new page
+        except NotWoken:  # sending has loaded a new page
             return "ok"
         time.sleep(0.25)
     browser.step("undo", job)

@@ -1,6 +1,6 @@
 """A program from the user's config.toml, which gets the text on its stdin."""
 
-from taskwarden.wake.route import Wakeup, launch
+from taskwarden.agents.route import Wakeup, launch
 
 
 def send(wakeup: Wakeup) -> str:

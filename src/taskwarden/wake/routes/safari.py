@@ -2,8 +2,8 @@
 
 import json
 
-from taskwarden.wake import tabs
-from taskwarden.wake.route import Undelivered, Wakeup, call
+from taskwarden.agents.route import NotWoken, Wakeup, call
+from taskwarden.wake.routes import tabs
 
 # osascript words its errors in the user's language, but ends them with a number.
 _REFUSALS = {
@@ -18,9 +18,9 @@ def send(wakeup: Wakeup) -> str:
     try:
         with tabs.typing:
             outcome = call([*script, wakeup.target, wakeup.text, json.dumps(options)], env=wakeup.env)
-    except Undelivered as error:
+    except NotWoken as error:
         if fix := next((fix for number, fix in _REFUSALS.items() if str(error).endswith(number)), None):
-            raise Undelivered(f"Safari refuses to be scripted: {fix}", permanent=True) from None
+            raise NotWoken(f"Safari refuses to be scripted: {fix}", permanent=True) from None
         raise
     tabs.check(outcome.strip(), "Safari", wakeup.target)
     return f"Safari tab {wakeup.target!r}"

@@ -12,9 +12,9 @@ from contextlib import suppress
 
 import psutil
 
+from taskwarden.agents.route import NotWoken, Unsafe, Wakeup, call
 from taskwarden.core.task import Task
-from taskwarden.wake.route import Undelivered, Unsafe, Wakeup, call
-from taskwarden.wake.screen import Screen
+from taskwarden.wake.routes.screen import Screen
 
 _AGENTS = ("claude", "codex")
 _SHELLS = ("sh", "ash", "bash", "dash", "zsh", "fish", "ksh", "mksh", "csh", "tcsh", "nu", "xonsh", "pwsh")
@@ -124,7 +124,7 @@ class _Pane:
 def _exact(target: str) -> str:
     """tmux takes "work" for "work2" when there is no "work", and no target for whichever pane is active."""
     if not target or target.endswith(";"):
-        raise Undelivered("no tmux pane is known: name it, as in --via tmux:%3", permanent=True)
+        raise NotWoken("no tmux pane is known: name it, as in --via tmux:%3", permanent=True)
     return target if target[0] in "%@$=" else f"={target}" if ":" in target else f"={target}:"
 
 
@@ -164,7 +164,7 @@ def _input_box(pane: _Pane, task: Task) -> tuple[Screen, range]:
     if not (box := screen.box()):
         raise pane.unsafe("it shows a dialog, a menu or something else that is not the input box")
     if screen.busy(box):
-        raise Undelivered(f"the agent in tmux pane {pane.id} is in the middle of a turn")
+        raise NotWoken(f"the agent in tmux pane {pane.id} is in the middle of a turn")
     return screen, box
 
 

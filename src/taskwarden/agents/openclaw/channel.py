@@ -1,0 +1,42 @@
+"""OpenClaw's own chat channels, with the credentials that it already holds."""
+
+import re
+
+from taskwarden.agents.openclaw.client import Declined, Installation, OpenClawError
+from taskwarden.agents.openclaw.config import installation
+from taskwarden.config.settings import Settings
+from taskwarden.notify.channel import Channel, Delayed, Unreachable
+from taskwarden.notify.message import Message
+from taskwarden.text.recipients import Recipient
+
+# OpenClaw attaches the local file that a "MEDIA:" line names, and agent text must not pick one.
+_ATTACHMENT = re.compile(r"(?<=media):", re.IGNORECASE)
+
+
+class OpenClawChannel(Channel):
+    name = "openclaw"
+    personal = True
+    # Every message starts a Node process, so a burst is better merged.
+    burst = 2
+    gap = 2.0
+
+    def __init__(self, openclaw: Installation) -> None:
+        self._openclaw = openclaw
+
+    def reaches(self, recipient: Recipient) -> bool:
+        return recipient.service != "email"
+
+    def send(self, message: Message) -> None:
+        to = message.to[0]
+        text = _ATTACHMENT.sub("：", message.text)
+        try:
+            self._openclaw.send(to.service, to.address, text, key=message.key, account=to.account)
+        except Declined as error:
+            raise Unreachable(str(error)) from None
+        except OpenClawError as error:
+            raise Delayed(str(error)) from None
+
+
+def configured(settings: Settings) -> Channel | None:
+    openclaw = installation(settings)
+    return OpenClawChannel(openclaw) if openclaw else None

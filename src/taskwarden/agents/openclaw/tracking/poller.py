@@ -1,0 +1,167 @@
+"""What no event tells: that the gateway died, that a command still works, and what the ledger knows."""
+
+import logging
+
+from taskwarden.agents.openclaw.client import OpenClawError
+from taskwarden.agents.openclaw.config import OpenClaw, installation
+from taskwarden.agents.openclaw.messages import say
+from taskwarden.agents.openclaw.tracking import acp, gateway, task_list
+from taskwarden.agents.openclaw.tracking.memory import OpenClawMemory, Run, recall, recalled
+from taskwarden.agents.openclaw.tracking.runs import HOLD_SECONDS, RunTasks
+from taskwarden.core.events import Activity, Wait
+from taskwarden.core.task import Process
+from taskwarden.system import process_load, processes
+from taskwarden.system.process_load import Load
+from taskwarden.text.durations import YEAR
+from taskwarden.warden import Warden
+
+_BUSY_PAUSE, _IDLE_PAUSE = 1.0, 3.0
+# The plugin reports a command's end within a second or two. After this long, ask the ledger ourselves.
+_EXIT_SECONDS = 5.0
+# A gateway under load may not answer the first request.
+_CANCELS = 3
+log = logging.getLogger("taskwarden")
+
+
+def poll(warden: Warden, bound: bool) -> float | None:
+    """Returns the seconds until the next look."""
+    options = warden.settings.section(OpenClaw)
+    with warden.ledger() as ledger:
+        memory = recall(ledger)
+    missing = memory.gateway if gateway.vanished(memory) else None
+    if missing:
+        warden.drain()  # its last words may be a clean stop, or results
+    efforts = _measure(warden, memory)
+    now = warden.now()
+    with warden.ledger() as ledger, recalled(ledger) as memory:
+        runs = RunTasks(ledger, memory)
+        if missing and missing == memory.gateway:
+            gateway.handle_vanished(runs, now)
+        for run in memory.runs.values():
+            _check_run(runs, run, efforts.get(run.id), now)
+        _show_queue(runs, now)
+        task_list.forget(runs, now)
+        chores = _interventions(runs, options)
+        ask = not missing and _ledger_due(runs, options, now)
+        memory.asked_at = now if ask else memory.asked_at
+    for run, chore in chores:
+        _intervene(warden, run, chore)
+    if ask:
+        _reconcile(warden)
+    if memory.open_runs():
+        return _BUSY_PAUSE
+    # The plugin cannot start a daemon, so the one that runs must stay for as long as work may come.
+    return _IDLE_PAUSE if bound or (memory.gateway and not memory.gateway.down_at) else None
+
+
+def _measure(warden: Warden, memory: OpenClawMemory) -> dict[str, Load]:
+    """Outside any transaction: other writers should not wait for a walk through the process table."""
+    efforts, now = {}, warden.now()
+    for run in memory.open_runs():
+        if run.process and (task := warden.find(run.task_id)) and processes.alive(Process(*run.process)):
+            last = Load(*run.effort) if run.effort else None
+            if process_load.due(last, now, task.stale_after or warden.settings.policy.stale_after):
+                efforts[run.id] = process_load.measure(run.process[0], now)
+    return efforts
+
+
+def _check_run(runs: RunTasks, run: Run, measured: Load | None, now: float) -> None:
+    if run.agent_task:
+        acp.relay(runs.ledger, run, now)
+    if not run.open:
+        return
+    if not run.task_id and now - run.started_at > _EXIT_SECONDS:
+        runs.name(run)
+    if measured:
+        _judge_load(runs, run, measured, now)
+    if run.process and not processes.alive(Process(*run.process)):
+        run.process, run.exited_at = None, now
+    if run.replied_at is not None and (task := runs.task(run)):
+        busy = any(other.owner == run.session and other.session for other in runs.memory.open_runs())
+        if not busy and now - task.active_at >= HOLD_SECONDS:
+            runs.succeed(run, now)
+
+
+def _judge_load(runs: RunTasks, run: Run, measured: Load, now: float) -> None:
+    last, run.effort = Load(*run.effort) if run.effort else measured, list(measured)
+    if measured.listens:
+        runs.serve(run, now)
+    elif run.serves or measured.computed_since(last) or measured.written > last.written:
+        run.serves = False
+        runs.stir(run, now)
+
+
+def _show_queue(runs: RunTasks, now: float) -> None:
+    """OpenClaw calls a child "running" while it waits for a slot. That is not the child's silence."""
+    children = [run for run in runs.memory.open_runs() if run.kind == "subagent"]
+    holders = [runs.task(run) for run in children if run.working]
+    # Behind nothing but children that have timed out, it is stuck as well.
+    full = 0 < runs.memory.slots <= len(holders) and any(task and task.running for task in holders)
+    for run in children:
+        if not run.turn and run.task_id and run.queued != full:
+            run.queued = full
+            waiting = Wait(run.task_id, now, runs.say("queued"), now + YEAR)
+            runs.report(run, waiting if full else Activity(run.task_id, now))
+
+
+def _in_doubt(runs: RunTasks, run: Run) -> bool:
+    """Whether the ledger may soon know more. A server, or a run that we gave up, can last for days."""
+    if not run.open:
+        return not run.announced
+    return not run.serves and not ((task := runs.task(run)) and not task.running)
+
+
+def _ledger_due(runs: RunTasks, options: OpenClaw, now: float) -> bool:
+    memory = runs.memory
+    exits = (run.exited_at + _EXIT_SECONDS for run in memory.open_runs() if run.exited_at)
+    down = memory.gateway and memory.gateway.down_at
+    busy = not down and any(_in_doubt(runs, run) for run in memory.runs.values())
+    pause = options.ledger_interval if busy else options.idle_ledger_interval
+    return not 0 <= now - memory.asked_at < pause or any(memory.asked_at < at <= now for at in exits)
+
+
+def _reconcile(warden: Warden) -> None:
+    if not (openclaw := installation(warden.settings)):
+        return
+    asked_at = warden.now()
+    try:
+        found = openclaw.tasks()
+    except OpenClawError as error:
+        log.warning("Cannot read OpenClaw's task ledger: %s", error)
+        return
+    warden.drain()  # the plugin's account of the same events is the fuller one
+    with warden.ledger() as ledger, recalled(ledger) as memory:
+        task_list.reconcile(RunTasks(ledger, memory), found, asked_at, warden.now())
+
+
+def _interventions(runs: RunTasks, options: OpenClaw) -> list[tuple[Run, str]]:
+    """The children to nudge or to cancel. Each try is counted first, so that a crash adds none."""
+    chores = []
+    for run in runs.memory.open_runs():
+        if not run.session or run.replied_at is not None or not (task := runs.task(run)):
+            continue
+        if options.cancel and task.status == "timeout" and task.result and run.cancels < _CANCELS:
+            # The timeout stays its result: the abort that follows is neither activity nor a new ending.
+            run.ended_at, run.announced, run.cancels = task.result.at, True, run.cancels + 1
+            chores.append((run, "cancel"))
+        elif options.nudge and task.running and task.state == "stalled" and not run.nudged:
+            run.nudged = True
+            chores.append((run, "nudge"))
+    return chores
+
+
+def _intervene(warden: Warden, run: Run, chore: str) -> None:
+    language, failure = warden.settings.language, ""
+    try:
+        if not (openclaw := installation(warden.settings)):
+            raise OpenClawError("the openclaw program was not found")
+        if chore == "nudge":
+            openclaw.call("sessions.send", key=run.session, message=say("nudge", language))
+        else:
+            openclaw.cancel(run.session)
+    except OpenClawError as error:
+        failure = say(f"{chore}_failed", language, error=error)
+    with warden.ledger() as ledger, recalled(ledger) as memory:
+        RunTasks(ledger, memory).remark(run, warden.now(), failure or say(f"{chore}_done", language))
+        if failure and chore == "cancel" and (kept := memory.runs.get(run.id)):
+            kept.ended_at = None  # it lives on, and may yet bring a result

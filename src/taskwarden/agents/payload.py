@@ -1,0 +1,35 @@
+"""Readers for other programs' JSON, which take a missing or odd field as an empty one."""
+
+import json
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def parse(data: bytes) -> Json:
+    """A JSON object, or an empty one."""
+    try:
+        value = json.loads(data.decode("utf-8-sig", errors="replace"))
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def text(fields: Json, key: str) -> str:
+    value = fields.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def number(fields: Json, key: str) -> float:
+    value = fields.get(key)
+    return float(value) if isinstance(value, int | float) and 0 <= value < 1e14 else 0.0
+
+
+def table(fields: Json, key: str) -> Json:
+    value = fields.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def tables(fields: Json, key: str) -> list[Json]:
+    value = fields.get(key)
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

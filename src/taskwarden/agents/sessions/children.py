@@ -1,0 +1,134 @@
+"""Subagents, workflows and background commands: tasks that live inside a session's."""
+
+from taskwarden.agents.payload import Json, text
+from taskwarden.agents.sessions import prompts
+from taskwarden.agents.sessions.hook_payload import Payload, name
+from taskwarden.agents.sessions.session import Session
+from taskwarden.core.events import Amend, Open, Reopen, Wait
+from taskwarden.core.task import FINAL, Status, Task
+from taskwarden.text.durations import YEAR
+
+_STATUSES: dict[str, Status] = {"completed": "completed", "failed": "failed"}
+_UNDER_WAY = ("running", "pending", "")
+
+
+def find(session: Session, key: str) -> Task | None:
+    return session.ledger.get(_id(session, key))
+
+
+def running(session: Session) -> list[Task]:
+    family = session.ledger.children(session.task.id, running=True)
+    return [child for child in family if child.id.startswith(_id(session, ""))]
+
+
+def is_subagent(child: Task) -> bool:
+    return child.links.get("kind") == "subagent"
+
+
+def actor(session: Session, payload: Payload) -> str:
+    """The task of whoever acted: the session's own, or a subagent's. Empty for the agent's housekeeping."""
+    if not payload.agent_id:
+        return session.memory.task_id
+    child = find(session, payload.agent_id)
+    if child is None:
+        # Compaction and the like run as subagents without a type.
+        kind = text(payload.fields, "agent_type")
+        return _open_subagent(session, payload, kind).id if kind else ""
+    if child.status in FINAL and payload.event in ("SubagentStart", "UserPromptSubmit", "PreToolUse"):
+        session.tell(Reopen, to=child.id)  # a finished subagent can be sent more work
+    return child.id
+
+
+def started(session: Session, payload: Payload) -> None:
+    actor(session, payload)
+
+
+def launched(session: Session, key: str, kind: str, description: str) -> None:
+    """Work goes on in the background. It may be known already, and even be over."""
+    links = {"background": "yes"}
+    if child := find(session, key):
+        # It outlives the subagent that may have started it.
+        session.tell(Amend, goal=description or None, parent_id=session.task.id, links=links, to=child.id)
+    elif kind == "subagent":
+        _open(session, key, kind, description or session.say("subagent", type=kind), links)
+    else:
+        # A command tells nothing until it ends, and a server never ends. So it has no clock of its own.
+        child = _open(session, key, kind, description or kind, links)
+        session.tell(Wait, session.say("running"), session.at + YEAR, "idle", to=child.id)
+
+
+def reconcile(session: Session, listed: list[Json]) -> None:
+    """Believe the agent's own list: work that was killed, or lost its last hook, reports no end."""
+    under_way = {name(work, "id"): work for work in listed if text(work, "status") in _UNDER_WAY}
+    for key, work in under_way.items():
+        if key and not find(session, key):
+            launched(session, key, name(work, "type") or "shell", text(work, "description"))
+    expected = {_id(session, key) for key in under_way}
+    workflow = _workflow(session)
+    for child in running(session):
+        if child.id in expected:
+            continue
+        if workflow in expected and "background" not in child.links:  # its agents are never listed
+            session.tell(Amend, parent_id=workflow, to=child.id)
+        else:
+            drop(session, child)
+
+
+def drop(session: Session, child: Task) -> None:
+    session.end(child, "cancelled", session.say("vanished"), quiet=True)
+
+
+def noticed(session: Session, prompt: str) -> None:
+    """The agent has been told that background work ended, and deals with a failure itself."""
+    for notice in prompts.notices(prompt):
+        child = find(session, name(notice, "task-id"))
+        if child and notice["status"] not in _UNDER_WAY:
+            if child.status == "cancelled":  # it left the list just before its notice came
+                child = session.tell(Reopen, to=child.id)
+            status = _STATUSES.get(notice["status"], "cancelled")
+            session.end(child, status, notice["result"] or notice["summary"], quiet=True)
+
+
+def stop_foreground(session: Session) -> None:
+    for child in running(session):
+        if "background" not in child.links:
+            session.end(child, "cancelled", session.say("interrupted"), quiet=True)
+
+
+def _open_subagent(session: Session, payload: Payload, kind: str) -> Task:
+    # The start of a subagent does not name the call that asked for it, but they come in order.
+    briefs = session.memory.briefs
+    session.memory.briefs = briefs[1:]
+    asker, brief = briefs[0] if briefs else (_workflow(session), "")
+    goal = brief or session.say("subagent", type=kind)
+    links = {}
+    if session.program == "codex":  # each has its own transcript, and outlives the turn that started it
+        links = {"background": "yes", "own_transcript": text(payload.fields, "transcript_path")}
+    return _open(session, payload.agent_id, "subagent", goal, links, asker)
+
+
+def _workflow(session: Session) -> str:
+    """The id of the newest one under way, if any."""
+    return next((c.id for c in reversed(running(session)) if c.links.get("kind") == "workflow"), "")
+
+
+def _open(session: Session, key: str, kind: str, goal: str, links: dict[str, str], asker: str = "") -> Task:
+    """Under whoever waits for it, so that its work explains their silence."""
+    waiting = session.ledger.get(asker)
+    parent = session.task
+    return session.tell(
+        Open,
+        goal,
+        f"{session.program}:{kind}",
+        parent_id=waiting.id if waiting and waiting.running else parent.id,
+        bound=True,
+        links=links | {"kind": kind},
+        muted=parent.muted or kind != "subagent",
+        stale_after=parent.stale_after,
+        timeout_after=parent.timeout_after,
+        to=_id(session, key),
+    )
+
+
+def _id(session: Session, key: str) -> str:
+    return f"{session.own_id}.{key}"

@@ -1,0 +1,79 @@
+"""Permission dialogs and questions. No hook says that one was answered, so we go by what follows it."""
+
+from taskwarden.agents.payload import table, tables, text
+from taskwarden.agents.sessions import calls, children
+from taskwarden.agents.sessions.hook_payload import Payload
+from taskwarden.agents.sessions.session import Session
+from taskwarden.core.events import Activity, Ask, Wait
+from taskwarden.text.clean import clean, line
+
+# A person's answer becomes part of these tools' input.
+_ANSWERED_IN_PLACE = ("AskUserQuestion", "ExitPlanMode", "request_user_input")
+_TOOL_ENDS = ("PostToolUse", "PostToolUseFailure")
+_MOVES_ON = ("PreToolUse", "PostToolBatch", "Stop", "StopFailure", "SubagentStop", "ElicitationResult")
+
+
+def requested(session: Session, payload: Payload) -> None:
+    tool, arguments = text(payload.fields, "tool_name"), table(payload.fields, "tool_input")
+    command = text(arguments, "command")
+    subject = clean(command or next((v for v in arguments.values() if isinstance(v, str)), ""), 500)
+    question = " / ".join(text(item, "question") for item in tables(arguments, "questions"))
+    call = line(f"{tool}: {subject}" if subject else tool, 300)
+    call_hash = "" if tool in _ANSWERED_IN_PLACE else calls.input_hash(payload.fields)
+    show(session, question or session.say("permission", call=call), payload.agent_id, call_hash, command)
+    if payload.agent_id and (child := children.actor(session, payload)):
+        session.tell(Wait, call, to=child)
+
+
+def show(session: Session, question: str, asker: str = "", call_hash: str = "", command: str = "") -> None:
+    """The dialog is the session's even when a subagent asks: that is the window to go to."""
+    session.memory.dialog = {
+        "at": session.at,
+        "question": clean(question, 1000),
+        "asker": asker,
+        "call": call_hash,
+        "command": clean(command, 200)[:200],
+    }
+
+
+def is_answered(session: Session, payload: Payload) -> bool:
+    """Other agents, and other calls of the same agent, go on while a dialog is open."""
+    dialog = session.memory.dialog
+    if not dialog or dialog["asker"] != payload.agent_id:
+        return False
+    if payload.event in _TOOL_ENDS:
+        return dialog["call"] in ("", calls.input_hash(payload.fields))
+    return payload.event in _MOVES_ON
+
+
+def close(session: Session) -> None:
+    dialog, session.memory.dialog = session.memory.dialog, None
+    if dialog and dialog["asker"] and (child := children.find(session, dialog["asker"])):
+        session.tell(Activity, to=child.id)
+
+
+def keep_open(session: Session) -> None:
+    if (dialog := session.memory.dialog) and session.task.state != "needs_input":
+        session.tell(Ask, dialog["question"])
+
+
+def command_began(session: Session) -> bool:
+    """Whether the agent has started the command that its dialog asks about."""
+    import psutil
+
+    dialog = session.memory.dialog
+    if not dialog or not dialog["command"] or not session.memory.started:
+        return False
+    try:
+        family = psutil.Process(session.memory.pid).children(recursive=True)
+        # Start times are only good to a second or so.
+        recent = [process.cmdline() for process in family if process.create_time() > dialog["at"] - 2]
+    except psutil.Error:
+        return False
+    # Shells quote a command that they pass on, and replace themselves with the last of a list.
+    asked = _unquoted(dialog["command"])
+    return any(asked in run or run in asked for words in recent if (run := _unquoted(" ".join(words))))
+
+
+def _unquoted(command: str) -> str:
+    return command.translate(dict.fromkeys(b"'\"\\"))

@@ -1,0 +1,217 @@
+"""Setting up an agent that has hooks: a script in our home, entries in its hooks file, and the skill."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from taskwarden.agents.claude_code import waiting_hook
+from taskwarden.agents.installer import Check
+from taskwarden.agents.sessions.hooks import arrival_key
+from taskwarden.agents.sessions.json_lines import changed_at
+from taskwarden.agents.sessions.session import Program, Session
+from taskwarden.config.settings import Settings
+from taskwarden.core.errors import Refusal
+from taskwarden.install.hook_file import HookFile
+from taskwarden.system.files import make_private, write_atomic
+from taskwarden.text.durations import span
+from taskwarden.warden import Warden
+
+Version = tuple[int, ...]
+_PACKAGE = Path(__file__).parent
+_SKILL = "skills/taskwarden"
+_SUMMONS = ("SessionStart", "UserPromptSubmit")
+# A transcript is written a little before the hook for the same thing has been taken in.
+_ARRIVAL_SLACK = 60
+
+
+class HookInstaller(NamedTuple):
+    name: Program
+    title: str
+    command: str
+    folder_variable: str
+    hooks_name: str
+    transcripts: str  # a glob under its folder
+    events: Mapping[str, Version]  # each with the first version that is known to have it
+    assumed: Version  # when the agent is not installed yet, or will not say
+    timeout: int
+    waits_after: tuple[str, ...] = ()  # events that also start the hook that waits for a wake-up
+
+    def folder(self, settings: Settings) -> Path:
+        return Path(settings.path(settings.env.get(self.folder_variable) or f"~/.{self.command}"))
+
+    def hook_file(self, settings: Settings) -> HookFile:
+        return HookFile(self.folder(settings) / self.hooks_name, self._script(settings).name)
+
+    def found(self, settings: Settings) -> bool:
+        return bool(self._program(settings)) or self.folder(settings).is_dir()
+
+    def install(self, settings: Settings, dry_run: bool) -> list[str]:
+        hooks, version = self.hook_file(settings), self._version(settings)
+        events = self._known(version)
+        if not events:
+            raise Refusal(f"{self.title} {_dotted(version or ())} has no hooks; update it, then try again")
+        wanted = hooks.merged({event: self._hooks(settings, event) for event in events})
+        stale = {path: data for path, data in self._files(settings).items() if _contents(path) != data}
+        lines = [f"write {path}" for path in stale]
+        if wanted != hooks.document:
+            if hooks.path.exists() and not hooks.commands():
+                lines.append(f"back up {hooks.path} as {hooks.backup.name}")
+            lines.append(f"register {len(events)} hook events in {hooks.path}")
+        if not dry_run:
+            make_private(settings.home)
+            for path, data in stale.items():
+                self._make_folder(settings, path.parent)
+                write_atomic(path, data, mode=0o644)
+            if wanted != hooks.document:
+                self._make_folder(settings, hooks.path.parent)
+                hooks.save(wanted)
+        notes = []
+        if version is None:
+            notes.append(f"{self.title} was not found on PATH; run setup again once it is installed")
+        elif missing := self.events.keys() - events:
+            notes.append(
+                f"{self.title} {_dotted(version)} may not know {', '.join(sorted(missing))}: left out"
+            )
+        return (_told(lines, dry_run) or [f"{hooks.path} is up to date"]) + notes
+
+    def remove(self, settings: Settings, dry_run: bool) -> list[str]:
+        hooks = self.hook_file(settings)
+        ours = [path for path in self._files(settings) if path.exists()]
+        lines = [f"remove our hooks from {hooks.path}"] if hooks.commands() else []
+        lines += [f"delete {path}" for path in ours]
+        if not dry_run:
+            if hooks.commands():
+                hooks.restore()
+            for path in ours:
+                path.unlink()
+            for folder in reversed(self._made_folders(settings)):
+                with suppress(OSError):  # it has come to hold someone else's files
+                    Path(folder).rmdir()
+            self._receipt(settings).unlink(missing_ok=True)
+        return _told(lines, dry_run) or [f"nothing of ours is in {hooks.path}"]
+
+    def checks(self, warden: Warden, obstacle: Check | None) -> list[Check]:
+        """`obstacle` is what the agent's own settings say against running our hooks."""
+        settings, name, setup = warden.settings, f"{self.name} hooks", f"taskwarden setup {self.name}"
+        hooks = self.hook_file(settings)
+        registered = {event: command for event, (_, command) in hooks.commands().items()}
+        script = self._script(settings)
+        if not registered:
+            return [Check(name, False, f"not set up in {hooks.path}", setup, advice=not script.exists())]
+        if not script.exists() or any(
+            registered[e] != self._hook(settings, e)["command"] for e in registered
+        ):
+            return [Check(name, False, f"{hooks.path} does not lead to {script}", setup)]
+        found = [obstacle or self._arrival(warden, max(changed_at(str(script)), changed_at(str(hooks.path))))]
+        missing = set(self._known(self._version(settings))) - registered.keys()
+        if missing or _contents(script) != self._files(settings)[script]:
+            why = (
+                f"not registered for {', '.join(sorted(missing))}" if missing else f"{script} is out of date"
+            )
+            found.append(Check(f"{self.name} setup", False, why, setup, advice=True))
+        if Path(settings.home, "spool.full").exists():
+            found.append(
+                Check(
+                    f"{self.name} spool", False, "it has filled up, and events were lost", "taskwarden watch"
+                )
+            )
+        return found
+
+    def _arrival(self, warden: Warden, set_up_at: float) -> Check:
+        name = f"{self.name} hooks"
+        warden.drain()
+        with warden.ledger() as ledger:
+            arrived_at = ledger.recall(arrival_key(warden.host, self.name)) or 0
+            # Transcripts are named after their session.
+            for path in self._recent_transcripts(
+                warden.settings, max(set_up_at, arrived_at + _ARRIVAL_SLACK)
+            ):
+                session = Session(ledger, self.name, path.stem[-36:], warden.now())
+                if not session.known and not ledger.get(session.own_id):
+                    detail = f"registered, but nothing came from the session that wrote {path}"
+                    return Check(name, False, detail, f"see that {self.title} runs with its hooks on")
+        if not arrived_at:
+            fix = f"send a prompt in {self.title}, then run doctor again"
+            return Check(name, False, "registered, but no event has arrived yet", fix, advice=True)
+        return Check(name, True, f"arriving; the last came {span(warden.now() - arrived_at)} ago")
+
+    def _recent_transcripts(self, settings: Settings, since: float) -> list[Path]:
+        return [
+            path for path in self.folder(settings).glob(self.transcripts) if changed_at(str(path)) > since
+        ]
+
+    def _script(self, settings: Settings) -> Path:
+        return Path(settings.home, f"taskwarden-{self.name}.sh")
+
+    def _hook(self, settings: Settings, event: str) -> dict[str, object]:
+        """The line must mean the same in sh, zsh and fish, and stay as it is: Codex trusts its hash.
+
+        A shell that cannot find the script exits 2, which would block the agent; hence the `|| true`.
+        """
+        summon = " summon" if event in _SUMMONS else ""
+        script = shlex.quote(str(self._script(settings)))
+        command = f'/bin/sh {script} {self.name} "$PPID"{summon} 2>/dev/null || true'
+        return {"type": "command", "command": command, "timeout": self.timeout}
+
+    def _hooks(self, settings: Settings, event: str) -> list[dict[str, object]]:
+        waiting = [waiting_hook.hook(str(self._script(settings)))] if event in self.waits_after else []
+        return [self._hook(settings, event), *waiting]
+
+    def _files(self, settings: Settings) -> dict[Path, bytes]:
+        script = (_PACKAGE / "hook.sh").read_bytes()
+        skill = {
+            self.folder(settings) / _SKILL / p.name: p.read_bytes() for p in _PACKAGE.glob(f"{_SKILL}/*.md")
+        }
+        files, python = {self._script(settings): script, **skill}, os.fsencode(shlex.quote(sys.executable))
+        return {path: data.replace(b"$TASKWARDEN_PYTHON", python) for path, data in files.items()}
+
+    def _receipt(self, settings: Settings) -> Path:
+        return Path(settings.home, f"{self.name}-folders.json")
+
+    def _made_folders(self, settings: Settings) -> list[str]:
+        with suppress(OSError, ValueError):
+            return list(json.loads(self._receipt(settings).read_bytes()))
+        return []
+
+    def _make_folder(self, settings: Settings, folder: Path) -> None:
+        """Note each folder that is new, so that removal takes away those and no others."""
+        if new := [str(path) for path in (*reversed(folder.parents), folder) if not path.exists()]:
+            write_atomic(self._receipt(settings), json.dumps(self._made_folders(settings) + new))
+            folder.mkdir(parents=True)
+
+    def _program(self, settings: Settings) -> str | None:
+        return shutil.which(self.command, path=settings.env.get("PATH", ""))
+
+    def _version(self, settings: Settings) -> Version | None:
+        if program := self._program(settings):
+            with suppress(OSError, subprocess.TimeoutExpired):
+                answer = subprocess.run(
+                    [program, "--version"], env=settings.env, input=b"", capture_output=True, timeout=20
+                )
+                if found := re.search(rb"(\d+)\.(\d+)\.(\d+)", answer.stdout):
+                    return tuple(map(int, found.groups()))
+        return None
+
+    def _known(self, version: Version | None) -> list[str]:
+        """An event that the agent does not know can stop it at a warning, or void the whole file."""
+        return [event for event, since in self.events.items() if since <= (version or self.assumed)]
+
+
+def _contents(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() else None
+
+
+def _dotted(version: Version) -> str:
+    return ".".join(map(str, version))
+
+
+def _told(lines: list[str], dry_run: bool) -> list[str]:
+    return [f"would {line}" for line in lines] if dry_run else lines

@@ -1,0 +1,222 @@
+"""How turns and sessions begin and end."""
+
+from taskwarden.agents.openclaw.tracking import acp
+from taskwarden.agents.payload import number, tables, text
+from taskwarden.agents.sessions import children, dialogs, prompts
+from taskwarden.agents.sessions.hook_payload import Payload
+from taskwarden.agents.sessions.session import HEADLESS, Session, Turn
+from taskwarden.core.events import Activity, Amend, Fault, Prompt, Remark, Rest, Throttle, Wait, fingerprint
+from taskwarden.core.task import Process, Status, Task
+from taskwarden.core.wake import schedule
+from taskwarden.text.clean import line
+
+# Reasons for a session's end that only a person gives.
+_DELIBERATE = ("prompt_input_exit", "clear", "logout", "resume")
+# A headless session exits right after an API error, and one alert is enough for both.
+_EXIT_DELAY = 3.0
+# An agent looks at its schedule once a minute.
+_CRON_SLACK = 60.0
+# Other Stop hooks run before a headless session exits.
+_EXIT_TIME = 60.0
+_NO_PROCESS = Process(0, "")
+
+
+def session_started(session: Session, payload: Payload) -> None:
+    source = text(payload.fields, "source")
+    session.memory.forked |= source == "fork"
+    if source == "compact":
+        session.tell(Activity, passive=True)
+    elif session.memory.guest and session.entrypoint == "cli" and session.memory.turn == "none":
+        session.tell(Rest)
+
+
+def compacting(session: Session, payload: Payload) -> None:
+    """It happens within a turn and between turns alike, and changes neither."""
+    if actor := children.actor(session, payload):
+        session.tell(Activity, session.say("compacting"), passive=True, to=actor)
+
+
+def prompted(session: Session, payload: Payload) -> None:
+    prompt = text(payload.fields, "prompt")
+    if payload.agent_id:
+        if child := children.actor(session, payload):
+            session.tell(Amend, goal=prompt or None, to=child)
+            session.tell(Prompt, prompt, turn=True, to=child)
+        return
+    if prompts.is_notice(prompt):
+        children.noticed(session, prompt)
+    asked = "" if fingerprint(prompt) in session.memory.cron_prompts else prompts.typed(prompt)
+    if asked:
+        dialogs.close(session)
+        if "untitled" in session.task.links:
+            session.tell(Amend, goal=asked, links={"untitled": ""})
+            acp.adopt(session.ledger, session.task.id, asked, session.at)
+    # News of background work also arrives within a turn, and must not wipe out the traces of a loop.
+    new_turn = bool(asked) or session.memory.turn != "open"
+    session.tell(Prompt, asked or prompt, None if asked else {"automatic": True}, turn=new_turn)
+    open_turn(session)
+
+
+def open_turn(session: Session) -> None:
+    session.set_turn("open")
+    if session.memory.served and not session.task.process:
+        session.tell(Amend, process=session.memory.process)
+
+
+def resumed(session: Session) -> None:
+    """A turn has begun, and no hook said so."""
+    open_turn(session)
+    session.tell(Activity)
+
+
+def stopped(session: Session, payload: Payload) -> None:
+    fields = payload.fields
+    if "background_tasks" in fields:
+        children.reconcile(session, tables(fields, "background_tasks"))
+    crons = tables(fields, "session_crons")
+    times = [number(cron, "next_fire_at") / 1000 for cron in crons]
+    session.memory.cron_at = min((max(time, session.at + _CRON_SLACK) for time in times if time), default=0)
+    session.memory.cron_prompts = tuple(fingerprint(text(cron, "prompt")) for cron in crons)
+    finish(session, *_take_reply(session, payload))
+
+
+def _take_reply(session: Session, payload: Payload) -> tuple[str, bool]:
+    """The reply that ends a turn, and whether it is known to be empty."""
+    fields, answers = payload.fields, dict(session.memory.answers)
+    reply = answers.pop(payload.agent_id, "") or text(fields, "last_assistant_message")
+    session.memory.answers = answers
+    # Claude Code leaves out an empty reply; versions too old for `background_tasks` leave out any.
+    told = "last_assistant_message" in fields or "background_tasks" in fields
+    return reply, told and not reply.strip()
+
+
+def finish(session: Session, reply: str, empty: bool = False) -> None:
+    _close_turn(session, "empty" if empty else "replied")
+    session.tell(Rest, reply)
+    await_work(session)
+
+
+def await_work(session: Session) -> bool:
+    """Between turns, a session waits if something is yet to happen. Returns whether it does."""
+    work, cron_at = children.running(session), session.memory.cron_at
+    if work:
+        # A server left running in someone's terminal is no promise that the agent will go on.
+        promised = cron_at or not session.attended or any(map(children.is_subagent, work))
+        reason = session.say("background", work=_names(work))
+        session.tell(Wait, reason, cron_at or None, "working" if promised else "idle")
+    elif cron_at:
+        session.tell(Wait, session.say("scheduled"), cron_at)
+    elif session.memory.one_shot:  # nobody will prompt it again, so to stay is to hang
+        session.tell(Wait, session.say("exit"), session.at + _EXIT_TIME)
+    return bool(work or cron_at or session.memory.one_shot)
+
+
+def go_on(session: Session) -> None:
+    """Put the task back into the state that its turn calls for."""
+    if session.memory.turn == "open":
+        session.tell(Activity)
+    elif not await_work(session):
+        session.tell(Rest, session.task.reply)
+
+
+def answered(session: Session) -> None:
+    dialogs.close(session)
+    go_on(session)
+
+
+def interrupted(session: Session, payload: Payload | None = None) -> None:
+    if payload and payload.agent_id:
+        if child := children.find(session, payload.agent_id):
+            end_subagent(session, child, "cancelled", session.say("interrupted"))
+        return
+    dialogs.close(session)
+    children.stop_foreground(session)
+    _close_turn(session, "interrupted")
+    session.tell(Rest, interrupted=True)
+
+
+def limited(session: Session, reason: str, resets_at: float | None) -> None:
+    _close_turn(session, "failed")
+    session.tell(Throttle, reason, resets_at, _delay(session))
+
+
+def failed(session: Session, cause: str, *, passing: bool) -> None:
+    _close_turn(session, "failed")
+    session.tell(Fault, cause or session.say("unexplained"), passing, _delay(session))
+
+
+def _delay(session: Session) -> float:
+    return _EXIT_DELAY if session.entrypoint in HEADLESS else 0
+
+
+def _close_turn(session: Session, turn: Turn) -> None:
+    session.set_turn(turn)
+    session.memory.briefs = ()
+    if session.memory.served:
+        _release_process(session)
+
+
+def _release_process(session: Session) -> None:
+    if session.task.process == session.memory.process:
+        session.tell(Amend, process=_NO_PROCESS)
+
+
+def subagent_stopped(session: Session, payload: Payload) -> None:
+    if child := children.find(session, payload.agent_id):
+        reply, empty = _take_reply(session, payload)
+        if empty:
+            end_subagent(session, child, "failed", session.say("empty"))
+        else:
+            end_subagent(session, child, "completed", reply)
+
+
+def end_subagent(session: Session, child: Task, status: Status, output: str, *, quiet: bool = True) -> None:
+    session.end(child, status, output, quiet=quiet)
+    # Claude Code now prompts itself with the result. Codex just stays as it is.
+    if session.program == "codex" and session.memory.turn == "replied" and session.task.state == "waiting":
+        go_on(session)
+
+
+def session_ended(session: Session, payload: Payload | None = None) -> None:
+    memory, task = session.memory, session.task
+    deliberate = payload is None or text(payload.fields, "reason") in _DELIBERATE
+    status, output = _outcome(session, deliberate)
+    session.known, memory.dialog = False, None
+    to_be_woken = schedule.outlives(task) and not deliberate  # waking a headless session is resuming it
+    if not to_be_woken:
+        _release_process(session)
+    if not to_be_woken and not task.supervised and (not memory.guest or status == "failed"):
+        session.end(task, status, output, quiet=memory.turn == "none")
+        return
+    session.tell(Remark, session.say("left", id=session.id, status=status, output=output))
+    for child in children.running(session):
+        children.drop(session, child)
+    if to_be_woken or task.fault or not task.running or task.state == "stalled":
+        return
+    if status == "failed":  # so that the command around it does not pass for a success
+        session.tell(Fault, output, delay=_EXIT_DELAY)
+    else:
+        session.tell(Activity)  # whoever holds the task must end it, and their silence counts from here
+
+
+def _outcome(session: Session, deliberate: bool) -> tuple[Status, str]:
+    task, turn = session.task, session.memory.turn
+    unhappy: Status = "cancelled" if deliberate else "failed"
+    work = children.running(session)
+    if turn == "none":
+        return session.memory.earlier or ("cancelled", session.say("unused"))
+    if turn == "failed":
+        return "failed", task.fault or session.say("unexplained")
+    if turn == "open":
+        return unhappy, session.say("cut_off")
+    if turn == "interrupted":
+        return "cancelled", session.say("interrupted")
+    if any(map(children.is_subagent, work)) or (work and not deliberate and not session.attended):
+        return unhappy, session.say("unfinished", work=_names(work))
+    if turn == "empty":
+        return unhappy, session.say("empty")
+    return "completed", task.reply
+
+
+def _names(work: list[Task]) -> str:
+    return line(", ".join(child.goal for child in work), 300)

@@ -1,0 +1,188 @@
+"""`taskwarden demo`: four real processes under the real supervisor, in a home that is thrown away."""
+
+import json
+import os
+import queue
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from typing import Any
+
+import click
+from rich.console import Console
+from rich.live import Live
+from rich.panel import Panel
+
+from taskwarden.cli import output
+from taskwarden.cli.views import terminal
+from taskwarden.config.settings import Settings
+from taskwarden.core.errors import Refusal
+from taskwarden.formats import replies
+from taskwarden.store import tasks
+from taskwarden.text.durations import Language
+from taskwarden.warden import Warden
+
+STALL, TIMEOUT = 3, 8
+_LIMIT = 60
+_INTRO = {
+    "en": f"Here {STALL} s of silence is a stall and {TIMEOUT} s a timeout (normally 5 and 10 minutes).\n",
+    "zh": f"演示中静默 {STALL} 秒算停滞，{TIMEOUT} 秒算超时（平时是 5 分钟和 10 分钟）。\n",
+}
+_NEXT = {
+    "en": "\nSee them on the dashboard:  taskwarden demo --serve\n"
+    "Watch something of your own:  taskwarden run -- COMMAND",
+    "zh": "\n在仪表盘上查看：taskwarden demo --serve\n监督你自己的命令：taskwarden run -- 命令",
+}
+_PRELUDE = """
+import os, time, taskwarden
+task = taskwarden.Tracker().task(os.environ["TASKWARDEN_TASK"])
+def step(number):
+    time.sleep(1)
+    task.checkpoint(number)
+"""
+# id -> goal, steps, and what its process does.
+_CAST: dict[str, tuple[dict[Language, str], str, str]] = {
+    "finishes": (
+        {"en": "Write the release notes", "zh": "编写发布说明"},
+        "collect,draft,polish",
+        "step(1); step(2); step(3); print('12 changes described')",
+    ),
+    "recovers": (
+        {"en": "Crawl the docs site", "zh": "抓取文档站点"},
+        "fetch,parse,index",
+        f"step(1); time.sleep({STALL + 1}); step(2); step(3); print('310 pages indexed')",
+    ),
+    "hangs": (
+        {"en": "Migrate the orders table", "zh": "迁移订单表"},
+        "dump,load,verify",
+        "step(1); task.tool_call('Bash', {'command': 'psql -f orders.sql'})\n"
+        "print('waiting for a lock'); time.sleep(600)",
+    ),
+    "crashes": (
+        {"en": "Deploy the API to staging", "zh": "部署 API 到预发环境"},
+        "build,push,verify",
+        "step(1); time.sleep(1); print('pushing layer 3 of 7'); os.kill(os.getpid(), 9)",
+    ),
+}
+
+
+@click.command()
+@click.option("--serve", is_flag=True, help="Then show the dashboard on these tasks, until Ctrl-C.")
+def demo(serve: bool) -> None:
+    """Watch four processes finish, stall, hang and crash."""
+    # When stdout is for a program, the show goes to stderr.
+    screen = Console(stderr=not output.for_person(), markup=False, emoji=False, highlight=False)
+    with tempfile.TemporaryDirectory(prefix="taskwarden-demo-") as home, _webhook() as (url, inbox):
+        # None of the user's settings, store or channels: only their language.
+        env = {
+            key: os.environ[key]
+            for key in ("LANG", "LC_ALL", "LC_MESSAGES", "TZ", "PYTHONPATH")
+            if key in os.environ
+        }
+        env |= {
+            "HOME": home,
+            "TASKWARDEN_HOME": home,
+            "TASKWARDEN_AUTOSTART": "0",
+            "TASKWARDEN_WEBHOOK_URL": url,
+        }
+        warden = Warden(Settings(env))
+        screen.print(_INTRO[warden.settings.language])
+        with ExitStack() as stack:
+            runs = [stack.enter_context(_started(env, _run_arguments(name, warden))) for name in _CAST]
+            stack.enter_context(_started(env, ["watch"]))
+            alerts = _show(screen, warden, runs, inbox)
+            ended = [warden.get(name) for name in _CAST]
+            for task in ended:
+                assert task.result
+                report = task.result.output + ("" if task.status == "timeout" else f"\n{task.result.advice}")
+                screen.print(_panel(report, f"report: {task.id}, {task.status}", task.status))
+            if not output.for_person():
+                output.emit(
+                    {"ok": True, "alerts": alerts, "results": [replies.result(task, None) for task in ended]}
+                )
+            if serve:
+                from taskwarden.cli.commands.serve import offer
+
+                offer(warden, port=0)
+            else:
+                screen.print(_NEXT[warden.settings.language], style="dim")
+
+
+def _run_arguments(name: str, warden: Warden) -> list[str]:
+    goals, steps, script = _CAST[name]
+    named = ["--id", name, "--goal", goals[warden.settings.language], "--agent", "demo", "--steps", steps]
+    limits = ["--stale-threshold", str(STALL), "--timeout", str(TIMEOUT)]
+    return ["run", *named, *limits, "--", sys.executable, "-c", _PRELUDE + script]
+
+
+def _show(
+    screen: Console,
+    warden: Warden,
+    runs: list[subprocess.Popen[bytes]],
+    inbox: queue.SimpleQueue[dict[str, Any]],
+) -> list[dict[str, Any]]:
+    """The tasks, live, and each alert as the webhook receives it."""
+    alerts, deadline, over = [], time.monotonic() + _LIMIT, False
+    with Live(console=screen, auto_refresh=False) as live:
+        while not over:
+            if time.monotonic() > deadline:
+                raise Refusal(f"The demo's tasks have not ended after {_LIMIT} s")
+            time.sleep(0.2)
+            over = all(run.poll() is not None for run in runs) and not warden.outbox.lanes()
+            while not inbox.empty():
+                alerts.append(alert := inbox.get())
+                live.console.print(
+                    _panel(alert["text"], f"alert: {alert['task_id']}, {alert['type']}", alert["type"])
+                )
+            found = sorted(tasks.summaries(warden.db), key=lambda task: list(_CAST).index(task.id))
+            live.update(terminal.task_table(found, warden.now(), screen.width), refresh=True)
+    screen.print()
+    return alerts
+
+
+def _panel(body: str, title: str, kind: str) -> Panel:
+    return Panel(
+        terminal.text(body),
+        title=terminal.text(title),
+        title_align="left",
+        border_style=terminal.STYLES.get(kind, ""),
+    )
+
+
+@contextmanager
+def _started(env: dict[str, str], arguments: list[str]) -> Iterator[subprocess.Popen[bytes]]:
+    silent = subprocess.DEVNULL
+    command = [sys.executable, "-P", "-m", "taskwarden", *arguments]
+    with subprocess.Popen(
+        command, env=env, cwd=env["HOME"], stdin=silent, stdout=silent, stderr=silent
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def _webhook() -> Iterator[tuple[str, queue.SimpleQueue[dict[str, Any]]]]:
+    inbox = queue.SimpleQueue[dict[str, Any]]()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            inbox.put(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(204)
+            self.end_headers()
+
+        def log_message(self, format: str, *args: Any) -> None:
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/{os.urandom(8).hex()}", inbox
+        finally:
+            server.shutdown()

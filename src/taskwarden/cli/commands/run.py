@@ -1,0 +1,93 @@
+"""`taskwarden run`."""
+
+import os
+import shlex
+import signal
+import time
+from typing import Any
+
+import click
+
+from taskwarden.api import Tracker
+from taskwarden.cli import options, output
+from taskwarden.runner.supervisor import MAX_RETRIES, Job, Supervisor
+from taskwarden.text.clean import line, mask
+
+_FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2)
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.option("--id", "task_id", help="The task's id; one opened with `init` is joined.  [default: made up]")
+@click.option("--goal", help="What it is for.  [default: the command]")
+@click.option("--agent", help="Who does it.  [default: the program's name]")
+@options.stale_option
+@options.timeout_option
+@click.option(
+    "--retries", type=int, default=0, help=f"Tries after a failure or timeout, up to {MAX_RETRIES}."
+)
+@click.option(
+    "--kill-after", type=options.DURATION, default=5, help="Time between TERM and KILL.  [default: 5s]"
+)
+@options.steps_option
+@options.parent_option
+@options.notify_user_option
+@options.notify_on_option
+@click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
+def run(
+    task_id: str | None,
+    goal: str | None,
+    agent: str | None,
+    retries: int,
+    kill_after: float,
+    command: tuple[str, ...],
+    **given: Any,
+) -> int:
+    """Run a command and supervise it.
+
+    Its output, and whatever it reports for $TASKWARDEN_TASK, are activity. The exit code is the command's
+    own, or 124 if it was ended for its silence.
+    """
+    if task_id is None:
+        task_id = f"run-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
+    for fd in (0, 1, 2):
+        # A closed stream would hand its number to the next file that we open.
+        try:
+            os.fstat(fd)
+        except OSError:
+            os.set_inheritable(os.open(os.devnull, os.O_RDWR), True)
+    tracker = Tracker()
+    opening = tracker.opening(
+        task_id, goal or _words(command), agent or os.path.basename(command[0]), **given
+    )
+    supervisor = Supervisor(
+        tracker.warden, opening, Job(command, attached=True, retries=retries, kill_after=kill_after)
+    )
+    for signum in _FORWARDED:
+        if signum != signal.SIGHUP or signal.getsignal(signum) != signal.SIG_IGN:  # nohup
+            signal.signal(signum, lambda signum, _: supervisor.forward(signum))
+    signal.signal(signal.SIGWINCH, lambda *_: supervisor.resize())
+    signal.signal(signal.SIGTSTP, lambda *_: setattr(supervisor, "suspend_asked", True))
+    outcome = supervisor.run()
+    if (
+        outcome.status == "timeout"
+        or outcome.code in (126, 127)
+        or (outcome.status == "failed" and os.isatty(2))
+    ):
+        why = (
+            "it was silent for too long"
+            if outcome.status == "timeout"
+            else line(outcome.output.partition("\n")[0], 200)
+        )
+        output.warn(
+            f"task {task_id}: {outcome.status} ({why}); see `taskwarden status {shlex.quote(task_id)}`"
+        )
+    if outcome.signal == "SIGINT" and (os.isatty(0) or os.isatty(2)):
+        # A shell leaves its loop or script only if Ctrl-C killed the command that it waits for.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGINT)
+    return outcome.code
+
+
+def _words(command: tuple[str, ...]) -> str:
+    """Masked word by word, before quoting can hide a secret from the patterns."""
+    return shlex.join(mask(word) for word in command)

@@ -1,0 +1,87 @@
+"""Connecting taskwarden to the agents and the service manager, and checking the result."""
+
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from taskwarden.agents.installer import Check
+from taskwarden.cli import output
+from taskwarden.config.settings import Settings
+from taskwarden.core.errors import Refusal
+from taskwarden.install import targets
+from taskwarden.text.clean import plain
+from taskwarden.warden import Warden
+
+
+@click.command()
+@click.argument("target", type=click.Choice(targets.NAMES, case_sensitive=False), required=False)
+@click.option("--dry-run", is_flag=True, help="Say what would be done, and do nothing.")
+@click.option("--remove", is_flag=True, help="Undo an earlier setup.")
+def setup(target: str | None, dry_run: bool, remove: bool) -> int:
+    """Connect an agent, or install the service.
+
+    With no target, sets up all that are found on this machine.
+    """
+    results = [
+        _set_up(name, dry_run, remove, asked=bool(target)) for name in ([target] if target else targets.NAMES)
+    ]
+    errors = [f"{result['target']}: {result['error']}" for result in results if not result["ok"]]
+
+    def show() -> None:
+        for result in results:
+            click.secho(result["target"], bold=True)
+            for text in result["actions"]:
+                click.echo(f"  {plain(text)}")
+            if not result["ok"]:
+                click.secho(f"  {plain(result['error'])}", fg="red")
+        if not (dry_run or remove or errors):
+            click.echo("\nNext: taskwarden doctor")
+
+    problem = {"error": "; ".join(errors)} if errors else {}
+    output.emit({"ok": not errors, **problem, "dry_run": dry_run, "targets": results}, show)
+    return int(bool(errors))
+
+
+def _set_up(name: str, dry_run: bool, remove: bool, *, asked: bool) -> dict[str, Any]:
+    """A target that fails does not keep the others from being set up."""
+    module, settings = targets.load(name), Settings()
+    try:
+        if remove:
+            actions = module.remove(settings, dry_run) or ["nothing to remove"]
+        elif asked or module.found(settings):
+            actions = module.install(settings, dry_run)
+        else:
+            actions = [f"not found here; `taskwarden setup {name}` tries all the same"]
+    except (Refusal, OSError) as error:
+        return {"target": name, "ok": False, "actions": [], "error": str(error)}
+    return {"target": name, "ok": True, "actions": actions}
+
+
+@click.command()
+def doctor() -> int:
+    """Check that an alert would reach someone.
+
+    Looks at the store, the daemon, the spool, the channels, the recipients and each agent's setup.
+    Sends nothing.
+    """
+    from taskwarden.install.doctor import examine
+
+    try:
+        checks = examine(Warden())
+    except Refusal as error:
+        checks = [Check("settings", False, str(error), "correct it, and run `taskwarden doctor` again")]
+    problems = [f"{check.name}: {check.detail}" for check in checks if not check.ok and not check.advice]
+
+    def show() -> None:
+        for check in checks:
+            mark, colour = (
+                ("ok", "green") if check.ok else ("note", "yellow") if check.advice else ("FAIL", "red")
+            )
+            click.echo(f"{click.style(mark.ljust(4), fg=colour)}  {check.name}: {plain(check.detail)}")
+            if not check.ok:
+                click.echo(f"      fix: {plain(check.fix)}")
+
+    problem = {"error": "; ".join(problems)} if problems else {}
+    output.emit({"ok": not problems, **problem, "checks": [asdict(check) for check in checks]}, show)
+    return int(bool(problems))

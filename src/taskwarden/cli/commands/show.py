@@ -1,0 +1,105 @@
+"""Commands that show tasks."""
+
+import click
+
+from taskwarden.api import Tracker
+from taskwarden.cli import output, reports
+from taskwarden.core.task import STATUSES, Status, Task
+from taskwarden.formats import replies
+from taskwarden.store import tasks
+from taskwarden.warden import Warden
+
+PAGE = 500
+TERMINAL_PAGE = 40
+_GOAL_CHARS = 60
+
+
+def _read(task_id: str) -> tuple[Warden, Task]:
+    tracker = Tracker()
+    task = tracker.task(task_id).status()
+    reports.warn_if_unwatched(tracker.warden)
+    return tracker.warden, task
+
+
+@click.command()
+@click.argument("task_id")
+def status(task_id: str) -> None:
+    """Show where a task stands."""
+    warden, task = _read(task_id)
+    if output.for_person():
+        from taskwarden.cli.views import terminal
+
+        return terminal.status(task, warden)
+    return output.emit({"ok": True} | replies.status(task, warden.settings.zone))
+
+
+@click.command("list")
+@click.option(
+    "--status", type=click.Choice(STATUSES, case_sensitive=False), help="Only tasks with this status."
+)
+@click.option("--all", "everything", is_flag=True, help=f"All of them, not only the latest {PAGE}.")
+def list_(status: Status | None, everything: bool) -> None:
+    """List tasks."""
+    tracker = Tracker()
+    warden = tracker.warden
+    limit = None if everything else TERMINAL_PAGE if output.for_person() else PAGE
+    found = tracker.list(status, limit=limit)
+    total = tasks.count(warden.db, status) if len(found) == limit else len(found)
+    reports.warn_if_unwatched(warden)
+    if total > len(found):
+        output.warn(f"showing {len(found)} of {total} tasks; add --all for the rest")
+    if output.for_person():
+        from taskwarden.cli.views import terminal
+
+        return terminal.task_list(found, warden.now())
+    rows = [
+        replies.row(task, warden.settings.zone) | {"goal": task.goal[:_GOAL_CHARS]} for task in sorted(found)
+    ]
+    return output.emit({"ok": True, "count": len(rows), "total": total, "tasks": rows})
+
+
+@click.command()
+@click.argument("task_id")
+def trace_summary(task_id: str) -> None:
+    """Sum up a task and its last tool calls."""
+    warden, task = _read(task_id)
+    zone, counts = warden.settings.zone, tasks.counts(warden.db, task_id)
+    if output.for_person():
+        from taskwarden.cli.views import terminal
+
+        return terminal.trace(task, tasks.history(warden.db, task_id, last=10), warden)
+    recent = [
+        replies.tool_call(call, zone) for call in tasks.history(warden.db, task_id, kind="tool_call", last=3)
+    ]
+    summary = replies.row(task, zone) | {
+        "result": task.result and task.result.output,
+        "events_count": sum(counts.values()) - counts.get("prompt", 0),
+        "tool_calls_count": counts.get("tool_call", 0),
+        "prompt_snapshots_count": counts.get("prompt", 0),
+    }
+    return output.emit({"ok": True} | summary | ({"recent_tool_calls": recent} if recent else {}), indent=2)
+
+
+@click.command()
+@click.argument("task", required=False, metavar="[TASK_ID]")
+@click.option("--task-id", help="The task, if not given as the argument.")
+def trace(task: str | None, task_id: str | None) -> None:
+    """Show a task's whole history."""
+    if (task is None) == (task_id is None):
+        raise click.UsageError("Name one task: `trace ID` or `trace --task-id ID`.")
+    warden, found = _read(task or task_id or "")
+    history = tasks.history(warden.db, found.id)
+    if output.for_person():
+        from taskwarden.cli.views import terminal
+
+        return terminal.trace(found, history, warden)
+    files = replies.trace(found, history, warden.settings.zone)
+    # As in the legacy folders, these two exist only once they have something in them.
+    empty = {
+        name
+        for name, key in (("tool_calls", "calls"), ("prompt_snapshots", "snapshots"))
+        if not files[name][key]
+    }
+    return output.emit(
+        {"task_id": found.id} | {name: files[name] for name in files if name not in empty}, indent=2
+    )

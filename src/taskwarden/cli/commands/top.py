@@ -1,0 +1,83 @@
+"""The live view in a terminal."""
+
+import os
+import select
+import sys
+import termios
+import tty
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import click
+
+from taskwarden.cli import options, output
+from taskwarden.core.errors import Unavailable
+from taskwarden.formats import replies
+from taskwarden.store.overview import overview
+from taskwarden.warden import Warden
+
+
+@click.command()
+@click.option(
+    "--interval", type=options.DURATION, default="1s", show_default=True, help="Time between updates."
+)
+@click.option("--once", is_flag=True, help="Show it once and exit, as it does when piped.")
+def top(interval: float, once: bool) -> None:
+    """Show what needs you and what is running, live. q quits."""
+    warden = Warden()
+    warden.drain()
+    if not output.for_person():
+        return output.emit(_snapshot(warden))
+
+    from rich.live import Live
+
+    from taskwarden.cli.views import terminal
+    from taskwarden.cli.views import top as top_view
+
+    screen = terminal.console()
+    if once or screen.is_dumb_terminal:
+        return screen.print(top_view.frame(warden, screen))
+    with (
+        suppress(KeyboardInterrupt),
+        _keys_at_once(),
+        Live(console=screen, screen=True, auto_refresh=False) as live,
+    ):
+        while True:
+            try:
+                warden.drain()
+                live.update(top_view.frame(warden, screen, screen.height), refresh=True)
+            except Unavailable as error:
+                live.update(terminal.text(error, "bold red"), refresh=True)
+            if _quits_within(max(interval, 0.1)):
+                break
+    return None
+
+
+def _snapshot(warden: Warden) -> replies.Json:
+    view, zone = overview(warden.db, warden.now()), warden.settings.zone
+    return {
+        "ok": True,
+        "needs_you": view.trouble_count + view.unseen_count,
+        "running": view.running_count,
+        "trouble": [replies.status(task, zone) for task in (*view.trouble, *view.unseen)],
+        "tasks": [replies.row(task, zone) | {"depth": depth} for depth, task in view.tree],
+    }
+
+
+@contextmanager
+def _keys_at_once() -> Iterator[None]:
+    if not sys.stdin.isatty():
+        yield
+        return
+    before = termios.tcgetattr(0)
+    tty.setcbreak(0)
+    try:
+        yield
+    finally:
+        with suppress(termios.error):  # the terminal was closed
+            termios.tcsetattr(0, termios.TCSADRAIN, before)
+
+
+def _quits_within(seconds: float) -> bool:
+    ready, _, _ = select.select([0] if sys.stdin.isatty() else [], [], [], seconds)
+    return bool(ready) and os.read(0, 100).lower() in (b"q", b"\x04", b"")

@@ -1,0 +1,123 @@
+"""The daemon, its one-shot form, and the signal files that they write."""
+
+import os
+import signal
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from taskwarden.cli import options, output
+from taskwarden.config.settings import Settings
+from taskwarden.core.errors import Refusal
+from taskwarden.formats import replies, traces
+from taskwarden.store import tasks
+from taskwarden.store.outbox import Row
+from taskwarden.text.clean import line
+from taskwarden.warden import Warden
+
+
+@click.command()
+@click.option("--interval", type=options.DURATION, default=60, help="The longest sleep.  [default: 60s]")
+@options.stale_option
+@options.timeout_option
+@click.option("--notify-user", default="", help="Who hears about tasks that name nobody.")
+@click.option("--heartbeat-file", type=click.Path(), help="Follow this heartbeat file, until it says done.")
+@click.option("--progress-file", type=click.Path(), help="The progress file that goes with it.")
+@click.option("--background", is_flag=True, hidden=True)
+def watch(interval: float, notify_user: str, background: bool, **given: Any) -> None:
+    """Watch all tasks, in the foreground.
+
+    The thresholds apply to tasks that have none of their own.
+    """
+    from taskwarden.daemon.log import keep_log
+    from taskwarden.daemon.loop import Daemon, log
+    from taskwarden.text.recipients import require_target
+
+    flags = {key: value for key, value in given.items() if value is not None and not key.endswith("_file")}
+    if 0 in (interval, *flags.values()):
+        raise Refusal("The interval and the thresholds must be more than 0")
+    if files := {
+        key: os.path.abspath(value) for key, value in given.items() if value and key.endswith("_file")
+    }:
+        flags["wake"] = files
+    env = dict(os.environ)
+    if notify_user:
+        try:
+            require_target(notify_user)
+        except Refusal as error:
+            raise Refusal(f"--notify-user: {error}") from None
+        env["DEFAULT_NOTIFY_USER"] = notify_user
+    warden = Warden(Settings(env, flags))
+
+    def say(text: str) -> None:
+        log.info("%s", text)
+        with suppress(OSError):  # the terminal has gone, which is no reason to stop
+            click.echo(f"[watch] {text}")
+
+    def announce(row: Row) -> None:
+        alert = row.payload
+        words = f"elapsed={int(alert['elapsed'] // 60)}min last_step={line(alert['last_step'], 80)}"
+        say(f"{row.type.upper()}: {row.task_id} {words if row.type != 'recovered' else ''}".rstrip())
+
+    daemon = Daemon(warden, interval=interval, background=background, on_signal=announce)
+    for signum in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        if signum != signal.SIGHUP or signal.getsignal(signum) != signal.SIG_IGN:  # nohup
+            signal.signal(signum, lambda *_: daemon.stop())
+    if not daemon.lock.take():
+        return
+    keep_log(warden.settings.home)
+    policy = warden.settings.policy
+    limits = f"interval={interval:g}s stale={policy.stale_after:g}s timeout={policy.timeout_after:g}s"
+    say(f"Started PID={os.getpid()} {limits}")
+    try:
+        daemon.run()
+    except Refusal as error:
+        log.error("%s", error)
+        raise
+    say("Stopped.")
+    if daemon.finished and tasks.any_running(warden.db, warden.host):
+        Warden(Settings()).summon()
+
+
+@click.command()
+@click.option(
+    "--max-age-minutes",
+    type=click.FloatRange(0, 1e7),
+    help="Silence that ends a task with no timeout of its own.",
+)
+def watchdog(max_age_minutes: float | None) -> None:
+    """Judge what is due, deliver the alerts, and exit."""
+    from taskwarden.daemon import watchdog as once
+
+    warden = Warden()
+    ended = once.watchdog(warden, None if max_age_minutes is None else max_age_minutes * 60)
+    for task in ended:
+        output.emit({"ok": True} | (replies.result(task, warden.settings.zone) or {}))
+    stale = [
+        {"task_id": task.id, "elapsed_min": int((warden.now() - task.quiet_since) // 60)} for task in ended
+    ]
+    output.emit({"ok": True, "stale_count": len(stale), "stale": stale})
+
+
+@click.command()
+@click.option("--clear", is_flag=True, help="Delete the ones that are shown.")
+def signals(clear: bool) -> None:
+    """Show the signal files."""
+    found = traces.read_signals(Settings().signal_dir)
+
+    def show() -> None:
+        from taskwarden.cli.views import terminal
+
+        view = terminal.table("TIME", "TYPE", "TASK", "GOAL")
+        for item in found.values():
+            at = str(item.get("created_at") or item.get("timestamp", ""))[:19].replace("T", " ")
+            cells = (at, item["type"], item.get("task_id", ""), line(str(item.get("goal", "")), 40))
+            view.add_row(*map(terminal.text, cells))
+        terminal.console().print(view if found else "No signals.")
+
+    # Shown first: a signal that could not be printed must not be lost.
+    output.emit({"ok": True, "count": len(found), "signals": list(found.values())}, show)
+    for path in found if clear else ():
+        with suppress(FileNotFoundError):
+            os.unlink(path)

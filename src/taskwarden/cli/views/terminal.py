@@ -1,0 +1,150 @@
+"""Tasks as a person at a terminal sees them. Agent text goes in as Text, never as markup."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from rich.cells import cell_len
+from rich.console import Console, Group
+from rich.table import Table
+from rich.text import Text
+
+from taskwarden.core.effects import HistoryLine
+from taskwarden.core.progress import call_summary
+from taskwarden.core.task import Task
+from taskwarden.formats import replies
+from taskwarden.store.tasks import Summary
+from taskwarden.text.clean import line, plain
+from taskwarden.text.durations import iso, span
+from taskwarden.warden import Warden
+
+STYLES = {
+    **dict.fromkeys(("working", "completed", "recovered"), "green"),
+    **dict.fromkeys(("stalled", "stale", "looping", "needs_input", "rate_limited"), "bold yellow"),
+    **dict.fromkeys(("failed", "timeout", "api_error"), "bold red"),
+    **dict.fromkeys(("idle", "paused", "cancelled"), "dim"),
+    "waiting": "cyan",
+}
+
+
+def console() -> Console:
+    return Console(markup=False, emoji=False, highlight=False)
+
+
+def text(value: object, style: str = "") -> Text:
+    return Text(plain(str(value)), style)
+
+
+def badge(task: Task | Summary) -> Text:
+    word = str(task.state) if task.status == "running" else task.status
+    return text(word, STYLES.get(word, ""))
+
+
+def table(*columns: str) -> Table:
+    return Table(*columns, box=None, pad_edge=False, header_style="dim")
+
+
+def _pairs(rows: Sequence[tuple[str, object]]) -> None:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="dim", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for name, value in rows:
+        if value not in (None, "", [], {}):
+            shown = json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
+            grid.add_row(text(name), shown if isinstance(shown, Text) else text(shown))
+    console().print(grid)
+
+
+def fields(data: Any) -> None:
+    """Any reply, as names and values."""
+    for item in data if isinstance(data, list) else [data]:
+        _pairs(
+            [(key.replace("_", " "), value) for key, value in item.items() if key != "ok"] or [("ok", "done")]
+        )
+
+
+def task_table(found: Sequence[Summary], now: float, width: int) -> Table:
+    # Ids are there to be copied, so long ones go below the goal rather than being cut or crowding it out.
+    beside = all(cell_len(task.id) <= width // 3 for task in found)
+    view = table()
+    if beside:
+        view.add_column("ID", no_wrap=True)
+    view.add_column("STATE", no_wrap=True)
+    view.add_column("DONE", justify="right", no_wrap=True)
+    view.add_column("QUIET", justify="right", no_wrap=True)
+    view.add_column("GOAL" if beside else "GOAL AND ID", ratio=1)
+    view.expand = True
+    for task in found:
+        quiet = span(max(0, round(now - task.active_at))) if task.status == "running" else ""
+        done = f"{task.progress_pct}%" if task.progress_pct else ""
+        goal = Text(line(task.goal, 200), no_wrap=True)
+        if beside:
+            view.add_row(text(task.id), badge(task), done, quiet, goal)
+        else:
+            view.add_row(badge(task), done, quiet, Group(goal, Text(plain(task.id), "dim", overflow="fold")))
+    return view
+
+
+def task_list(found: Sequence[Summary], now: float) -> None:
+    screen = console()
+    empty = (
+        "No tasks. Start one with `taskwarden run -- COMMAND`, or track your agents with `taskwarden setup`."
+    )
+    screen.print(task_table(found, now, screen.width) if found else empty)
+
+
+def status(task: Task, warden: Warden) -> None:
+    def when(at: float) -> str:
+        stamp = iso(at, warden.settings.zone)
+        return f"{stamp[:10]} {stamp[11:19]} {stamp[26:]}"
+
+    steps = [f"{'✓' if step.done else '·'} {step.name} ({step.status})" for step in task.steps]
+    rows: list[tuple[str, object]] = [
+        *(("task", task.id), ("goal", task.goal), ("agent", task.agent), ("parent", task.parent_id)),
+        *(("state", badge(task)), ("opened", when(task.created_at)), ("steps", "\n".join(steps))),
+    ]
+    if result := task.result:
+        rows += [
+            ("ended", f"{when(result.at)}, after {span(result.duration_ms / 1000)}"),
+            ("last step", result.last_step),
+        ]
+        rows += [
+            ("last calls", "\n".join(result.last_tools)),
+            ("result", result.output),
+            ("next", result.advice),
+        ]
+    else:
+        rows += [("why", task.reason), ("until", task.until and when(task.until))]
+        rows += [("quiet for", span(warden.now() - task.active_at)), ("last step", task.last_step)]
+        rows += [("last calls", "\n".join(task.last_tools[-3:]))]
+    _pairs(rows)
+
+
+def trace(task: Task, history: Sequence[HistoryLine], warden: Warden) -> None:
+    status(task, warden)
+    view = table()
+    view.add_column("TIME", no_wrap=True, style="dim")
+    view.add_column("EVENT", no_wrap=True)
+    view.add_column("", overflow="fold")
+    for record in history:
+        data = record.data
+        kind = str({"alert": data.get("type"), "result": data.get("status")}.get(record.kind) or record.kind)
+        stamp = iso(record.at, warden.settings.zone)
+        style = "red" if data.get("error") else STYLES.get(kind, "")
+        label = f"alert {kind}" if record.kind == "alert" else kind
+        view.add_row(f"{stamp[5:10]} {stamp[11:19]}", text(label, style), text(_words(task, record)))
+    console().print(Text(), view)
+
+
+def _words(task: Task, record: HistoryLine) -> str:
+    data = record.data
+    if record.kind == "open":
+        return ""  # the goal stands just above
+    if record.kind == "tool_call":
+        call = call_summary(str(data.get("tool", "")), data.get("args"))
+        return line(f"{call} → {data['result']}" if data.get("result") else call, 200)
+    about = data.get("text")
+    if record.kind == "checkpoint":
+        index = task.step_index(step := str(data.get("step", "")))
+        about = f"{step if index is None else task.steps[index].name} ({data.get('status')})"
+    return line(" ".join(map(str, filter(None, (about, replies.detail(record))))), 200)

@@ -1,0 +1,77 @@
+"""Checking a TOML table against the class that describes it."""
+
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+
+from taskwarden.core.errors import Refusal
+from taskwarden.core.record import Record
+from taskwarden.text.durations import parse_duration
+
+T = TypeVar("T", bound=Record)
+
+# Annotated[type, function]: the function reads the value, and raises Refusal if it cannot.
+Duration = Annotated[float, parse_duration]
+
+_NAMES = {str: "text in quotes", int: "a whole number", float: "a number", bool: "true or false"}
+
+
+def fold(key: str) -> str:
+    return key.lower().replace("-", "_")
+
+
+def build(cls: type[T], table: Any, where: str = "") -> T:
+    """An instance of `cls`. A Refusal names the key, but never a value that may be secret."""
+    _expect(isinstance(table, dict), where, "a table")
+    hints = get_type_hints(cls, include_extras=True) if table else {}
+    values: dict[str, Any] = {}
+    for key, value in table.items():
+        name, path = fold(key), f"{where}.{key}".lstrip(".")
+        if name not in cls._fields:
+            raise Refusal(f"unknown key {path!r}{_suggestion(name, list(cls._fields))}")
+        if name in values:
+            raise Refusal(f"{path!r} is set twice")
+        values[name] = _read(hints[name], value, path)
+    for name in cls._fields:
+        if name not in values and name in cls._required:
+            raise Refusal(f"{where}.{name} is missing")
+    return cls(**values)
+
+
+def _read(hint: Any, value: Any, path: str) -> Any:
+    origin, args = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        try:
+            return args[1](value)
+        except Refusal as error:
+            raise Refusal(f"{path}: {error}") from None
+    if origin in (Union, UnionType):
+        *first, last = [arg for arg in args if arg is not NoneType]
+        fitting = (arg for arg in first if type(value) is (get_origin(arg) or arg))
+        return _read(next(fitting, last), value, path)
+    if origin is Literal:
+        choices = {fold(str(choice)): choice for choice in args}
+        _expect(fold(str(value)) in choices, path, "one of " + ", ".join(map(str, args)))
+        return choices[fold(str(value))]
+    if origin in (list, tuple):
+        _expect(isinstance(value, list), path, "a list, as in [a, b]")
+        return origin(_read(args[0], item, f"{path}[{index}]") for index, item in enumerate(value))
+    if origin is dict:
+        _expect(isinstance(value, dict), path, "a table")
+        return {key: _read(args[1], item, f"{path}.{key}") for key, item in value.items()}
+    if isinstance(hint, type) and issubclass(hint, Record):
+        return build(hint, value, path)
+    if hint is not Any:
+        _expect(type(value) is hint or (hint is float and type(value) is int), path, _NAMES[hint])
+    return value
+
+
+def _expect(ok: bool, path: str, what: str) -> None:
+    if not ok:
+        raise Refusal(f"{path} must be {what}")
+
+
+def _suggestion(name: str, known: list[str]) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(name, known, n=1)
+    return f"; did you mean {close[0]!r}?" if close else f"; known keys: {', '.join(known)}"

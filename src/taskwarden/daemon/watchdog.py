@@ -1,0 +1,53 @@
+"""One pass of everything that the daemon does, for cron and for scripts."""
+
+import logging
+from collections.abc import Iterable
+
+from taskwarden.core.errors import Finished, Refusal
+from taskwarden.core.task import Task
+from taskwarden.daemon import judge, pollers
+from taskwarden.daemon.workers import LaneWorkers
+from taskwarden.store import hosts, tasks
+from taskwarden.system import daemon_contact, processes
+from taskwarden.warden import Warden
+
+# Long enough for a paced channel's next digest, too short to sit out an outage.
+_PATIENCE = 5
+_LIMIT = 60
+
+
+def watchdog(warden: Warden, max_age: float | None = None) -> list[Task]:
+    """Returns the tasks that it timed out. `max_age` stands in for the default timeout."""
+    warden.delivers = True
+    dead = [process for process in tasks.processes(warden.db, warden.host) if not processes.alive(process)]
+    now = warden.now()
+    warden.drain()
+    _follow(warden, pollers.OBSERVERS)
+    if not daemon_contact.runs(warden.settings.home):
+        judge.publish_thresholds(warden)
+    judge.discount_lost_time(warden)
+    judge.fail_dead(warden, dead)
+    ended, policy = [], None
+    if max_age is not None:
+        policy = warden.reader.policy(warden.host)._replace(timeout_after=max_age)
+        ended = judge.judge(
+            warden, tasks.running_ids(warden.db, warden.host, silent_since=now - max_age), now, policy
+        )
+    ended += judge.judge_due(warden, warden.host, now, policy=policy)
+    hosts.update(warden.db, warden.host, seen_at=now, skew=warden.db.skew)
+    warden.outbox.reclaim()
+    LaneWorkers().flush(warden, patience=_PATIENCE, limit=_LIMIT)
+    _follow(warden, [pollers.DEADMAN])
+    return ended
+
+
+def _follow(warden: Warden, names: Iterable[str]) -> None:
+    for name in names:
+        try:
+            pollers.call(name, warden)
+        except Finished:
+            continue
+        except Exception as error:
+            logging.getLogger("taskwarden").warning(
+                "%s: %s", name, error, exc_info=not isinstance(error, Refusal)
+            )

@@ -1,1 +1,0 @@
-"""The files and JSON of the scripts that taskwarden replaces: signals, trace folders and their import."""

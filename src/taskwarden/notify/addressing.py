@@ -1,0 +1,144 @@
+"""Which channels carry an alert, and to whom."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from taskwarden.agents.openclaw import config
+from taskwarden.config.notify import Desktop, Notify, table
+from taskwarden.config.service_env import variable
+from taskwarden.config.settings import Settings
+from taskwarden.core.effects import Alert
+from taskwarden.core.errors import Refusal
+from taskwarden.notify import channels
+from taskwarden.notify.channel import Channel
+from taskwarden.text.clean import line
+from taskwarden.text.recipients import Recipient, open_id_in, parse_requester, parse_target
+
+_MAX_NOTES = 1 << 20
+
+
+class Destination(NamedTuple):
+    channel: str
+    to: Recipient | None = None
+
+
+class Addressing(NamedTuple):
+    destinations: list[Destination]
+    # Why someone who should be told will not be.
+    miss: str = ""
+
+
+class Addresser:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.config = settings.section(Notify)
+        self.channels, self.mistakes = channels.configured(settings), channels.mistakes(settings)
+
+    @cached_property
+    def default_variable(self) -> str:
+        with suppress(Refusal):  # an unreadable service.env is among the mistakes
+            return variable(self.settings, "DEFAULT_NOTIFY_USER")
+        return ""
+
+    def plan(self, alert: Alert, inherited: Iterable[Recipient] = ()) -> Addressing:
+        """Every shared channel that takes the alert, and the first recipient who can be reached."""
+        shared = [channel for channel in self.shared() if self.config.sends(alert, channel.events)]
+        to = direct = None
+        skipped = []
+        for recipient in self.recipients(alert, inherited):
+            direct = self.personal(recipient, shared)
+            if direct or any(channel.reaches(recipient) for channel in shared):
+                to = recipient
+                break
+            skipped.append(recipient)
+        destinations = [self._destination(channel, to) for channel in shared]
+        if direct and self.config.sends(alert, direct.events):
+            destinations.insert(0, Destination(direct.name, to))
+        if not self.config.sends(alert, None):
+            return Addressing(destinations)
+        if self.mistakes:
+            return Addressing(destinations, "; ".join(dict.fromkeys(self.mistakes.values())))
+        named = parse_target(alert.notify_user)
+        if alert.notify_user and not named:
+            return Addressing(destinations, f"{line(alert.notify_user, 80)!r} is not a target")
+        # A person who was only guessed at is not missed while some channel carries the alert.
+        if named in skipped or (skipped and not destinations and not to):
+            return Addressing(destinations, f"no channel reaches {skipped[0]}")
+        return Addressing(destinations, "" if destinations or to else "no recipient")
+
+    def recipients(self, alert: Alert, inherited: Iterable[Recipient] = ()) -> Iterator[Recipient]:
+        """Everyone whom the alert could be for, the likeliest first."""
+        yield from named_by(alert.notify_user, alert.requester)
+        yield from inherited
+        for target in (alert.default_user, self.default_variable):
+            yield from named_by(target)
+        if owner := self._owner(str(alert.extra.get("workspace", ""))):
+            yield owner
+        for target in (str(alert.extra.get("fallback_user", "")), self.config.default_user):
+            yield from named_by(target)
+
+    def personal(self, recipient: Recipient, shared: Iterable[Channel] = ()) -> Channel | None:
+        """The channel that writes to this recipient. OpenClaw is for those whom none of our own reaches."""
+        mentioned = any(channel.reaches(recipient) for channel in shared)
+        for channel in self.channels.values():
+            if (
+                channel.personal
+                and not (mentioned and channel.name == "openclaw")
+                and channel.reaches(recipient)
+            ):
+                return channel
+        return None
+
+    def shared(self) -> list[Channel]:
+        """The channels with a fixed audience, less those kept for when others fail."""
+        reserved = set(self.config.fallback)
+        if "desktop" in self.channels and table(self.settings, "desktop", Desktop).when != "always":
+            reserved.add("desktop")
+        return [c for c in self.channels.values() if not c.personal and c.name not in reserved]
+
+    def fallbacks(self, to: Recipient | None) -> list[Destination]:
+        """Where an alert goes when it cannot reach `to`, in order."""
+        return [route for entry in self.config.fallback if (route := self.resolve(entry, to))]
+
+    def last_resorts(self, alert: Alert, inherited: Iterable[Recipient]) -> list[Destination]:
+        """For an alert that has reached nobody: every way to each of its recipients, then the desktop."""
+        willing = [channel for channel in self.channels.values() if self.config.sends(alert, channel.events)]
+        destinations = [
+            Destination(channel.name, recipient)
+            for recipient in self.recipients(alert, inherited)
+            for channel in willing
+            if channel.personal and channel.reaches(recipient)
+        ]
+        return destinations + [Destination(channel.name) for channel in willing if channel.name == "desktop"]
+
+    def resolve(self, entry: str, to: Recipient | None = None) -> Destination | None:
+        """The route that a shared channel's name, or a target, stands for."""
+        if entry in channels.NAMES or entry in self.channels:
+            channel = self.channels.get(entry)
+            return self._destination(channel, to) if channel and not channel.personal else None
+        if not (recipient := parse_target(entry)):
+            return None
+        groups = [c for c in self.channels.values() if not c.personal and c.reaches(recipient)]
+        channel = self.personal(recipient, groups) or next(iter(groups), None)
+        return Destination(channel.name, recipient) if channel else None
+
+    def _destination(self, channel: Channel, to: Recipient | None) -> Destination:
+        return Destination(channel.name, to if to and channel.reaches(to) else None)
+
+    def _owner(self, workspace: str) -> Recipient | None:
+        """The open_id in the USER.md of OpenClaw's workspace."""
+        path = self.config.user_file or os.path.join(workspace or config.workspace(self.settings), "USER.md")
+        try:
+            with open(
+                self.settings.path(path, self.settings.home), encoding="utf-8", errors="replace"
+            ) as notes:
+                return open_id_in(notes.read(_MAX_NOTES))
+        except (OSError, ValueError):
+            return None
+
+
+def named_by(notify_user: str, requester: str = "") -> list[Recipient]:
+    return [recipient for recipient in (parse_target(notify_user), parse_requester(requester)) if recipient]

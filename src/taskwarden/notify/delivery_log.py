@@ -1,0 +1,139 @@
+"""The delivery log as people use it: read it, send again what failed, and try the channels."""
+
+from datetime import tzinfo
+from typing import Any
+
+from taskwarden.core.effects import Alert
+from taskwarden.core.errors import Refusal
+from taskwarden.notify import channels, dispatch
+from taskwarden.notify.addressing import Addresser, Destination
+from taskwarden.notify.delivery import Delivery, delivery_of
+from taskwarden.notify.sender import Sender, exclusive
+from taskwarden.store import deliveries
+from taskwarden.store.outbox import PEOPLE, Outbox, Row, new_id
+from taskwarden.text.clean import line
+from taskwarden.text.durations import iso
+from taskwarden.text.recipients import require_target
+from taskwarden.warden import Warden
+
+# What a row's status is called, so that it is not taken for a task's.
+STATUSES = {"pending": "pending", "sent": "sent", "failed": "undelivered", "merged": "merged"}
+NO_CHANNEL = "add a channel such as [notify.feishu_webhook] to config.toml, or set TASKWARDEN_WEBHOOK_URL"
+
+
+def entry(row: Row, zone: tzinfo | None) -> dict[str, Any]:
+    delivery = delivery_of(row)
+    routed = row.lane != PEOPLE
+    return {
+        "id": row.id,
+        "task_id": row.task_id,
+        "type": row.type,
+        "goal": delivery.alert.goal if delivery else "",
+        "channel": row.lane if routed else None,
+        "recipient": (row.target if routed else delivery and delivery.alert.notify_user) or None,
+        "status": STATUSES[row.status],
+        "attempts": row.attempts,
+        "error": row.error or None,
+        "created_at": iso(row.created_at, zone),
+        "next_try_at": iso(row.due_at, zone) if row.status == "pending" else None,
+        "finished_at": row.finished_at and iso(row.finished_at, zone),
+    }
+
+
+def siblings(outbox: Outbox, row: Row) -> list[Row]:
+    """Every row of this row's alert."""
+    delivery = delivery_of(row)
+    return deliveries.routed_from(outbox, row, delivery.origin) if delivery else [row]
+
+
+def failures(outbox: Outbox, task_id: str | None = None, limit: int | None = None) -> list[Row]:
+    """Undelivered rows, oldest first, other than tests and those that a fallback has made up for."""
+
+    def made_up_for(row: Row) -> bool:
+        fallbacks = (other for other in siblings(outbox, row) if other.payload.get("meant_for"))
+        return any(other.status != "failed" and other.lane != "desktop" for other in fallbacks)
+
+    rows = deliveries.log(outbox, status="failed", task_id=task_id, limit=limit)
+    return [row for row in reversed(rows) if row.type != "test" and not made_up_for(row)]
+
+
+def retry(warden: Warden, ids: list[str], task_id: str | None = None) -> list[Row]:
+    """Make the chosen rows, or all that have not arrived, due now. Returns them as they were."""
+    addresser, outbox = Addresser(warden.settings), warden.outbox
+    rows = [_unsent(outbox, row_id) for row_id in ids] or [
+        *failures(outbox, task_id),
+        *deliveries.log(outbox, status="pending", task_id=task_id),
+    ]
+    for row in rows:
+        if row.status == "failed" or row.lane not in (PEOPLE, *addresser.channels):
+            with exclusive(warden):
+                dispatch.route_again(outbox, row)
+    for channel in addresser.channels.values():
+        Sender(warden, addresser, channel).reopen()
+    return rows
+
+
+def _unsent(outbox: Outbox, row_id: str) -> Row:
+    if not (row_id.isalnum() and (row := deliveries.find(outbox, row_id))):
+        raise Refusal(f"No delivery has the id {line(row_id, 40)!r}; `taskwarden notify list` shows them")
+    if row.status not in ("failed", "pending"):
+        raise Refusal(f"Delivery {row.id} is {row.status} already")
+    return row
+
+
+def test(warden: Warden, target: str | None) -> list[dict[str, Any]]:
+    """Send a test message to the target, or everywhere that an alert could go."""
+    addresser = Addresser(warden.settings)
+    alert = Alert("test", "test", "", "taskwarden", warden.now())
+    results = (
+        []
+        if target
+        else [_result(Destination(name), mistake) for name, mistake in addresser.mistakes.items()]
+    )
+    for destination in (
+        [_destination_for(addresser, target)] if target else _every_destination(addresser, alert)
+    ):
+        sender = Sender(warden, addresser, addresser.channels[destination.channel])
+        results.append(_result(destination, sender.send_now(Delivery(alert, destination.to, new_id()))))
+    return results
+
+
+def _result(destination: Destination, failure: object) -> dict[str, Any]:
+    return {
+        "channel": destination.channel,
+        "recipient": destination.to and str(destination.to),
+        "status": STATUSES["failed" if failure else "sent"],
+        "error": failure and str(failure),
+    }
+
+
+def _destination_for(addresser: Addresser, target: str) -> Destination:
+    name = target.strip().lower().replace("-", "_")
+    if name in channels.NAMES or name in addresser.channels:
+        if not (channel := addresser.channels.get(name)):
+            raise Refusal(addresser.mistakes.get(name) or f"The channel {name} is not configured")
+        if not channel.personal:
+            return Destination(name)
+        if to := next(filter(channel.reaches, addresser.recipients(Alert("test", "", "", "", 0))), None):
+            return Destination(name, to)
+        raise Refusal(f"No default recipient is on {name}: give a target, such as user:ou_ID")
+    try:
+        require_target(target)
+    except Refusal as error:
+        raise Refusal(f"{line(target, 80)!r}: {error}") from None
+    if destination := addresser.resolve(target):
+        return destination
+    known = ", ".join(addresser.channels) or "none"
+    mistakes = "".join(f"; {mistake}" for mistake in addresser.mistakes.values())
+    raise Refusal(f"No channel reaches {line(target, 80)} (configured: {known}){mistakes}")
+
+
+def _every_destination(addresser: Addresser, alert: Alert) -> list[Destination]:
+    destinations = [*addresser.plan(alert).destinations, *addresser.fallbacks(None)]
+    if not destinations and "desktop" in addresser.channels:
+        destinations = [Destination("desktop")]
+    if destinations or addresser.mistakes:
+        return list(dict.fromkeys(destinations))
+    if addresser.channels:
+        raise Refusal("There is no default recipient: give a target, or set default_user under [notify]")
+    raise Refusal(f"No channel is configured: {NO_CHANNEL}")

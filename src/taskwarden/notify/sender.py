@@ -1,0 +1,209 @@
+"""Sending through one channel: choose and lease, send outside any transaction, then record."""
+
+import logging
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from datetime import datetime, timedelta, timezone
+from typing import NamedTuple
+
+from taskwarden.notify import dispatch
+from taskwarden.notify.addressing import Addresser, Destination
+from taskwarden.notify.channel import Channel, Delayed, Rejected, Undelivered, Unreachable
+from taskwarden.notify.delivery import Delivery
+from taskwarden.notify.throttle import Throttling
+from taskwarden.notify.wording import Writer
+from taskwarden.store import deliveries
+from taskwarden.store.ledger import Ledger
+from taskwarden.store.outbox import Row, new_id
+from taskwarden.text.clean import line, mask
+from taskwarden.warden import Warden
+
+log = logging.getLogger("taskwarden")
+
+_TRIES_IF_UNKNOWN = 5
+# A failure that came this quickly is worth one more try before `watchdog` or `run` exits.
+_QUICK = 3.0
+# Feishu and DingTalk count their quotas by the month in Beijing.
+_BEIJING = timezone(timedelta(hours=8))
+
+
+class Batch(NamedTuple):
+    """Leased rows that leave as one message."""
+
+    key: str
+    rows: list[Row]
+    contents: list[Delivery]
+    first_try: bool
+
+
+@contextmanager
+def exclusive(warden: Warden) -> Iterator[Ledger]:
+    """A transaction in which no other process routes or chooses messages."""
+    with warden.ledger() as ledger:
+        ledger.db.lock("notify")
+        yield ledger
+
+
+class Sender:
+    def __init__(self, warden: Warden, addresser: Addresser, channel: Channel) -> None:
+        self.warden, self.addresser, self.channel = warden, addresser, channel
+        self.outbox = warden.outbox
+        self.writer = Writer(channel, warden.settings.language, warden.settings.zone)
+        self.throttling = Throttling()
+
+    def step(self, task_id: str | None = None) -> float | None:
+        """Send one message. Returns the seconds until the next can go, or None if there is no point now."""
+        channel, began = self.channel, self.outbox.now()
+        with self.throttled():
+            if self.throttling.closed_until > began:
+                return self._turn_away(task_id)
+            if (wait := self.throttling.ready_at(channel.burst, channel.gap) - self.throttling.at) > 0:
+                return wait
+            if not (batch := self._take(task_id)):
+                return None
+        failure = attempt(channel, lambda: channel.send(self.writer.message(batch.key, batch.contents)))
+        with self.throttled():
+            self._record(batch, failure)
+            if self.throttling.failures == 0:
+                return 0
+            again = batch.rows[0].attempts == 1 and self.throttling.at - began < _QUICK
+            others = deliveries.head(self.outbox, channel.name, task_id)
+            return 0 if not self.throttling.down and (again or others) else None
+
+    def send_now(self, delivery: Delivery) -> Undelivered | None:
+        """One try, whatever is waiting or has failed before, but within the channel's pace."""
+        channel, outbox = self.channel, self.outbox
+        with self.throttled():
+            wait = self.throttling.answered().ready_at(channel.burst, channel.gap) - self.throttling.at
+            self.throttling = self.throttling.sending(channel.gap)
+            row_id = dispatch.queue(outbox, Destination(channel.name, delivery.to), delivery)
+            [row] = outbox.lease(outbox.select("id = ?", [row_id]))
+        time.sleep(max(wait, 0))
+        failure = attempt(channel, lambda: channel.send(self.writer.message(row.id, [delivery])))
+        outbox.finish(row, "failed" if failure else "sent", str(failure or ""))
+        if not failure:
+            self.reopen()
+        return failure
+
+    def reopen(self) -> None:
+        """Forget the channel's outage or spent quota, and the pauses of what waits for it."""
+        with self.throttled():
+            self.throttling = self.throttling.answered()
+            deliveries.hasten(self.outbox, self.channel.name)
+
+    @contextmanager
+    def throttled(self) -> Iterator[None]:
+        """A transaction in which `self.pace` may be read and replaced."""
+        key = f"pace {self.channel.name}"
+        with exclusive(self.warden) as ledger:
+            stored = Throttling(**ledger.recall(key) or {})
+            self.throttling = before = stored.seen_at(self.outbox.now())
+            yield
+            if self.throttling != before or stored.at > before.at:
+                ledger.remember(key, asdict(self.throttling))
+
+    def _take(self, task_id: str | None) -> Batch | None:
+        outbox, channel = self.outbox, self.channel
+        if channel.merges or self.throttling.down:
+            self._fold()
+        if not (head := deliveries.head(outbox, channel.name, task_id)):
+            return None
+        rows = deliveries.companions(outbox, head, same_target=channel.personal) if channel.merges else [head]
+        # While the pace allows it, each alert gets a full message of its own.
+        if not head.batch and len(rows) <= self.throttling.room(channel.burst, channel.gap):
+            rows = [head]
+        opened = [(row, delivery) for row in rows if (delivery := dispatch.open_delivery(outbox, row))]
+        if not opened:
+            return None
+        count = self.writer.capacity([delivery for _, delivery in opened])
+        rows = [row for row, _ in opened]
+        # The key and its members are stored before sending, so that a repeat after a crash is the same.
+        key = head.batch or (new_id() if channel.merges else opened[0][1].origin)
+        deliveries.set_batch(outbox, rows[:count], key)
+        deliveries.set_batch(outbox, [row for row in rows[count:] if row.batch], None)
+        self.throttling = self.throttling.sending(channel.gap)
+        return Batch(
+            key, outbox.lease(rows[:count]), [delivery for _, delivery in opened[:count]], not head.batch
+        )
+
+    def _fold(self) -> None:
+        """Drop what later news has overtaken while it waited."""
+        outbox, lane = self.outbox, self.channel.name
+        for recovery in deliveries.recovered_unheard(outbox, lane):
+            deliveries.rewrite(outbox, recovery, recovery.payload | {"folded": recovery.type == "recovered"})
+            for stall in deliveries.stalls_before(outbox, recovery):
+                outbox.finish(stall, "merged", "told with its recovery")
+        for row in deliveries.outdated_progress(outbox, lane):
+            outbox.finish(row, "merged", "overtaken by later news")
+
+    def _record(self, batch: Batch, failure: Undelivered | None) -> None:
+        outbox, was_down = self.outbox, self.throttling.down
+        if failure is None or isinstance(failure, Rejected | Unreachable):
+            self.throttling = self.throttling.answered()
+            if was_down:
+                deliveries.hasten(outbox, self.channel.name)
+        else:
+            self.throttling = self.throttling.failed(failure.after if isinstance(failure, Delayed) else 0)
+        if failure is None:
+            for row in batch.rows:
+                outbox.finish(row)
+            return
+        log.info("Not delivered through %s: %s", self.channel.name, failure)
+        if isinstance(failure, Unreachable) and failure.quota_spent:
+            self.throttling = replace(
+                self.throttling, closed_until=_next_month(self.throttling.at), closed_for=str(failure)
+            )
+        if isinstance(failure, Delayed) and failure.unsent and batch.first_try:
+            # Nobody has seen this key, so the rows are free to join a larger digest once we are online.
+            deliveries.set_batch(outbox, batch.rows, None)
+        for row, delivery in zip(batch.rows, batch.contents, strict=True):
+            if isinstance(failure, Rejected) and not delivery.minimal:
+                deliveries.rewrite(outbox, row, delivery._replace(minimal=True).dump())
+                outbox.retry(row, str(failure), 0)
+            elif self._worth_retrying(row, failure):
+                outbox.retry(row, str(failure))
+            else:
+                dispatch.give_up(outbox, self.addresser, row, delivery, str(failure))
+
+    def _worth_retrying(self, row: Row, failure: Undelivered) -> bool:
+        if isinstance(failure, Delayed):
+            # Time alone is not enough: a laptop that slept for a day wakes before its network does.
+            return self.throttling.at - row.created_at < self.addresser.config.retry_for or row.attempts < 3
+        return not isinstance(failure, Rejected | Unreachable) and row.attempts < _TRIES_IF_UNKNOWN
+
+    def _turn_away(self, task_id: str | None) -> float | None:
+        if not (row := deliveries.head(self.outbox, self.channel.name, task_id)):
+            return None
+        if delivery := dispatch.open_delivery(self.outbox, row):
+            dispatch.give_up(self.outbox, self.addresser, row, delivery, self.throttling.closed_for)
+        return 0
+
+
+def attempt(channel: Channel, action: Callable[[], None]) -> Undelivered | None:
+    """Let the channel act. Returns how it failed, in words that hold none of its credentials."""
+    try:
+        action()
+    except Exception as error:
+        failure = error if isinstance(error, Undelivered) else Undelivered(f"{type(error).__name__}: {error}")
+        reason = str(failure)
+        for secret in sorted({part for s in channel.secrets for part in _parts(s)}, key=len, reverse=True):
+            reason = reason.replace(secret, "***")
+        failure.args = (line(mask(reason.encode(errors="replace").decode()), 400),)
+        return failure
+    return None
+
+
+def _parts(secret: str) -> list[str]:
+    """A secret and, of a URL, each piece that could be its token. The host is left, as errors name it."""
+    if "://" not in secret:
+        return [secret] if len(secret) > 3 else []
+    host = re.match(r"(?i)https?://(?:[^/@]*@)?([^/?]*)", secret)
+    return [secret, *re.findall(r"[\w-]{8,}", secret.replace(host[1], "", 1) if host else secret)]
+
+
+def _next_month(now: float) -> float:
+    first = datetime.fromtimestamp(now, _BEIJING).replace(day=1, hour=0, minute=0, second=0, microsecond=0)
+    return (first + timedelta(days=32)).replace(day=1).timestamp()

@@ -1,1 +1,0 @@
-"""One module per outside system, turning its payloads into core events."""

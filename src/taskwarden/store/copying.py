@@ -1,0 +1,132 @@
+"""Deleting old tasks, and copying the store."""
+
+import os
+from contextlib import closing, suppress
+from typing import Any
+
+from taskwarden.core.errors import Refusal
+from taskwarden.store import tasks
+from taskwarden.store.search import index
+from taskwarden.store.sql import schema
+from taskwarden.store.sql.database import Database
+from taskwarden.store.sql.sqlite import Sqlite
+
+_BATCH = 500
+# Each with its key, parents first. The search index is left out: it is built afresh on the other side.
+_TABLES = {
+    "tasks": "id",
+    "events": "task_id, seq",
+    "waits": "awaited, task_id",
+    "outbox": "id",
+    "memos": "key",
+}
+
+
+def cleanup(db: Database, ended_before: float, *, keep_results: bool) -> int:
+    """Delete tasks that ended before then, or only their tool calls and prompts. Returns how many."""
+    cleaned = 0
+    old = [task_id for (task_id,) in db.execute("SELECT id FROM tasks WHERE ended_at <= ?", (ended_before,))]
+    # In batches, so that reporting agents never wait long for the store.
+    for start in range(0, len(old), _BATCH):
+        with db.transaction():
+            for task_id in old[start : start + _BATCH]:
+                # Asked again under the lock: activity may have reopened it.
+                sql = f"SELECT id, body FROM tasks WHERE id = ? AND ended_at <= ?{db.for_update}"
+                if not (rows := db.execute(sql, (task_id, ended_before))):
+                    continue
+                if keep_results:
+                    sql = "DELETE FROM events WHERE task_id = ? AND kind IN ('tool_call', 'prompt')"
+                    if db.execute(sql, (task_id,)).rowcount:
+                        cleaned += 1
+                        for task in tasks.readable(rows):
+                            index.index(db, task)
+                else:
+                    db.execute(
+                        "DELETE FROM memos WHERE key IN (?, ?)", (f"session:{task_id}", f"damaged {task_id}")
+                    )
+                    cleaned += db.execute("DELETE FROM tasks WHERE id = ?", (task_id,)).rowcount
+    if not keep_results:
+        # Beside an undelivered alert, these rows keep a retry from repeating what did arrive.
+        db.execute(
+            "DELETE FROM outbox WHERE status IN ('sent', 'merged') AND finished_at <= ? AND NOT EXISTS"
+            " (SELECT 1 FROM outbox other WHERE other.task_id = outbox.task_id AND other.type = outbox.type"
+            " AND other.status = 'failed')",
+            (ended_before,),
+        )
+    return cleaned
+
+
+def backup(db: Database, path: str) -> None:
+    """Write the store as it is at one instant to a new SQLite file, whichever database holds it."""
+    if os.path.lexists(path):
+        raise Refusal(f"{path} already exists; a backup never overwrites")
+    draft = os.path.join(os.path.dirname(path), f".{os.urandom(8).hex()}.tmp")
+    os.close(os.open(draft, os.O_CREAT | os.O_EXCL, 0o600))
+    try:
+        if isinstance(db, Sqlite):
+            db.check()
+            db.copy_to(draft)
+        else:
+            with closing(schema.open_file(draft)) as target:
+                copy(db, target, host="")
+        os.replace(draft, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+
+
+def copy(source: Database, target: Database, *, host: str) -> dict[str, int]:
+    """Copy every row in one transaction, read each back and compare. Returns the rows by table.
+
+    The tasks become `host`'s. A row that the target has already is left as it is if it is the same, so
+    a copy can be repeated; if it differs, nothing is copied.
+    """
+    with source.transaction(), target.transaction():
+        if source.dialect == "postgres":
+            source.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            source.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+        return {table: _copy_table(source, target, table, host) for table in _TABLES}
+
+
+def _copy_table(source: Database, target: Database, table: str, host: str) -> int:
+    key, width = _TABLES[table], _TABLES[table].count(",") + 1
+    columns = source.columns(table)
+    marks = ", ".join("?" * width)
+    select = f"SELECT {', '.join(columns)} FROM {table}"
+    copied, after = 0, ""
+    last: tuple[Any, ...] = ()
+    while rows := source.execute(f"{select} {after} ORDER BY {key} LIMIT {_BATCH}", last):
+        moved = [_rehomed(dict(zip(columns, row, strict=True)), host) for row in rows]
+        insert = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+        target.execute_many(f"{insert} ON CONFLICT DO NOTHING", moved)
+        keys = [value for row in moved for value in row[:width]]
+        among = ", ".join([f"({marks})"] * len(moved))
+        if wrong := set(moved) - set(target.execute(f"{select} WHERE ({key}) IN (VALUES {among})", keys)):
+            raise Refusal(
+                f"Nothing was copied: {target.name} holds a different {next(iter(wrong))[0]!r} in {table}"
+            )
+        copied, after, last = copied + len(rows), f"WHERE ({key}) > ({marks})", rows[-1][:width]
+    if table == "events":
+        _index_all(source, target)
+    return copied
+
+
+def _rehomed(row: dict[str, Any], host: str) -> tuple[Any, ...]:
+    if row.get("host") is not None:
+        row["host"] = host
+    if "holder" in row:
+        row["holder"] = None
+    for task in tasks.readable([(row["id"], row["body"])] if "body" in row else []):
+        task.host = host
+        row["body"] = tasks.encode(task)
+    return tuple(row.values())
+
+
+def _index_all(source: Database, target: Database) -> None:
+    last = ""
+    while rows := source.execute(
+        f"SELECT id, body FROM tasks WHERE id > ? ORDER BY id LIMIT {_BATCH}", (last,)
+    ):
+        for task in tasks.readable(rows):
+            index.index(target, task)
+        last = rows[-1][0]

@@ -1,0 +1,36 @@
+"""Our own events, spooled while the store could not be used."""
+
+import json
+
+from taskwarden.core.errors import Refusal, Unavailable
+from taskwarden.core.events import KINDS, End, Event, Open
+from taskwarden.core.result import notice
+from taskwarden.store.ledger import Ledger
+from taskwarden.store.spool import SpoolEntry
+from taskwarden.store.sql.database import to_json
+
+
+def encode(event: Event) -> str:
+    return to_json({"kind": event.kind, **vars(event.cleaned())})
+
+
+def ingest(entry: SpoolEntry, ledger: Ledger) -> None:
+    fields = json.loads(entry.data)
+    event = KINDS[fields.pop("kind")](**fields)
+    # Nobody could check the parent at the time, and losing the whole task over it would be worse.
+    if isinstance(event, Open) and event.parent_id and not ledger.get(event.parent_id):
+        event.parent_id = None
+    try:
+        ledger.apply(event)
+    except Unavailable:
+        raise
+    except Refusal as error:
+        # Its sender was told that all is well, and has gone. A task or a failure must not vanish like that.
+        if isinstance(event, Open):
+            about = event.goal
+        elif isinstance(event, End) and event.status in ("failed", "timeout"):
+            about = event.output
+        else:
+            raise
+        language = ledger.settings.language
+        ledger.announce(notice("report_refused", event.task_id, about, event.at, language, why=error))

@@ -1,0 +1,35 @@
+"""Parts of one task's history, at a cost that a long history does not spoil."""
+
+from taskwarden.core.effects import HistoryLine
+from taskwarden.core.task import Task
+from taskwarden.store import tasks
+from taskwarden.store.sql.database import Database
+from taskwarden.store.tasks import read_record
+
+
+def page(
+    db: Database, task_id: str, size: int, *, before: int = 0, kind: str = ""
+) -> list[tuple[int, HistoryLine]]:
+    """Numbered records, newest first."""
+    rows = db.execute(
+        "SELECT seq, at, kind, data FROM events WHERE task_id = ? AND seq < ? AND ? IN ('', kind)"
+        f" ORDER BY seq DESC LIMIT {size:d}",
+        (task_id, before or 2**31 - 1, kind),
+    )
+    return [(seq, read_record(*row)) for seq, *row in rows]
+
+
+def outline(db: Database, task_id: str) -> list[HistoryLine]:
+    """Every record, but without the data that a timeline does not need, which is that of most tool calls."""
+    rows = db.execute(
+        "SELECT at, kind, CASE WHEN kind IN ('checkpoint', 'alert', 'result', 'heartbeat') OR data LIKE ?"
+        " THEN data END FROM events WHERE task_id = ? ORDER BY seq",
+        ('%"error":true%', task_id),
+    )
+    return [read_record(at, kind, data) if data else HistoryLine(at, kind, {}) for at, kind, data in rows]
+
+
+def children(db: Database, task_id: str, most: int) -> list[Task]:
+    """Those that run come first, then the newest."""
+    sql = "SELECT id, body FROM tasks WHERE parent_id = ? ORDER BY status <> 'running', created_at DESC"
+    return tasks.readable(db.execute(f"{sql} LIMIT {most:d}", (task_id,)))

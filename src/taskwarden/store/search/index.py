@@ -1,0 +1,96 @@
+"""The search index: one digest per task, kept in the transaction that changes the task."""
+
+import json
+from collections.abc import Iterator
+
+from taskwarden.core.task import Task
+from taskwarden.store import tasks
+from taskwarden.store.search import causes
+from taskwarden.store.search.terms import pieces, terms
+from taskwarden.store.sql.database import Database
+
+DURATION_BUCKETS = (10, 30, 60, 300, 900, 1800, 3600, 10800, 43200)
+# Our own words in a history, which would match every task.
+_NOT_THE_AGENTS = frozenset({"status", "type", "advice", "lapse"})
+
+
+def index(db: Database, task: Task) -> None:
+    """Replace the task's digest. Its row and events must be written already."""
+    texts = list(own_texts(task).values())
+    # A running task's events keep coming, so they are searched where they lie.
+    if not task.running:
+        for (data,) in db.execute("SELECT data FROM events WHERE task_id = ?", (task.id,)):
+            texts.extend(event_texts(data))
+    weights, result = terms(task.goal), task.result
+    before = db.execute("SELECT status, stalls FROM digests WHERE task_id = ?", (task.id,)).fetchone()
+    if before:
+        db.execute("DELETE FROM digests WHERE task_id = ?", (task.id,))
+    db.execute(
+        "INSERT INTO digests (task_id, status, agent, created_at, stalls, ended_at, duration, step, cause,"
+        " size, terms, pieces) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            *(task.id, task.status, task.agent, task.created_at, task.stalls),
+            *((result.at, result.duration_ms / 1000) if result else (None, None)),
+            *(causes.failure(task) or (None, None)),
+            sum(weights.values()),
+            " ".join([status_term(task.status), *weights]),
+            " ".join(pieces("\n".join(texts))),
+        ),
+    )
+    _add_to_totals(db, task, *(before or ("running", 0)))
+
+
+def _add_to_totals(db: Database, task: Task, status_before: str, stalls_before: int) -> None:
+    ended = task.result if task.status != status_before else None
+    seconds = ended.duration_ms / 1000 if ended else 0.0
+    if ended or task.stalls > stalls_before:
+        db.execute(
+            "INSERT INTO totals VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (host, status, bucket) DO UPDATE SET"
+            " endings = totals.endings + excluded.endings, seconds = totals.seconds + excluded.seconds,"
+            " stalls = totals.stalls + excluded.stalls",
+            (
+                *(task.host, task.status, sum(seconds > bound for bound in DURATION_BUCKETS)),
+                *(1 if ended else 0, seconds, max(task.stalls - stalls_before, 0)),
+            ),
+        )
+
+
+def load_readable(db: Database, task_id: str) -> Task | None:
+    """A task that the index names, unless its row is damaged or was deleted meanwhile."""
+    try:
+        return tasks.load(db, task_id)
+    except tasks.BadRow:
+        return None
+
+
+def status_term(status: str) -> str:
+    """Stands among a goal's terms, so that the index itself filters by status. No real term has a `_`."""
+    return f"_{status}"
+
+
+def own_texts(task: Task) -> dict[str, str]:
+    return {
+        "output": task.result.output if task.result else "",
+        "goal": task.goal,
+        "steps": ", ".join(step.name for step in task.steps),
+        "id": task.id,
+        "agent": task.agent,
+    }
+
+
+def event_texts(data: str) -> Iterator[str]:
+    try:
+        fields = dict(json.loads(data))
+    except (ValueError, TypeError):  # a damaged record must not keep its task from ending
+        return
+    for key, value in fields.items():
+        if key not in _NOT_THE_AGENTS:
+            yield from _strings(value)
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

@@ -1,0 +1,81 @@
+"""The desk: one checkout, with what every team command needs to read it and to change it."""
+
+import contextlib
+import logging
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+from taskwarden.config.team import Team
+from taskwarden.team.git.commits import Commit, Committer
+from taskwarden.team.git.program import GitError
+from taskwarden.team.git.repo import Repo
+from taskwarden.team.queue.board import Board, read_bytes
+from taskwarden.team.queue.card import Card, read_card
+from taskwarden.team.queue.draft import Draft
+from taskwarden.text.clean import line, mask
+from taskwarden.warden import Warden
+
+
+class Checkout:
+    def __init__(self, root: Path, warden: Warden) -> None:
+        self.root, self.warden, self.settings, self.clock = root, warden, warden.settings, warden.now
+        self.rules = self.settings.section(Team)
+        self.zone = self.settings.zone
+        self.repo = Repo(root)
+        self.committer = Committer(self.repo, root)
+
+    @cached_property
+    def identity(self) -> str:
+        """Marks the claims and notices that are this machine's to see through."""
+        key = f"team:identity:{self.warden.host}"
+        with self.warden.ledger() as ledger:
+            if not (found := ledger.recall(key)):
+                ledger.remember(key, found := os.urandom(6).hex())
+        return str(found)
+
+    def refresh(self) -> None:
+        """Pull before only looking, where a stale view is better than none."""
+        try:
+            self.committer.sync()
+        except GitError as error:
+            logging.getLogger(__name__).warning("This may be out of date. %s", error)
+
+    def board(self) -> Board:
+        return Board(self.root, self.zone)
+
+    def reread(self, card: Card, root: Path | None = None) -> Card | None:
+        """The card as it reads now, here or in a worktree; None if it is gone or broken."""
+        with contextlib.suppress(OSError, ValueError):
+            return read_card(card.path, read_bytes((root or self.root) / card.path), self.zone)
+        return None
+
+    def draft(self, card: Card, by: str = "") -> Draft:
+        return Draft(card, by or self.rules.coordinator, self.clock(), self.zone)
+
+    def amend(
+        self, task_id: str, edit: Callable[[Draft, Board], None], *, by: str = "", exclusive: bool = False
+    ) -> Card | None:
+        """Run `edit` on the card as it stands after a pull, and record it. None if it logged nothing."""
+        drafts: list[Draft] = []
+
+        def record() -> Commit | None:
+            board = self.board()
+            drafts.append(draft := self.draft(board.get(task_id), by))
+            edit(draft, board)
+            if not draft.actions:
+                return None
+            card = draft.original
+            summary = draft.summary or f"task {card.id} {draft.actions[0].replace('_', ' ')}"
+            return Commit(subject(draft.by, card, summary), draft.changes(), [card.path] * draft.adopt)
+
+        return drafts[-1].card if self.committer.commit(record, exclusive=exclusive) else None
+
+    def housekeeping(self, summary: str) -> str:
+        """The subject of a commit that is about no one task."""
+        return f"{self.rules.coordinator} team: {summary}"
+
+
+def subject(agent: str, card: Card, summary: str) -> str:
+    return line(mask(f"{agent} {card.product or card.id}: {summary}"), 200)

@@ -1,0 +1,199 @@
+"""What an executor says for itself: it takes a task, finishes it, is blocked, or declines."""
+
+import contextlib
+import logging
+from collections.abc import Callable, Sequence
+
+from taskwarden.config.checkouts import known_checkouts
+from taskwarden.core.errors import Refusal
+from taskwarden.core.events import Activity
+from taskwarden.core.task import Status
+from taskwarden.team.attempts import claims, reconcile, roster, running, verify
+from taskwarden.team.attempts.baseline import Baseline
+from taskwarden.team.attempts.push import commit_work, push_work
+from taskwarden.team.checkout import Checkout, subject
+from taskwarden.team.git.commits import Uncommitted
+from taskwarden.team.git.program import GitError
+from taskwarden.team.people import notices
+from taskwarden.team.queue import fields
+from taskwarden.team.queue.board import Board
+from taskwarden.team.queue.card import Card
+from taskwarden.team.queue.draft import Draft
+from taskwarden.team.queue.order import make_plan
+
+log = logging.getLogger(__name__)
+
+
+def take(checkout: Checkout, agent: str, task_id: str | None = None) -> Card | None:
+    """Claim a task for an agent that pulls its work: this one, or its next."""
+    if own := running.dispatched(checkout):  # a round has claimed for it
+        _executor(checkout, card := checkout.board().get(task_id or own), agent)
+        return card
+    checkout.committer.sync()
+    board = reconcile.reconcile(checkout) if _coordinates(checkout) else checkout.board()
+    if task_id:
+        return _take(checkout, task_id, agent)
+    for card, name in claims.openings(make_plan(board, checkout.clock())):
+        if name.casefold() == agent.casefold() or (not name and roster.suits(checkout, agent, card)):
+            with contextlib.suppress(claims.Taken, Uncommitted):
+                return _take(checkout, card.id, agent)
+    return None
+
+
+def _coordinates(checkout: Checkout) -> bool:
+    """Whether to do now what the next round would, hours later. Another home may lack the team's `check`."""
+    return not running.dispatched(checkout) and checkout.root in known_checkouts(checkout.settings)
+
+
+def _take(checkout: Checkout, task_id: str, agent: str) -> Card:
+    card = claims.claim(checkout, task_id, agent, by=agent, marks={"pull": True, "home": checkout.identity})
+    Baseline(checkout, card, agent).take()
+    # We see nothing of this agent's work, so only the claim's own limit can be called silence.
+    event = running.opening(
+        checkout, card.audit_log.claims[agent.casefold()]["attempt"], card.title, agent, card
+    )
+    event.stale_after = checkout.rules.time_limit
+    event.parent_id = None  # or that limit would also cover a hang of the agent's own task
+    checkout.warden.apply(event)
+    return card
+
+
+def renew(checkout: Checkout, agent: str, task_id: str) -> Card:
+    def edit(draft: Draft, board: Board) -> None:
+        if not draft.original.audit_log.claims.get(agent.casefold(), {}).get("pull"):
+            raise Refusal(f"{agent} has not claimed task {draft.original.id}, so there is nothing to renew")
+        draft.log("renewed", agent=agent, expires=claims.expiry(checkout, draft))
+
+    card = checkout.amend(task_id, edit, by=agent, exclusive=True)
+    assert card
+    if (held := card.audit_log.claims[agent.casefold()]).get("home") == checkout.identity:
+        checkout.warden.apply(Activity(held["attempt"], checkout.clock(), "claim renewed"))
+    return card
+
+
+def done(
+    checkout: Checkout,
+    task_id: str,
+    summary: str,
+    *,
+    agent: str = "",
+    outcome: str = "success",
+    docs: Sequence[str] = (),
+) -> tuple[Card, list[str]]:
+    """Commit and push the agent's work, then report it. Also returns the files that had to be left out."""
+    if not summary.strip():
+        raise Refusal("The summary is empty: say what was produced")
+    with checkout.repo.turn:
+        card = checkout.board().get(task_id)
+        agent = _executor(checkout, card, agent)
+        baseline = Baseline(checkout, card, agent)
+        left_out = sorted({*baseline.shared_files(), *baseline.swept_up()})
+        committed = commit_work(checkout, baseline, card, subject(agent, card, summary))
+        try:
+            commit = push_work(checkout, baseline)
+        except GitError as error:
+            raise _note_failed_push(checkout, card, agent, error) from None
+        left = {"left_out": left_out, "nothing_else": bool(left_out) and not baseline.has_commits()}
+
+        def edit(draft: Draft, board: Board) -> None:
+            _executor(checkout, draft.original, agent)
+            draft.adopt, draft.summary = True, "" if committed else summary
+            if docs:
+                draft.set("output_docs", list(dict.fromkeys([*draft.original.output_docs, *docs])))
+            draft.log("done", agent=agent, note=summary, result=outcome, commit=commit, **left)
+            verify.sum_up(draft)
+
+        reported = checkout.amend(card.id, edit, by=agent) or card
+    for path in left_out:
+        log.warning("%s was left out: it held uncommitted work before this task began", path)
+    _close(checkout, card, agent, "failed" if outcome == "failed" else "completed", summary)
+    if _coordinates(checkout):
+        with contextlib.suppress(GitError):  # the report stands, and a round will verify it
+            reported = reconcile.reconcile(checkout).get(card.id)
+    return reported, left_out
+
+
+def _note_failed_push(checkout: Checkout, card: Card, agent: str, error: GitError) -> Refusal:
+    """The claim stands, so that the agent can try again. If it does not, the task goes to review."""
+    with contextlib.suppress(GitError):
+        checkout.amend(
+            card.id, lambda draft, _: draft.log("push_failed", agent=agent, note=str(error)), by=agent
+        )
+    return Refusal(f"The work is committed but not pushed, so it is not done. {error}. Then report again")
+
+
+def block(checkout: Checkout, task_id: str, reason: str, *, agent: str = "") -> Card:
+    def stop(draft: Draft, name: str) -> None:
+        draft.set_status("blocked")
+        draft.set_result(error=reason)
+        draft.log("blocked", agent=name, note=reason)
+
+    return _give_up(checkout, task_id, agent, reason, stop)
+
+
+def decline(checkout: Checkout, task_id: str, reason: str, *, agent: str = "") -> Card:
+    def stop(draft: Draft, name: str) -> None:
+        draft.set_status("pending")
+        draft.log("declined", agent=name, note=reason)
+
+    return _give_up(checkout, task_id, agent, reason, stop)
+
+
+def _give_up(
+    checkout: Checkout, task_id: str, agent: str, reason: str, stop: Callable[[Draft, str], None]
+) -> Card:
+    if not reason.strip():
+        raise Refusal("The reason is empty: say what stands in the way, and what would help")
+    card = checkout.board().get(task_id)
+    agent = _executor(checkout, card, agent, started=False)
+
+    def edit(draft: Draft, board: Board) -> None:
+        _executor(checkout, draft.original, agent, started=False)
+        draft.adopt = draft.original.status == "in_progress"
+        stop(draft, agent)
+
+    stopped = checkout.amend(card.id, edit, by=agent) or card
+    _close(checkout, card, agent, "cancelled", reason)
+    if _coordinates(checkout):
+        notices.tell_of_standstills(checkout)
+    return stopped
+
+
+def _executor(checkout: Checkout, card: Card, agent: str, *, started: bool = True) -> str:
+    """The agent that is reporting, if it has the right to."""
+    env, audit_log = checkout.settings.env, card.audit_log
+    own = running.dispatched(checkout)
+    if own and fields.id_key(own) != card.key:
+        raise Refusal(f"This agent was given task {own}, and cannot report for {card.id}")
+    agent = agent or env.get(running.AGENT_VARIABLE, "")
+    if not agent:
+        if len(card.agents) != 1 or any(not held.get("pull") for held in audit_log.claims.values()):
+            raise Refusal(f"Only its executor reports on task {card.id}: name it with --agent")
+        agent = card.agents[0]
+    name = next((name for name in card.agents if name.casefold() == agent.casefold()), None)
+    if not name or checkout.rules.coordinates(name):
+        raise Refusal(f"{agent} is not the executor of task {card.id}, and cannot report for it")
+    held = audit_log.claims.get(name.casefold()) or audit_log.reports.get(name.casefold(), {})
+    # With no attempt on record, the agent has overwritten `audit`.
+    if (
+        own
+        and audit_log.attempts
+        and held.get("attempt") != env.get("TASKWARDEN_TASK", held.get("attempt", ""))
+    ):
+        raise Refusal(f"Task {card.id} is {card.status}, and no longer held by this attempt")
+    if card.status == "in_progress" or (
+        card.status == "completed" and (held or own) and not audit_log.verified
+    ):
+        return name
+    if card.status in ("pending", "retry"):
+        if not started:
+            return name
+        raise Refusal(f"Task {card.id} has not been started: first run `taskwarden team claim {card.id}`")
+    raise Refusal(f"Task {card.id} is {card.status}, so there is nothing to report")
+
+
+def _close(checkout: Checkout, card: Card, agent: str, status: Status, output: str) -> None:
+    held = card.audit_log.claims.get(agent.casefold()) or card.audit_log.reports.get(agent.casefold(), {})
+    if held.get("pull"):
+        Baseline(checkout, card, agent).end()
+        running.close(checkout, held, status, output)

@@ -1,0 +1,150 @@
+"""Telling a task's owner, once.
+
+The notice is first an entry in the task's `audit`, so of all clones only the one whose push wins will send
+it. That clone's store then remembers sending it, in the same transaction that queues the message, so a
+crash in between loses nothing and repeats nothing.
+"""
+
+import contextlib
+import os
+from collections.abc import Iterable, Iterator
+
+from taskwarden.core.effects import Alert
+from taskwarden.core.errors import Refusal, Unavailable
+from taskwarden.core.events import fingerprint
+from taskwarden.daemon.workers import LaneWorkers
+from taskwarden.system import daemon_contact
+from taskwarden.team.checkout import Checkout
+from taskwarden.team.git.program import GitError
+from taskwarden.team.people import questions, wording
+from taskwarden.team.people.owners import owner_of
+from taskwarden.team.queue.board import Board, Problem
+from taskwarden.team.queue.card import Card
+from taskwarden.team.queue.draft import Draft
+from taskwarden.text.clean import clean
+
+_KINDS = {
+    "completed": ("team_completed", "good"),
+    "blocked": ("team_blocked", "bad"),
+    "failed": ("team_blocked", "bad"),
+}
+
+
+def was_told(card: Card, reason: str) -> bool:
+    """A moved deadline can be missed again."""
+    deadline = card.values.get("deadline") if reason == "overdue" else None
+    return any(
+        (one.get("reason"), one.get("deadline")) == (reason, deadline) for one in card.audit_log.notices
+    )
+
+
+def add_notice(checkout: Checkout, draft: Draft, reason: str, detail: str) -> None:
+    card = draft.card
+    if was_told(card, reason):
+        return
+    draft.log(
+        "notified" if reason == "completed" else "human_escalation",
+        reason=reason,
+        note=detail,
+        deadline=card.values.get("deadline") if reason == "overdue" else None,
+        since=card.values.get("updated_at") if reason != "completed" else None,
+        to=owner_of(checkout, card),
+        notice=f"{checkout.identity}-{os.urandom(4).hex()}",
+    )
+    if reason != "completed":
+        draft.others += questions.ask(checkout, card, reason, detail)
+
+
+def standstill(card: Card) -> tuple[str, str] | None:
+    """The reason and the cause, if the card waits for a person."""
+    if card.status == "failed" or (card.status == "completed" and card.failed):
+        return "failed", card.error or card.summary
+    return (card.status, card.error) if card.status in ("blocked", "needs_review") else None
+
+
+def tell_of_standstills(checkout: Checkout) -> None:
+    def edit(draft: Draft, board: Board) -> None:
+        if found := standstill(draft.original):
+            add_notice(checkout, draft, *found)
+
+    board = checkout.board()
+    for card in board.cards.values():
+        found = standstill(card)
+        touched = any(entry.get("action") == "blocked" for entry in card.sealed_entries[-1:])
+        if found and not was_told(card, found[0]) and (touched or not board.is_history(card)):
+            with confined(checkout, card):
+                send(checkout, filter(None, [checkout.amend(card.id, edit)]))
+
+
+def send(checkout: Checkout, cards: Iterable[Card]) -> None:
+    """Queue each notice on these cards that is ours to send, unless it has been queued before."""
+    mark = f"{checkout.identity}-"
+    for card in cards:
+        for entry in card.audit_log.notices:
+            key, reason = str(entry.get("notice")), str(entry.get("reason"))
+            if key.startswith(mark) and reason in wording.REASONS:
+                detail = str(entry.get("note", ""))
+                words = wording.about_card(card, reason, detail, checkout.zone)
+                alert = _alert(checkout, card, reason, detail, words)._replace(
+                    notify_user=str(entry.get("to", ""))
+                )
+                _announce_once(checkout, f"team:notice:{key}", alert)
+
+
+def tell_of_trouble(checkout: Checkout, topic: str, detail: str) -> None:
+    """Trouble that no task file can record, such as a failed pull."""
+    alert = _alert(checkout, None, topic, detail, wording.about_checkout(detail))
+    _announce_once(
+        checkout, _trouble_key(checkout, topic), alert._replace(notify_user=owner_of(checkout, None))
+    )
+
+
+@contextlib.contextmanager
+def confined(checkout: Checkout, card: Card) -> Iterator[None]:
+    """Trouble with one task's file, such as its loss, is told and stops no other task."""
+    try:
+        yield
+    except (GitError, Unavailable):
+        raise
+    except Refusal as error:
+        if card.key not in checkout.board().broken:  # else it is told with the other broken files
+            tell_of_trouble(checkout, f"{card.key} {error}", str(error))
+
+
+def tell_of_problems(checkout: Checkout, problems: Iterable[Problem]) -> None:
+    """A task that cannot be read would otherwise wait in silence."""
+    if listed := "\n".join(f"{file}: {error}" for file, error in sorted(problems)):
+        tell_of_trouble(checkout, listed, listed)
+
+
+def forget_trouble(checkout: Checkout, topic: str) -> None:
+    with checkout.warden.ledger() as ledger:
+        ledger.remember(_trouble_key(checkout, topic), None)
+
+
+def _trouble_key(checkout: Checkout, topic: str) -> str:
+    return f"team:trouble:{fingerprint([checkout.identity, str(checkout.root), topic])}"
+
+
+def _alert(checkout: Checkout, card: Card | None, reason: str, detail: str, words: wording.Words) -> Alert:
+    kind, tone = _KINDS.get(reason, ("team_escalation", "warning"))
+    return Alert(
+        type=kind,
+        task_id=card.id if card else "team",
+        goal=card.title if card else str(checkout.root),
+        agent="+".join(card.agents) if card else checkout.rules.coordinator,
+        at=checkout.clock(),
+        detail=clean(detail, 1000),
+        default_user=checkout.settings.task_links().get("default_user", ""),
+        extra={**words, "tone": tone},
+    )
+
+
+def _announce_once(checkout: Checkout, key: str, alert: Alert) -> None:
+    with checkout.warden.ledger() as ledger:
+        if ledger.recall(key):
+            return
+        ledger.remember(key, True)
+        ledger.announce(alert)
+    if not checkout.settings.autostart and not daemon_contact.runs(checkout.settings.home):
+        LaneWorkers(alert.task_id).flush(checkout.warden, patience=1, limit=10)

@@ -1,0 +1,75 @@
+"""What a task's `audit` list says about who holds it, who has reported and whether that was verified.
+
+Agents append entries too, in our own words: `claimed`, `accepted`, `verified`. So only records count, which
+are the entries with a seal. It tells ours from an imitation or a copy; it is no defence against forgery.
+"""
+
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from taskwarden.team.queue.fields import Document, text
+
+# Records that end an agent's claim without a report.
+_RELEASES = ("retry", "rate_limited", "released", "declined")
+# Records by which a person or the audit takes the task from whoever has it.
+WITHDRAWALS = ("reopened", "reassigned", "cancelled")
+# Records after which the work starts afresh.
+_RESETS = ("blocked", "needs_review", *WITHDRAWALS)
+
+
+@dataclass(slots=True)
+class AuditLog:
+    """Agents are keyed by their case-folded names."""
+
+    claims: dict[str, Document] = field(default_factory=dict)
+    reports: dict[str, Document] = field(default_factory=dict)
+    declined: dict[str, str] = field(default_factory=dict)  # and why
+    attempts: int = 0
+    failures: int = 0
+    throttles: int = 0
+    managed: bool = False  # taskwarden has seen it open
+    verified: bool = False
+    # Records that told a person something about the task as it stands now.
+    notices: list[Document] = field(default_factory=list)
+
+
+def seal(key: str, entry: Document) -> str:
+    facts = f"{key} {entry.get('action')} {entry.get('agent')} {entry.get('attempt')}"
+    return f"{zlib.crc32(facts.encode(errors='replace')):08x}"
+
+
+def is_sealed(key: str, entry: object) -> bool:
+    return isinstance(entry, dict) and entry.get("seal") == seal(key, entry)
+
+
+def read_audit_log(sealed_entries: Iterable[Document]) -> AuditLog:
+    audit_log = AuditLog()
+    for entry in sealed_entries:
+        action, agent = entry.get("action"), text(entry.get("agent")).casefold()
+        if action == "claimed":
+            audit_log.claims[agent] = entry
+            audit_log.reports.pop(agent, None)
+            audit_log.attempts += 1
+            audit_log.verified, audit_log.notices = False, []
+        elif action == "renewed" and agent in audit_log.claims:
+            audit_log.claims[agent] = audit_log.claims[agent] | {"expires": entry.get("expires")}
+        elif action == "push_failed" and agent in audit_log.claims:
+            audit_log.claims[agent] = audit_log.claims[agent] | {"unpushed": entry.get("note")}
+        elif action == "done":
+            audit_log.reports[agent] = audit_log.claims.pop(agent, audit_log.reports.get(agent, {})) | entry
+        elif action in _RELEASES:
+            audit_log.claims.pop(agent, None)
+            audit_log.failures += action == "retry"
+            audit_log.throttles = audit_log.throttles + 1 if action == "rate_limited" else 0
+            if action == "declined":
+                audit_log.declined[agent] = text(entry.get("note"))
+        elif action in _RESETS:
+            declined = {} if action == "reopened" else audit_log.declined
+            audit_log = AuditLog(attempts=audit_log.attempts, managed=audit_log.managed, declined=declined)
+        elif action in ("verified", "accepted"):
+            audit_log.claims, audit_log.verified = {}, True
+        elif action in ("notified", "human_escalation"):
+            audit_log.notices.append(entry)
+        audit_log.managed |= action in ("created", "claimed", "reopened")
+    return audit_log

@@ -1,0 +1,63 @@
+"""What a person asks for with the dashboard's buttons, beyond the reports that an agent could send too."""
+
+from collections.abc import Callable
+
+from starlette.responses import JSONResponse, Response
+
+from taskwarden.core.record import Record
+from taskwarden.core.task import FINAL, Task
+from taskwarden.core.wake import attempt
+from taskwarden.notify import delivery_log
+from taskwarden.store import overview
+from taskwarden.store.tasks import BadRow
+from taskwarden.text.clean import clean
+from taskwarden.wake import now, routing
+from taskwarden.warden import Warden
+from taskwarden.web.call import Call
+
+
+class WakeBody(Record):
+    message: str = ""
+
+
+class RetryBody(Record):
+    ids: list[str] = []
+
+
+class SeenBody(Record):
+    until: float | None = None
+
+
+def wakeable(warden: Warden) -> Callable[[Task], bool]:
+    """Whether to offer the button: one that can only fail is worse than none."""
+    ledger = warden.reader
+
+    def offered(task: Task) -> bool:
+        if task.host != warden.host or task.status in FINAL or attempt.obstacle(task):
+            return False
+        try:
+            return bool(routing.choose(ledger, task)[0])
+        except BadRow:
+            return False
+
+    return offered
+
+
+def wake(call: Call) -> Response:
+    how = now.wake(call.warden, call.task_id, message=call.read(WakeBody).message)
+    return JSONResponse({"ok": True, "task_id": call.task_id, "sent": how})
+
+
+def retry(call: Call) -> Response:
+    """The daemon does the sending."""
+    rows = delivery_log.retry(call.warden, [clean(row_id, 100) for row_id in call.read(RetryBody).ids])
+    call.warden.summon()
+    return JSONResponse({"ok": True, "retried": len(rows)})
+
+
+def seen(call: Call) -> Response:
+    """`until` is the newest ending that the page showed, so that one which came since is not waved away."""
+    until, present = call.read(SeenBody).until, call.warden.now()
+    with call.warden.ledger() as ledger:
+        ledger.remember(overview.SEEN, until if until and 0 < until < present else present)
+    return JSONResponse({"ok": True})

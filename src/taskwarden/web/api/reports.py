@@ -1,0 +1,188 @@
+"""What an agent reports over HTTP. Any request may be sent again without harm."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse, Response
+
+from taskwarden.api import Tracker
+from taskwarden.config.checker import Duration
+from taskwarden.core import events
+from taskwarden.core.effects import OPTIONAL
+from taskwarden.core.errors import Refusal, Unavailable, Unknown
+from taskwarden.core.events import Event
+from taskwarden.core.record import Record
+from taskwarden.core.task import Task, check_id
+from taskwarden.formats import replies
+from taskwarden.store import tasks
+from taskwarden.store.ledger import Ledger
+from taskwarden.web.call import Call
+
+# A task's link with the marks of its latest requests. Written with their effect, deleted with the task.
+_ANSWERED = "http_requests"
+_MOST_MARKS = 200
+
+
+class Conflict(Refusal):
+    """The request is well formed, but the task's state rules it out."""
+
+
+class OpenBody(Record):
+    task_id: str
+    goal: str
+    agent: str = "http"
+    steps: list[str] | str = ""
+    parent: str | None = None
+    notify_user: str = ""
+    notify_on: list[str] = []
+    stale_threshold: Duration | None = None
+    timeout: Duration | None = None
+
+
+class CheckpointBody(Record):
+    step: int | str
+    status: str = "completed"
+    note: str = ""
+
+    def events(self, task: Task, at: float, ledger: Ledger) -> list[Event]:
+        return _unless_repeated(
+            events.Checkpoint(task.id, at, str(self.step), self.status, self.note), ledger
+        )
+
+
+class HeartbeatBody(Record):
+    note: str = ""
+
+    def events(self, task: Task, at: float, ledger: Ledger) -> list[Event]:
+        return _unless_repeated(events.Activity(task.id, at, self.note), ledger)
+
+
+class WaitBody(Record):
+    duration: Duration
+    reason: str = ""
+
+    def events(self, task: Task, at: float, ledger: Ledger) -> list[Event]:
+        return [events.Wait(task.id, at, self.reason, at + self.duration)]
+
+
+class ToolCallBody(Record):
+    tool: str
+    args: Any = None
+    result: str | None = None
+    context: str = ""
+    error: bool = False
+
+    def events(self, task: Task, at: float, ledger: Ledger) -> list[Event]:
+        return [events.ToolCall(task.id, at, **vars(self))]
+
+
+class CompleteBody(Record):
+    output: str = ""
+
+    def events(self, task: Task, at: float, ledger: Ledger) -> list[Event]:
+        return [events.End(task.id, at, "completed", self.output)]
+
+
+class FailBody(Record):
+    reason: str = ""
+    last_step: str = ""
+
+    def events(self, task: Task, at: float, ledger: Ledger) -> list[Event]:
+        return [events.End(task.id, at, "failed", self.reason, self.last_step)]
+
+
+class CancelBody(Record):
+    reason: str = ""
+
+    def events(self, task: Task, at: float, ledger: Ledger) -> list[Event]:
+        return [events.End(task.id, at, "cancelled", self.reason)]
+
+
+class PauseBody(Record):
+    reason: str = ""
+
+    def events(self, task: Task, at: float, ledger: Ledger) -> list[Event]:
+        return [events.Pause(task.id, at, self.reason)]
+
+
+class ResumeBody(Record):
+    def events(self, task: Task, at: float, ledger: Ledger) -> list[Event]:
+        return [events.Resume(task.id, at)]
+
+
+VERBS: dict[str, Any] = {
+    "checkpoint": CheckpointBody,
+    "heartbeat": HeartbeatBody,
+    "wait": WaitBody,
+    "tool-call": ToolCallBody,
+    "complete": CompleteBody,
+    "fail": FailBody,
+    "cancel": CancelBody,
+    "pause": PauseBody,
+    "resume": ResumeBody,
+}
+
+
+def _unless_repeated(event: Event, ledger: Ledger) -> list[Event]:
+    """Said twice in a row, it is a retry: a sign of life, but nothing new for the history."""
+    said = [(record.kind, record.data) for record in tasks.history(ledger.db, event.task_id, last=1)]
+    repeated = said == [(event.kind, event.cleaned().details())]
+    return [events.Activity(event.task_id, event.at) if repeated else event]
+
+
+def open_task(call: Call) -> Response:
+    warden, given = call.warden, vars(call.read(OpenBody))
+    if unknown := set(given["notify_on"]) - OPTIONAL:
+        raise Refusal(f"body.notify_on: {unknown.pop()!r} is not one of {', '.join(sorted(OPTIONAL))}")
+    event = Tracker(warden).opening(
+        check_id(given.pop("task_id")), given.pop("goal"), given.pop("agent"), **given
+    )
+    try:
+        return _open(call, event)
+    except Unavailable:
+        if not warden.find(event.task_id):
+            raise
+    # There was no row to lock yet, and a copy of this request made it first.
+    return _open(call, event)
+
+
+def _open(call: Call, event: events.Open) -> Response:
+    with call.warden.ledger() as ledger:
+        known = ledger.get(event.task_id)
+        task = _apply_once(call, ledger, known, [event])
+    return _answer(call, task, 200 if known else 201)
+
+
+def report(call: Call) -> Response:
+    if (verb := call.request.path_params["verb"]) not in VERBS:
+        raise HTTPException(404, f"A task takes {', '.join(VERBS)} and wake")
+    warden, given = call.warden, call.read(VERBS[verb])
+    with warden.ledger() as ledger:
+        if not (task := ledger.get(check_id(call.task_id))):
+            raise Unknown(call.task_id)
+        task = _apply_once(call, ledger, task, given.events(task, warden.now(), ledger))
+    return _answer(call, task, 200)
+
+
+def _apply_once(call: Call, ledger: Ledger, task: Task | None, news: Sequence[Event]) -> Task:
+    marks = task.links.get(_ANSWERED, "").split() if task else []
+    if key := call.request.headers.get("idempotency-key"):
+        mark = hashlib.sha256(repr((key, call.request.scope["path"], call.body)).encode()).hexdigest()[:12]
+        if task and mark in marks:
+            return task
+        links = {_ANSWERED: " ".join([*marks, mark][-_MOST_MARKS:])}
+        news = [*news, events.Amend(news[0].task_id, news[0].at, links=links)]
+    try:
+        return [ledger.apply(event) for event in news][-1]
+    except (Unavailable, Unknown):
+        raise
+    except Refusal as error:
+        raise (Conflict(error) if task else error) from None
+
+
+def _answer(call: Call, task: Task, code: int) -> Response:
+    if task.running:
+        call.warden.summon(b"")
+    return JSONResponse({"ok": True} | replies.status(task, call.warden.settings.zone), code)

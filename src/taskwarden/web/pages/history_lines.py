@@ -1,0 +1,101 @@
+"""A task's records as lines of its page: a summary, and the whole behind it."""
+
+import json
+from typing import Any, NamedTuple
+
+from taskwarden.core.effects import HistoryLine
+from taskwarden.core.progress import call_summary
+from taskwarden.core.task import Step, Task
+from taskwarden.text.clean import line
+from taskwarden.web.pages.timeline import step_name, step_tone
+from taskwarden.web.wording import Wording
+
+_SHORT = 70
+_TEXTS = (
+    "note",
+    "text",
+    "question",
+    "cause",
+    "reason",
+    "reply",
+    "detail",
+    "output",
+    "message",
+    "goal",
+    "via",
+)
+_TONES = {
+    **dict.fromkeys(("wait", "throttle", "wake", "wake_sent"), "calm"),
+    **dict.fromkeys(("fault", "wake_undelivered", "wake_abandoned"), "bad"),
+    "ask": "ask",
+    "wake_confirmed": "good",
+}
+WAKE_REASONS = {
+    "asked": "Somebody asked for it",
+    "wake_at": "Its time came",
+    "max_wake_at": "Its upper bound came",
+    "idle": "It was silent for as long as it had said",
+    "released": "What it waited for ended",
+    "limit": "After a usage limit",
+    "error": "After an API error",
+    "loop": "It repeats itself",
+    "death": "Its process died",
+}
+
+
+class ShownLine(NamedTuple):
+    seq: int
+    at: float
+    kind: str
+    tone: str
+    summary: str
+    detail: str
+
+
+def alert_tone(type: str) -> str:
+    if type in ("recovered", "completed", "host_back"):
+        return "good"
+    if type in ("failed", "api_error", "wake_failed", "host_lost", "disk_full"):
+        return "bad"
+    return {"needs_input": "ask", "rate_limited": "calm", "cancelled": "plain"}.get(type, "warn")
+
+
+def shown_line(task: Task, seq: int, record: HistoryLine, wording: Wording) -> ShownLine:
+    at, kind, data = record
+    if kind == "tool_call":
+        return _tool_call(seq, record)
+    text = "\n".join(str(data[key]) for key in _TEXTS if data.get(key))
+    if kind in ("wake", "recovery_planned", "recovery_dropped"):
+        text = wording.say(WAKE_REASONS[text]) if text in WAKE_REASONS else text
+    head, tone = "", _TONES.get(kind, "plain")
+    if kind == "checkpoint":
+        step = Step(step_name(task, str(data.get("step", ""))), str(data.get("status", "")))
+        head, tone = (
+            f"{step.name} · {wording.label('completed' if step.done else step.status)}",
+            step_tone(step),
+        )
+    elif kind in ("alert", "result", "heartbeat"):
+        name = str(data.get("type") or data.get("status"))
+        head, tone = wording.label(name), "plain" if kind == "heartbeat" else alert_tone(name)
+        if name in ("stale", "recovered") and data.get("elapsed"):
+            head += " · " + wording.say("silent for {span}", span=wording.span(data["elapsed"]))
+    summary = line(" · ".join(filter(None, (head, text))), 200)
+    return ShownLine(seq, at, kind, tone, summary, text if len(summary) > _SHORT or "\n" in text else "")
+
+
+def _tool_call(seq: int, record: HistoryLine) -> ShownLine:
+    data = record.data
+    summary = line(call_summary(str(data.get("tool", "")), data.get("args")), 200)
+    parts = (_pretty(data.get("args")), data.get("context"), data.get("result"))
+    detail = "\n\n".join(map(str, filter(None, parts)))
+    return ShownLine(seq, record.at, record.kind, "bad" if data.get("error") else "plain", summary, detail)
+
+
+def _pretty(args: Any) -> str:
+    if isinstance(args, dict):
+        return "\n".join(f"{name}: {_flat(value)}" for name, value in args.items())
+    return "" if args is None else _flat(args)
+
+
+def _flat(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

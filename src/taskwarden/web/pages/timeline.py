@@ -1,0 +1,166 @@
+"""Lays a task's history out in lanes. Positions are percentages, and a lane's size is bounded."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from taskwarden.core.effects import HistoryLine
+from taskwarden.core.task import BUSY, Step, Task
+
+SLOTS = 160
+# The records that begin a silence with a reason, and the state that it is.
+_DECLARED = {
+    "wait": "waiting",
+    "rest": "idle",
+    "fault": "api_error",
+    "ask": "needs_input",
+    "throttle": "rate_limited",
+    "pause": "paused",
+}
+_ENDS_SILENCE = {
+    *_DECLARED,
+    *("activity", "checkpoint", "prompt", "tool_call", "resume", "reopen", "result", "wake_confirmed"),
+}
+_ROUND = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200)
+
+
+class Stretch(NamedTuple):
+    start: float
+    end: float
+    name: str
+    tone: str
+
+
+class Burst(NamedTuple):
+    """The tool calls in one slot."""
+
+    x: float
+    height: float  # from 0 to 1
+    calls: int
+    errors: int
+
+
+class Timeline:
+    def __init__(self, task: Task, records: Sequence[HistoryLine], now: float) -> None:
+        self.task = task
+        self.records = sorted(records, key=lambda record: record.at)
+        self.start = min(task.created_at, self.records[0].at if records else now)
+        self.end = task.result.at if task.result else now
+        self.length = max(self.end - self.start, 1.0)
+
+    def x(self, at: float) -> float:
+        return round(100 * min(max((at - self.start) / self.length, 0), 1), 2)
+
+    def ticks(self) -> list[float]:
+        """Round numbers of seconds from the start."""
+        days = 86400 * (1 + int(self.length / 86400 / 5))
+        gap = next((gap for gap in _ROUND if self.length / gap <= 5), days)
+        return [tick for tick in range(0, int(self.length) + 1, gap) if tick / self.length < 0.9]
+
+    def whole(self) -> Stretch:
+        return Stretch(self.start, self.start + self.length, self.task.status, self.task.status)
+
+    def steps(self) -> list[Stretch]:
+        return self._thinned(list(self._steps()))
+
+    def _steps(self) -> Iterator[Stretch]:
+        """Time goes to the step that was said to be under way, or else to the one reported next."""
+        since, current = self.start, None
+        for at, _, data in self._of("checkpoint"):
+            step = Step(step_name(self.task, str(data.get("step", ""))), str(data.get("status", "")))
+            tone = step_tone(step)
+            if current and current != step.name:
+                yield Stretch(since, at, current, "plain")
+            elif current or tone != "working":
+                yield Stretch(since, at, step.name, tone)
+            since, current = at, step.name if tone == "working" else None
+        if current:
+            yield Stretch(since, self.end, current, self.task.status)
+        elif (last := fatal_step(self.task)) is not None:
+            yield Stretch(since, self.end, self.task.steps[last].name, self.task.status)
+
+    def silences(self) -> list[Stretch]:
+        """Those that the rules saw. A gap in the history proves nothing: heartbeats leave no line."""
+        found: list[Stretch] = []
+        since, state = self.start, ""
+        for at, kind, data in self.records:
+            type = data.get("type") if kind == "alert" else None
+            if kind == "heartbeat":
+                kind = {"waiting": "wait", "paused": "pause"}.get(str(data.get("status")), "resume")
+            if not (kind in _ENDS_SILENCE or type in ("stale", "recovered")):
+                continue
+            if state == "paused" and kind not in ("resume", "result"):
+                continue
+            began = max(at - data.get("elapsed", 0), since) if type == "stale" else at
+            if state:
+                found.append(Stretch(since, began, state, state))
+            since, state = began, "stalled" if type == "stale" else _DECLARED.get(kind, "")
+        if self.task.status == "timeout" and not (found and found[-1].end == self.end):
+            # It passed both limits between two scans, so no stall was recorded.
+            found.append(Stretch(self.task.quiet_since, self.end, "stalled", "stalled"))
+        if state and self.task.running:
+            over = self.task.state in BUSY - {state}
+            found.append(
+                Stretch(since, max(self.task.quiet_since, since) if over else self.end, state, state)
+            )
+        return self._thinned(found)
+
+    def bursts(self) -> list[Burst]:
+        calls, errors = Counter[int](), Counter[int]()
+        for at, _, data in self._of("tool_call"):
+            calls[slot := self._slot(at)] += 1
+            errors[slot] += bool(data.get("error"))
+        most = max(calls.values(), default=1)
+        return [
+            Burst(round(100 * slot / SLOTS, 2), 0.35 + 0.65 * count / most, count, errors[slot])
+            for slot, count in calls.items()
+        ]
+
+    def alerts(self) -> list[tuple[float, str]]:
+        """Times and types. A bad ending is told too, though its record is the result."""
+        told = [(at, str(data.get("type"))) for at, _, data in self._of("alert")]
+        ended = [(at, str(data.get("status"))) for at, _, data in self._of("result")]
+        marks = sorted(told + [(at, status) for at, status in ended if status in ("failed", "timeout")])
+        return list({self._slot(at): (at, type) for at, type in marks}.values())
+
+    def wakes(self) -> list[float]:
+        return list({self._slot(record.at): record.at for record in self._of("wake")}.values())
+
+    def _of(self, kind: str) -> list[HistoryLine]:
+        return [record for record in self.records if record.kind == kind]
+
+    def _slot(self, at: float) -> int:
+        return min(int((at - self.start) / self.length * SLOTS), SLOTS - 1)
+
+    def _thinned(self, stretches: list[Stretch]) -> list[Stretch]:
+        """Join the neighbours of one name, then keep the longest that begins in each slot."""
+        joined = stretches[:1]
+        for before, this in pairwise(stretches):
+            same = before.name == this.name and this.start <= before.end
+            joined.append(this._replace(start=joined.pop().start) if same else this)
+        by_length = sorted(joined, key=lambda stretch: stretch.end - stretch.start)
+        return sorted({self._slot(stretch.start): stretch for stretch in by_length}.values())
+
+
+def step_tone(step: Step) -> str:
+    status = step.status.strip().lower()
+    if step.done:
+        return "completed"
+    if status in ("failed", "error", "blocked"):
+        return "failed"
+    return "plain" if status in ("pending", "skipped", "cancelled") else "working"
+
+
+def fatal_step(task: Task) -> int | None:
+    """The unfinished step at which it failed or timed out, if it named one."""
+    if not task.result or task.status not in ("failed", "timeout"):
+        return None
+    index = task.step_index(task.result.last_step)
+    return None if index is None or task.steps[index].done else index
+
+
+def step_name(task: Task, reported: str) -> str:
+    """A step may be reported by its number or key."""
+    index = task.step_index(reported)
+    return reported if index is None else task.steps[index].name

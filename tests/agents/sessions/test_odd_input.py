@@ -1,0 +1,118 @@
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from taskwarden.agents.sessions import prompts
+from taskwarden.store import spool, tasks
+from taskwarden.text.usage_limits import reset_time
+from tests.agents.conftest import SAMPLES, Agent, sample
+
+RECORDED = [
+    (path.parent.name, payload)
+    for path in sorted(SAMPLES.glob("*/*.jsonl"))
+    for payload in sample(f"{path.parent.name}/{path.stem}")
+]
+WORDS = st.text(st.characters(), max_size=8) | st.sampled_from(["a1", "running", "\0", "\ud800", "/"])
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | WORDS,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(WORDS, inner, max_size=2),
+    max_leaves=4,
+)
+SESSIONS = count()
+
+
+def spoiled(value, data):
+    """The value with one part, at any depth, replaced."""
+    if isinstance(value, dict | list) and value and data.draw(st.integers(0, 4)):
+        copy = value.copy()
+        key = data.draw(st.sampled_from(list(value) if isinstance(value, dict) else range(len(value))))
+        copy[key] = spoiled(value[key], data)
+        return copy
+    return data.draw(JSON)
+
+
+@settings(max_examples=120)
+@given(st.lists(st.sampled_from(RECORDED), min_size=4, max_size=12), st.data())
+def test_payloads_in_any_order_with_any_field_spoiled_are_taken_in(warden, clock, story, data):
+    agent = Agent(warden, clock, story[0][0], f"s{next(SESSIONS)}")
+    agent.prompt()
+    for _, payload in story:
+        payload = payload | {"session_id": agent.session_id}
+        agent.spool(spoiled(payload, data) if data.draw(st.booleans()) else payload)
+    agent.wait(1)
+    agent.send("SessionEnd", reason="other")
+    assert not agent.task.running
+
+
+@pytest.mark.parametrize(
+    "body", [b"", b"\xff\0\0", b"[1]", b"[" * 100_000, b'{"hook_event_name": "Stop", "session_id": "../x"}']
+)
+def test_garbage_leaves_no_trace(claude, body):
+    claude.spool(body)
+    claude.wait()
+    assert tasks.count(claude.warden.db) == 0
+    assert not Path(claude.warden.settings.spool_dir, spool.BAD).exists()
+
+
+def test_unknown_events_and_fields_are_tolerated(claude):
+    claude.prompt(novelty={"a": 1})
+    claude.stop()
+    claude.send("SomethingNew")
+    assert claude.task.state == "idle"
+
+
+def test_a_payload_that_the_hook_cut_off_still_counts(claude):
+    claude.prompt()
+    start = b'{"session_id": "s1", "hook_event_name": "PostToolUse", "tool_name": "Read", "tool_response": "'
+    claude.spool(start + b"x" * (2 << 20))
+    claude.wait()
+    assert claude.task.last_tools == ["Read"]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("You've hit your limit · resets 9:58pm (UTC)", "2026-12-31 21:58"),
+        ("resets 9:56pm (UTC)", "2026-12-31 21:56"),
+        ("resets 12am (UTC)", "2027-01-01 00:00"),
+        ("resets 7am (Asia/Shanghai)", "2026-12-31 23:00"),
+        ("resets Jan 3, 5am (America/New_York)", "2027-01-03 10:00"),
+        ("resets Jan 3 at 5:30pm (UTC)", "2027-01-03 17:30"),
+        ("or try again at 10:00\u202fPM.", "2026-12-31 22:00"),
+        ("Try again at Jan 3rd, 2027 6:21 AM.", "2027-01-03 06:21"),
+        ("resets 22:15", "2026-12-31 22:15"),
+        ("resets Feb 31, 5am", None),
+        ("Request rejected (429) · resets 3 times", None),
+    ],
+)
+def test_reset_times(sentence, expected):
+    at = reset_time(sentence, datetime(2026, 12, 31, 21, 56, 22, tzinfo=UTC).timestamp(), "UTC")
+    assert (at and f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M}") == expected
+
+
+PIECES = [
+    "resets ",
+    "Jan ",
+    "0000 ",
+    "9999 ",
+    "9",
+    "31",
+    ":",
+    "pm",
+    " ",
+    "(",
+    ")",
+    "UTC",
+    "/",
+    "<system-reminder>",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES) | WORDS).map("".join), WORDS)
+def test_any_sentence_gives_a_time_or_none(sentence, zone):
+    assert isinstance(reset_time(sentence, 1_800_000_000, zone), float | None)
+    assert len(prompts.typed(sentence)) <= len(sentence)

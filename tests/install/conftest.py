@@ -1,0 +1,2 @@
+from tests.notify.conftest import program as program
+from tests.notify.conftest import serve as serve

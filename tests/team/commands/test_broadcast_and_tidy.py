@@ -1,0 +1,144 @@
+import os
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from taskwarden.team.commands.tidy import tidy
+from taskwarden.team.layout import note_history
+from taskwarden.team.queue.broadcast_file import read_items
+
+AGENTS = ("coder", "writer")
+
+
+def addressed(text):
+    return [(item.text, item.agents) for item in read_items(text, AGENTS)]
+
+
+@pytest.mark.parametrize(
+    ("text", "items"),
+    [
+        (
+            "# News\n\nRead these.\n\n- @Coder fix it\n  soon\n- [x] @coder old\n2. writer：写稿\n- tidy up",
+            [("@Coder fix it\n  soon", ("coder",)), ("writer：写稿", ("writer",)), ("tidy up", AGENTS)],
+        ),
+        (
+            "## coder\n- one\n## 全体\n* two",
+            [("coder\none", ("coder",)), ("全体\ntwo", AGENTS)],
+        ),
+        (
+            "## Launch\n- 负责人：writer\n- by Friday",
+            [("Launch\n- 负责人：writer\n- by Friday", ("writer",))],
+        ),
+        (
+            "| who | what |\n|---|---|\n| coder | a |\n| writer | b |",
+            [("| who | what |\n| coder | a |", ("coder",)), ("| who | what |\n| writer | b |", ("writer",))],
+        ),
+        ("- 请@coder处理 a@writer.com", [("请@coder处理 a@writer.com", ("coder",))]),
+        ("- @all stop, @coder too", [("@all stop, @coder too", AGENTS)]),
+        ("- @stranger hello", [("@stranger hello", ())]),
+        ("<!-- - hidden -->\n", []),
+    ],
+)
+def test_items_reach_whom_they_address(text, items):
+    assert addressed(text) == items
+
+
+@given(
+    st.lists(st.sampled_from(["# ", "- ", "[x] ", "|", "```", "\n", "@", "coder", "to:", " ", "甲", "---"]))
+)
+def test_any_text_is_read_as_items(pieces):
+    assert all(text.strip() and set(agents) <= set(AGENTS) for text, agents in addressed("".join(pieces)))
+
+
+def test_a_broadcast_passes_each_new_or_changed_item_once(clone, new_clone):
+    clone.add("broken").write_text("{")
+    clone.write("broadcast_tasks.md", "- @coder upgrade the parser\n- @writer draft the notes\n")
+    clone.publish()
+    assert len(clone.team("broadcast", "--dry-run")["items"]) == 2
+    assert clone.starts() == []
+    assert clone.team("broadcast")["problems"] == []
+    prompt = (clone.stage / "prompt-errand-coder").read_text()
+    assert "upgrade the parser" in prompt
+    assert "draft the notes" not in prompt
+
+    other = new_clone("second")
+    other.write("broadcast_tasks.md", "\ufeff1. @writer draft the   notes\r\n2. @coder upgrade the lexer\r\n")
+    (clone.stage / "act-errand-3").write_text("exit 1")
+    assert [row["text"] for row in other.team("broadcast")["items"]] == ["@coder upgrade the lexer"]
+    assert [row["outcome"] for row in clone.team("broadcast")["agents"]] == ["delivered"]
+    assert other.team("broadcast")["agents"] == []
+    assert [start[1] for start in clone.starts()] == ["coder", "writer", "coder", "coder"]
+
+
+def test_an_agent_that_pulls_gets_its_items_when_it_claims(clone):
+    clone.configure({"coder": {"kind": "pull"}})
+    clone.write("broadcast_tasks.md", "- freeze on Friday")
+    clone.team("broadcast")
+    assert clone.team("claim", "--agent", "coder")["broadcast"] == ["freeze on Friday"]
+    assert clone.team("claim", "--agent", "coder")["broadcast"] == []
+
+
+def contents(root):
+    return sorted(file.read_bytes() for file in root.rglob("*.md") if ".git" not in file.parts)
+
+
+def test_tidy_previews_then_moves_and_never_deletes_or_overwrites(clone):
+    clone.configure(archive_dir="专项研究/归档", results_archive="归档")
+    clone.add("done", status="completed", output_docs="P1/result.md")
+    clone.add("dropped", status="cancelled")
+    clone.add("dropped", folder="archive", status="cancelled", title="An earlier one")
+    clone.add("open", depends_on="done2", output_docs="P1/x_临时.md")
+    clone.add("done2", status="completed", output_docs="P1/needed.md")
+    files = {
+        "P1/result.md": "result",
+        "P1/needed.md": "needed",
+        "P1/x_临时.md": "in use",
+        "P1/爬虫_错误日志.md": "log",
+        "专项研究/归档/P1/爬虫_错误日志.md": "an earlier log",
+        "P1/theory.md": "状态：已证伪",
+        "P1/市场.md": "old by name",
+        "P1/a.md": "# Same title\nold",
+        "P1/notes.md": "# One",
+        "P2/notes.md": "# Another",
+        "P1/deploy.md": "```sh\n# install\n```",
+        "P1/backup.md": "```sh\n# install\n```",
+        "P1/README.md": "# About",
+        "P2/README.md": "# About",
+    }
+    for path, text in files.items():
+        clone.write(path, text)
+    clone.git("add", "-A")
+    clone.git("commit", "-qm", "Earlier", "--date=2020-01-01T00:00:00")
+    clone.write("P1/市场 (1).md", "new by name")
+    clone.write("P1/b.md", "# same  title\nnew")
+    os.utime(clone.root / "P1/b.md", (0, 0))
+    clone.publish()
+    note_history(clone.checkout())
+    clone.add("unverified", status="completed")
+    clone.publish()
+    clone.write("P2/y_临时笔记.md", "never committed")
+    before = contents(clone.root)
+
+    preview = clone.team("tidy")["moves"]
+    assert all((clone.root / move["source"]).exists() for move in preview)
+    assert clone.team("tidy", "--apply")["moves"] == preview
+
+    tasks, archive = ".agent-coordination/tasks/task-", ".agent-coordination/archive/task-"
+    assert {move["source"]: move["target"] for move in preview} == {
+        f"{tasks}done.json": f"{archive}done.json",
+        f"{tasks}done2.json": f"{archive}done2.json",
+        f"{tasks}dropped.json": f"{archive}dropped.2.json",
+        "P1/result.md": "P1/归档/result.md",
+        "P1/爬虫_错误日志.md": "专项研究/归档/P1/爬虫_错误日志.2.md",
+        **{
+            name: f"专项研究/归档/{name}"
+            for name in ("P1/theory.md", "P1/市场.md", "P1/a.md", "P2/y_临时笔记.md")
+        },
+    }
+    assert contents(clone.root) == before
+    assert clone.card("done", "archive")["output_docs"] == ["P1/归档/result.md"]
+    assert "专项研究/归档/P1/a.md" in clone.shared_files()
+    assert not any("y_临时" in name for name in clone.shared_files())
+    assert clone.team("plan")["order"] == ["open"]
+    assert tidy(clone.checkout(), apply=False) == []

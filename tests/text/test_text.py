@@ -1,0 +1,194 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from taskwarden.core.errors import Refusal
+from taskwarden.core.task import check_id, split_steps
+from taskwarden.text.clean import clean, clean_json, cut, mask, plain
+from taskwarden.text.durations import parse_duration, span
+
+S = "Zq8xV2mN4bT6yK1wR9pL3dF7"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            f"use sk-ant-api03-{S} now",
+            f"密钥sk-{S}",
+            f"ghp_{S}",
+            f"github_pat_{S}",
+            f"xoxb-12-{S}",
+            f"hf_{S}",
+        ),
+        *(f"AIza{S}{S}", f"LTAI{S}", f"eyJhbGciOiJI.eyJzdWIiOiIx.{S}", f"123456789:AA{S}{S}"),
+        *(f"OPENAI_API_KEY={S}", f"export DB_PASSWORD='{S} two'", f"STRIPE_KEY = {S}", f"password: {S}"),
+        *(f'{{"appSecret": "{S}"}}', f'{{\\"token\\": \\"{S}\\"}}', f"PGPASSWORD={S} psql", f"密码：{S}"),
+        *(
+            f"密码是{S}",
+            f"the token: {S}",
+            f"my password: {S}",
+            f"--password {S}",
+            f"--api-key={S}",
+            f"--token {S}",
+        ),
+        *(
+            f"Authorization: Bearer {S}",
+            f"authorization: Basic {S}==",
+            f"x-api-key: {S}",
+            f"curl -u me:{S} x",
+        ),
+        *(
+            f"postgres://app:{S}@db/x",
+            f"redis://:{S}@db",
+            f"https://u:a@{S}@host/",
+            f"https://{S}@git.example/x",
+        ),
+        *(
+            f"https://h/robot/send?access_token={S}&x=1",
+            f"https://h/bot/v2/hook/{S}",
+            f"https://h/send?key={S}",
+        ),
+        f"-----BEGIN RSA PRIVATE KEY-----\n{S}\n-----END RSA PRIVATE KEY-----",
+        f"-----BEGIN OPENSSH PRIVATE KEY-----\n{S}",
+        f"AWS_SECRET_ACCESS_KEY={S}/+x",
+        *(f"for \x1b[1msk-{S}\x1b[0m", f"API_KEY\x1b[m\x1b[K={S}", json.dumps(f"\x1b[1;31mghp_{S}")),
+        *(json.dumps(f"keys:\nsk-{S}"), json.dumps(f"\tBearer {S}"), f"?q=use%20sk-{S}"),
+        *(f'os.environ["API_KEY"] = "{S}"', f"config['password'] = '{S}'", f"password:\t{S}"),
+        *(f'api_key: str = "{S}"', f'password => "{S}"', f'token := "{S}"', f'openai_key = "{S}"'),
+        *(f"Server=h;Pwd={S};", f"PASS={S}", f"AccountKey={S}==;", f"Cookie: a=b; session={S}"),
+        *(f"mysql -u root -p{S} app", f"sshpass -p {S} ssh h", f"docker login -u me -p {S}"),
+        *(f"redis-cli -h db -a {S}", f"aws configure set aws_secret_access_key {S}"),
+        *(f"SECRET_KEY_BASE={S}", f"DB_PASSWORD_PROD={S}", f"OPENAI_API_KEY_2={S}", f"password    = {S}"),
+        *(f"postgres://app:a/{S}@db/x", f'{{"name": "DB_PASSWORD", "value": "{S}"}}'),
+    ],
+)
+def test_secrets_are_masked(text):
+    assert S not in mask(text)
+    assert mask(mask(text)) == mask(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("TOKEN_LIMIT=4096", "DB_PASSWORD_FILE=/run/db", '{"name": "PORT", "value": "80"}'),
+        *("PASS=12 FAIL=0", 'sort_key = "created_at"', "mysql -u root -p app", "\x1b[32m3 passed\x1b[0m"),
+        *("task-user-authentication-module", "max_tokens=4096", "Unexpected token: }", "if token == other"),
+        *(
+            "reset the password flow",
+            "实现密码重置",
+            "PWD=/srv/app",
+            "https://example.com:8080/a@b",
+            "ssh://git@host/x",
+        ),
+        *("commit 9fceb02d0ae598e95dc970b74767f19372d61af8", "tests passed: 12", "the bearer of bad news"),
+        *(
+            "agent:main:feishu:direct:ou_0000aaaa",
+            "key: value",
+            "sort -u a:b",
+            "disk-usage-report-for-the-week",
+        ),
+    ],
+)
+def test_ordinary_text_is_left_alone(text):
+    assert mask(text) == text
+
+
+def test_a_secret_across_the_cut_is_masked():
+    assert S[:6] not in clean("x" * 480 + f" sk-{S}" + " y" * 900, 500)
+
+
+def test_json_is_masked_by_key_and_stays_json():
+    value = {
+        "env": {"API_KEY": S, "n": 1},
+        "argv": ["--password", S],
+        "cmd": f"TOKEN={S} make",
+        "f": float("nan"),
+    }
+    cleaned = clean_json(value, 100)
+    assert cleaned == {
+        "env": {"API_KEY": "***", "n": 1},
+        "argv": ["--password", "***"],
+        "cmd": "TOKEN=*** make",
+        "f": "nan",
+    }
+
+
+def test_oversized_text_is_cut_with_a_marker_and_only_once():
+    once = clean("字" * 600, 500)
+    assert once == "字" * 500 + "... (truncated, total 600 chars)"
+    assert clean(once, 500) == cut(once, 500) == once
+
+
+JSON = st.recursive(
+    st.none() | st.floats() | st.text(), lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner)
+)
+
+
+@given(JSON)
+def test_any_json_can_be_stored(value):
+    assert len(json.dumps(clean_json(value, 50), ensure_ascii=False, allow_nan=False).encode()) < 2000
+
+
+@given(st.text(st.characters(exclude_categories=())))
+def test_any_text_can_be_stored_and_shown(text):
+    assert b"\0" not in clean(text, 20).encode()
+    assert not any(c < " " and c not in "\n\t" for c in plain(text))
+
+
+def test_escape_sequences_are_dropped():
+    assert plain("\x1b[31mred\x1b[0m \x1b]0;title\x07ok\r\n\x9b") == "red ok\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    [
+        ("90", 90),
+        ("0.5", 0.5),
+        ("90s", 90),
+        ("10m", 600),
+        ("1h30m", 5400),
+        (" 1H 30M ", 5400),
+        ("5分钟", 300),
+        ("５m", 300),
+        (7, 7),
+    ],
+)
+def test_durations(text, seconds):
+    assert parse_duration(text) == seconds
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "-5", -5.0, "abc", "5x", "1h30", "nan", "inf", "1e9", "9" * 200, True, float("nan"), float("inf")],
+)
+def test_bad_durations_are_refused(text):
+    with pytest.raises(Refusal):
+        parse_duration(text)
+
+
+@given(st.text("0123456789.hms d-分e²", max_size=12) | st.text())
+def test_any_text_is_a_duration_or_a_refusal(text):
+    try:
+        assert 0 <= parse_duration(text) < 1e9
+    except Refusal:
+        return
+
+
+@given(st.integers(0, 3599))
+def test_a_span_reads_back_as_its_duration(seconds):
+    assert parse_duration(span(seconds)) == parse_duration(span(seconds, "zh")) == seconds
+
+
+@pytest.mark.parametrize(
+    "task_id", ["", " ", ".", "..", "../escape", "a/b", "a\\b", "a\nb", "a\x00", "x" * 201, "\udcff"]
+)
+def test_bad_ids_are_refused(task_id):
+    with pytest.raises(Refusal, match="id"):
+        check_id(task_id)
+
+
+def test_steps_take_the_chinese_comma_and_stray_spaces():
+    assert split_steps(" 设计模型，实现接口 ,, 编写测试　,") == ["设计模型", "实现接口", "编写测试"]

@@ -1,0 +1,200 @@
+import json
+import re
+from html import unescape
+from pathlib import Path
+from string import Formatter
+
+import pytest
+
+import taskwarden
+from taskwarden.config.checkouts import remember_checkout
+from taskwarden.core.events import Ask, Fault, Open, Tick
+from taskwarden.store import hosts
+from taskwarden.web.pages.history_lines import WAKE_REASONS
+from taskwarden.web.pages.team import REASONS
+from taskwarden.web.wording import LABELS, chinese
+from tests.support import write_config
+from tests.web import scene
+
+PAGES = ("/", "/history", "/failures", "/trends", "/team", "/deliveries")
+
+
+def read(web, path, part="main", **params):
+    """The words in one part of a page."""
+    html = web.get(path, params=params).raise_for_status().text
+    pattern = "<main.*</main>" if part == "main" else f'<section id="{part}">.*?</section>'
+    found = re.search(pattern, html, re.DOTALL)
+    return " ".join(unescape(re.sub("<[^>]+>", " ", found[0])).split()) if found else ""
+
+
+@pytest.fixture
+def scanned(warden, clock):
+    return lambda: hosts.update(warden.db, warden.host, seen_at=clock.now)
+
+
+def test_every_page_of_a_busy_store(database, web, warden, clock):
+    scene.stage(warden, clock.now, count=25)
+    for path, words in {
+        "/": "3 tasks need you",
+        "/tasks/orders": "Stalled 8m",
+        "/tasks/deploy": "registry returned 429",
+        "/history": "Older",
+        "/failures": "registry returned <n> after <n>",
+        "/trends": "Success rate 8",
+        "/team": "depends on inventory, which is missing",
+        "/deliveries": "HTTP 404 from the webhook",
+    }.items():
+        assert words in read(web, path)
+        assert read(web, path, lang="zh", days=1) != read(web, path, days=1)
+
+
+def test_empty_pages_say_what_to_do(database, web):
+    advice = (
+        "taskwarden run",
+        "taskwarden import",
+        "longer period",
+        "longer period",
+        "team init",
+        "notify test",
+    )
+    for path, words in zip(PAGES, advice, strict=True):
+        assert words in read(web, path)
+    assert "Nothing needs you" in read(web, "/")
+
+
+def test_trouble_comes_first_and_children_stand_below_their_parent(database, web, warden, tracker, clock):
+    for task_id, parent in (("parent", None), ("silent", None), ("child", "parent"), ("asks", None)):
+        clock.advance(1)
+        tracker.init(task_id, f"goal-{task_id}", parent=parent)
+    warden.apply(Tick("silent", clock.advance(310)), Ask("asks", clock.now, "May I push?"))
+    warden.apply(Open("broken", clock.now, "goal-broken", "a"), Fault("broken", clock.now, "API Error: 500"))
+    assert re.findall(r"goal-(\w+)", read(web, "/", "trouble")) == ["asks", "silent", "broken"]
+    assert re.findall(r"goal-(\w+)", read(web, "/", "running")) == [
+        "parent",
+        "child",
+        "silent",
+        "asks",
+        "broken",
+    ]
+
+
+def test_marking_as_seen_spares_a_failure_that_was_not_shown(database, web, tracker, clock):
+    tracker.init("first", "goal-first").fail("broken")
+    body = unescape(re.search('data-body="([^"]+)"', web.get("/").text)[1])
+    clock.advance(1)
+    tracker.init("second", "goal-second").fail("broken")
+    web.post("/api/seen", content=body).raise_for_status()
+    assert re.findall(r"goal-(\w+)", read(web, "/", "unseen")) == ["second"]
+
+
+def test_it_never_says_that_all_is_well_while_nobody_watches(database, web, tracker, clock, scanned):
+    tracker.init("t", "goal")
+    assert "Nobody is watching" in read(web, "/")
+    scanned()
+    assert "Nothing needs you" in read(web, "/")
+    clock.advance(61)
+    assert "taskwarden watch" in read(web, "/")
+
+
+def test_an_alert_that_reached_nobody_is_news_for_a_day(web, warden, tracker, clock):
+    tracker.init("t", "goal").fail("broken")
+    web.post("/api/seen")
+    assert "Nothing needs you" in read(web, "/")
+    clock.advance(90)
+    assert "has waited 1m 30s" in read(web, "/")
+    (row,) = warden.outbox.select("lane = 'people'", ())
+    warden.outbox.finish(row, "failed", "no recipient")
+    assert "1 alert reached nobody" in read(web, "/")
+    clock.advance(86401)
+    assert "Nothing needs you" in read(web, "/")
+
+
+def test_wake_is_offered_only_where_it_can_work(web, warden, tracker, clock):
+    tracker.init("unreachable", "goal")
+    for task_id in ("session", "asking", "ended"):
+        warden.apply(Open(task_id, clock.now, "goal", "claude-code", links=scene.SESSION))
+    warden.apply(Ask("asking", clock.now, "May I?"))
+    tracker.task("ended").complete()
+    ids = ("unreachable", "session", "asking", "ended")
+    assert [task_id for task_id in ids if '/wake"' in web.get(f"/tasks/{task_id}").text] == ["session"]
+    assert "is not woken" in web.post("/api/tasks/unreachable/wake").json()["error"]
+
+
+def test_a_search_leads_to_the_event_in_a_long_history(database, web, tracker):
+    task = tracker.init("t", "goal")
+    for n in range(60):
+        task.tool_call("Bash", {"command": f"step {n}"}, result="the needle" if n == 3 else "hay")
+    assert "the needle" not in read(web, "/tasks/t")
+    link = re.search('href="(/tasks/t[^"#]*)', web.get("/history", params={"q": "NEEDLE"}).text)[1]
+    assert re.search("<details open>.*the needle", web.get(link).text, re.DOTALL)
+
+
+def test_a_damaged_row_spoils_no_other(database, web, warden, tracker, clock):
+    for task_id in ("good", "bad", "worse"):
+        tracker.init(task_id, f"shared goal {task_id}")
+        warden.apply(Tick(task_id, clock.advance(301)))
+    tracker.task("worse").fail("broken")
+    warden.db.execute("UPDATE tasks SET body = '{' WHERE id <> 'good'")
+    warden.db.execute("UPDATE events SET data = '{'")
+    warden.db.execute("UPDATE outbox SET payload = '{}'")
+    for path in (*PAGES, "/tasks/good", "/metrics", "/api/tasks"):
+        assert web.get(path).status_code == 200, path
+    assert "shared goal good" in read(web, "/", "trouble")
+    assert web.get("/tasks/bad").status_code == 400
+
+
+def test_the_reasons_for_holding_a_team_task_come_in_chinese(web, warden, tmp_path):
+    (folder := tmp_path / ".agent-coordination" / "tasks").mkdir(parents=True)
+    cards = {
+        "1": {"depends_on": ["0", "2"]},
+        "2": {"status": "cancelled"},
+        "3": {"depends_on": ["4"]},
+        "4": {"depends_on": ["3"]},
+        "5": {"depends_on": ["3"]},
+        "6": {"scheduled_at": "2099-01-01T00:00:00Z"},
+        "7": {"depends_on": ["6"]},
+        "8": {"status": "blocked", "result": {"error": "缺少密钥"}},
+        "9": {"depends_on": ["8"]},
+    }
+    for name, card in cards.items():
+        card = {"task_id": name, "title": "任务", "status": "pending"} | card
+        (folder / f"task-{name}.json").write_text(json.dumps(card))
+    remember_checkout(warden.settings, tmp_path)
+    reasons = re.findall('<p class="why">(.*?)</p>', web.get("/team?lang=zh").text)
+    assert len(reasons) == 8
+    assert not re.search("[a-z]{3}", " ".join(reasons))
+
+
+@pytest.fixture
+def chinese_settings(env):
+    write_config(env, 'language = "zh"\n')
+
+
+def test_the_browser_chooses_the_language(web):
+    assert "一切正常" in web.get("/", headers={"accept-language": "zh-CN,zh;q=0.9"}).text
+
+
+def test_the_setting_beats_the_browser_and_the_reader_beats_both(chinese_settings, web):
+    assert "一切正常" in web.get("/", headers={"accept-language": "en"}).text
+    assert "Nothing needs you" in web.get("/", headers={"cookie": "taskwarden_language=en"}).text
+
+
+def test_every_text_has_its_chinese_and_none_is_left_over():
+    root = Path(taskwarden.__file__).parent
+    files = [
+        *root.glob("web/**/*.py"),
+        *root.glob("web/templates/*"),
+        root / "cli/views/top.py",
+        root / "store/search/causes.py",
+    ]
+    source = "".join(file.read_text("utf-8") for file in files)
+    said = {*re.findall(r'\b(?:t|say)\(\s*"([^"]+)"', source), *LABELS.values(), *REASONS}
+    said.update(WAKE_REASONS.values())
+    assert said - chinese().keys() == set()
+    assert [text for text in chinese() if f'"{text}"' not in source] == []
+    for english, translated in chinese().items():
+        assert values_in(english) == values_in(translated)
+
+
+def values_in(text):
+    return {name for _, name, _, _ in Formatter().parse(text)} - {None}
