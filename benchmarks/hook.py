@@ -13,8 +13,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks.common import TASKWARDEN, ratio, report, scratch
-from taskwarden.agents.claude_code import setup
 from taskwarden.config.settings import Settings
+from taskwarden.install import targets
 from taskwarden.store import spool
 from taskwarden.warden import Warden
 
@@ -43,8 +43,9 @@ def tool_call(session, n):
 def cost():
     with scratch() as env:
         settings = Settings(env)
-        setup.install(settings, False)
-        _, command = setup.AGENT.hook_file(settings).commands()["PostToolUse"]
+        installer = targets.installer(settings, "claude-code")
+        installer.install(settings, False)
+        _, command = installer.hook_file(settings).commands()["PostToolUse"]
         data = list(tool_call("s", 0))[1]
         for name, words, target in (
             ("the installed hook, with its shell", ["/bin/sh", "-c", command], "1.5x"),

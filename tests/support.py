@@ -13,11 +13,16 @@ from pathlib import Path
 
 import psutil
 
+from taskwarden.registry import Registry
 from taskwarden.system import daemon_contact
 from taskwarden.system.daemon_contact import holder_of
 
 BIN = os.path.dirname(sys.executable)
 TASKWARDEN = os.path.join(BIN, "taskwarden")
+
+
+def agent(name):
+    return Registry().agent(name)
 
 
 def until(condition, seconds=60, what=""):

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import pytest
 
-from taskwarden.config.settings import TABLES, General, Settings
+from taskwarden.config.settings import GeneralSettings, Settings
 from tests import manual
 from tests.support import write_config
 
@@ -95,11 +95,17 @@ def test_the_references_match_the_code():
 
 def test_every_general_setting_is_explained_and_no_other():
     section = read(manual.ROOT / "docs/configuration.md").split("## General")[1].split("\n## ")[0]
-    assert re.findall(r"(?m)^\| `(\w+)`", section) == list(General._fields)
+    assert re.findall(r"(?m)^\| `(\w+)`", section) == list(GeneralSettings._fields)
 
 
-@pytest.mark.parametrize("table", TABLES)
+@pytest.mark.parametrize("table", manual.TABLES)
 def test_every_key_of_a_table_is_explained(table):
     text = "".join(read(manual.ROOT / "docs" / name) for name in manual.PAGES[table])
-    keys = {key for _, values in manual.tables(table, manual.defaults(table)) for key in values}
+    keys = {key for _, values in manual.tables(table) for key in values}
     assert {key for key in keys if not re.search(rf"(?m)[`.]{key}\b|^(# )?{key} =", text)} == set()
+
+
+def test_every_table_has_its_page():
+    assert {name for name in manual.REGISTRY.tables() if manual.REGISTRY.table_class(name)} == set(
+        manual.TABLES
+    )

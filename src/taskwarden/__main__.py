@@ -20,9 +20,9 @@ def main() -> None:
         gc.disable()
     code = None
     if command in _QUICK:
-        from taskwarden.cli import reports
+        from taskwarden.cli import reporting
 
-        code = reports.quick(command, argv[1:])
+        code = reporting.quick(command, argv[1:])
     if code is None:
         from taskwarden.cli import main
 

@@ -7,7 +7,8 @@ from typing import Any, TypedDict, Unpack
 from taskwarden.config.settings import Settings
 from taskwarden.core import events
 from taskwarden.core.errors import Refusal, Unavailable
-from taskwarden.core.task import Status, Task, check_id, split_steps
+from taskwarden.core.states import Status, StatusName
+from taskwarden.core.task import Task, check_id, split_steps
 from taskwarden.store import tasks
 from taskwarden.system import processes
 from taskwarden.text.durations import parse_duration
@@ -41,8 +42,12 @@ class Handle:
         self._warden = warden
         self.id = check_id(task_id)
 
-    def _report(self, kind: type[events.Event], *values: Any, **named: Any) -> Task | None:
-        return self._warden.report(kind(self.id, self._warden.now(), *values, **named))
+    def _report(self, event: events.Event) -> Task | None:
+        return self._warden.report(event)
+
+    @property
+    def _now(self) -> float:
+        return self._warden.now()
 
     def status(self) -> Task:
         with suppress(Unavailable):  # on a full disk, what is stored can still be read
@@ -51,10 +56,10 @@ class Handle:
 
     def beat(self, note: str = "") -> Task | None:
         """A sign of life, which is not progress."""
-        return self._report(events.Activity, note)
+        return self._report(events.Activity(self.id, self._now, note))
 
     def checkpoint(self, step: str | int, status: str = "completed", *, note: str = "") -> Task | None:
-        return self._report(events.Checkpoint, str(step), status, note)
+        return self._report(events.Checkpoint(self.id, self._now, str(step), status, note))
 
     def tool_call(
         self,
@@ -65,28 +70,28 @@ class Handle:
         context: str = "",
         error: bool = False,
     ) -> Task | None:
-        return self._report(events.ToolCall, tool, args, result, context, error)
+        return self._report(events.ToolCall(self.id, self._now, tool, args, result, context, error))
 
     def prompt_snapshot(self, prompt: str, metadata: Any = None) -> Task | None:
-        return self._report(events.Prompt, prompt, metadata)
+        return self._report(events.Prompt(self.id, self._now, prompt, metadata))
 
     def complete(self, output: str = "", *, duration_ms: int | None = None) -> Task | None:
-        return self._report(events.End, "completed", output, duration_ms=duration_ms)
+        return self._report(events.End(self.id, self._now, Status.COMPLETED, output, duration_ms=duration_ms))
 
     def fail(self, reason: str, *, last_step: str = "", duration_ms: int | None = None) -> Task | None:
-        return self._report(events.End, "failed", reason, last_step, duration_ms)
+        return self._report(events.End(self.id, self._now, Status.FAILED, reason, last_step, duration_ms))
 
     def timeout(self, *, last_step: str = "", duration_ms: int | None = None) -> Task | None:
-        return self._report(events.End, "timeout", "", last_step, duration_ms)
+        return self._report(events.End(self.id, self._now, Status.TIMEOUT, "", last_step, duration_ms))
 
     def cancel(self, reason: str = "") -> Task | None:
-        return self._report(events.End, "cancelled", reason)
+        return self._report(events.End(self.id, self._now, Status.CANCELLED, reason))
 
     def pause(self) -> Task | None:
-        return self._report(events.Pause)
+        return self._report(events.Pause(self.id, self._now))
 
     def resume(self) -> Task | None:
-        return self._report(events.Resume)
+        return self._report(events.Resume(self.id, self._now))
 
 
 class Tracker:
@@ -134,20 +139,22 @@ class Tracker:
         process dies, unless the block has ended it already."""
         options.setdefault("pid", processes.current().pid)
         handle = self.init(task_id, goal, agent, **options)
-        status: Status = "completed"
+        status: Status = Status.COMPLETED
         output = ""
         try:
             yield handle
         except BaseException as error:
             if not (isinstance(error, SystemExit) and not error.code):
-                status = "cancelled" if isinstance(error, KeyboardInterrupt) else "failed"
+                status = Status.CANCELLED if isinstance(error, KeyboardInterrupt) else Status.FAILED
                 output = f"{type(error).__name__}: {error}".removesuffix(": ")
             raise
         finally:
             with suppress(Refusal):  # never hide the block's own exception
                 self.warden.report(events.End(task_id, self.warden.now(), status, output))
 
-    def list(self, status: Status | None = None, *, limit: int | None = None) -> list[tasks.Summary]:
+    def list(
+        self, status: Status | StatusName | None = None, *, limit: int | None = None
+    ) -> list[tasks.Summary]:
         """Running tasks, newest first, then ended ones."""
         with suppress(Unavailable):
             self.warden.drain()
@@ -155,9 +162,9 @@ class Tracker:
 
     def cleanup(self, max_age: Seconds = "72h", *, keep_results: bool = False) -> int:
         """Delete tasks that ended at least `max_age` ago, or only their tool calls and prompts."""
-        from taskwarden.store import copying
+        from taskwarden.store import cleanup
 
         self.warden.drain()
-        return copying.cleanup(
+        return cleanup.cleanup(
             self.warden.db, self.warden.now() - parse_duration(max_age), keep_results=keep_results
         )

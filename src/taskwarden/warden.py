@@ -1,4 +1,4 @@
-"""The one way in. Commands, the Python API, HTTP, sources and the daemon all change tasks through it."""
+"""The settings, the connection and the transaction. Everything changes tasks through this."""
 
 import os
 import threading
@@ -6,15 +6,16 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from importlib import import_module
 
 from taskwarden.config.settings import Settings
+from taskwarden.core.effects import EXPORT, SIGNAL
 from taskwarden.core.errors import Refusal, Unavailable, Unknown
 from taskwarden.core.events import Activity, Event, Open
+from taskwarden.core.links import TaskLink
 from taskwarden.core.task import Task, check_id
 from taskwarden.store import hosts, spool, tasks
 from taskwarden.store.ledger import Ledger
-from taskwarden.store.outbox import EXPORT, SIGNAL, Outbox
+from taskwarden.store.outbox import Outbox
 from taskwarden.store.sql import schema
 from taskwarden.store.sql.database import LONG_WAIT, Database
 from taskwarden.system import daemon_contact, pending_reports
@@ -73,7 +74,7 @@ class Warden:
         with pending_reports.mark(self.settings.home, events[-1].task_id):
             task = self._store(events)
         if task.running:
-            self.summon(b"")
+            self.ensure_daemon(b"")
         return task
 
     def _store(self, events: Sequence[Event]) -> Task:
@@ -146,12 +147,15 @@ class Warden:
             name = spool.write(self.settings.spool_dir, "reports", deferred.encode(event), event.at)
         except OSError:
             raise cause from None
-        self.summon()
+        self.ensure_daemon()
         return name
 
     def drain(self) -> int:
         """Apply what waits in the spool. Returns how many entries there were."""
-        return spool.drain(self.settings.spool_dir, self.ledger, _ingest)
+        return spool.drain(self.settings.spool_dir, self.ledger, self._read)
+
+    def _read(self, entry: spool.SpoolEntry, ledger: Ledger) -> None:
+        self.settings.registry.spool_reader(entry.source)(entry, ledger)
 
     def find(self, task_id: str) -> Task | None:
         return tasks.load(self.db, check_id(task_id))
@@ -161,16 +165,19 @@ class Warden:
             return task
         raise Unknown(task_id)
 
-    def summon(self, message: bytes = daemon_contact.LOOK) -> bool:
-        """Wake the daemon; start one if none runs and that is allowed. Returns whether one was running."""
-        if daemon_contact.poke(self.settings.home, message):
+    def ensure_daemon(self, message: bytes = daemon_contact.LOOK) -> bool:
+        """Have the daemon look now, or start one if that is allowed. Returns whether one was running."""
+        if daemon_contact.send(self.settings.home, message):
             return True
         if self.settings.autostart and not self.delivers:
             links = self.settings.task_links()
-            folders = {"SIGNAL_DIR": links.get("signal_dir"), "TASK_TRACE_DIR": links.get("trace_dir")}
+            folders = {
+                "SIGNAL_DIR": links.get(TaskLink.SIGNAL_DIR),
+                "TASK_TRACE_DIR": links.get(TaskLink.TRACE_DIR),
+            }
             with suppress(OSError):  # the change is stored; commands will warn that nobody watches
                 daemon_contact.launch(
-                    self.settings.home, self.settings.env | {k: v for k, v in folders.items() if v}
+                    self.settings.home, self.settings.detached_env | {k: v for k, v in folders.items() if v}
                 )
         return False
 
@@ -185,10 +192,4 @@ class Warden:
                 for lane in mine:
                     while files.deliver(self.outbox, self.settings, lane):
                         pass
-        self.summon()
-
-
-def _ingest(entry: spool.SpoolEntry, ledger: Ledger) -> None:
-    places = {"reports": "store.deferred", "openclaw": "agents.openclaw.entry"}
-    place = places.get(entry.source, f"agents.{entry.source.replace('-', '_')}.hooks")
-    import_module(f"taskwarden.{place}").ingest(entry, ledger)
+        self.ensure_daemon()

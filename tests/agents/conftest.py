@@ -5,11 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from taskwarden.agents.sessions import poller
 from taskwarden.daemon import judge
 from taskwarden.store import spool, tasks
 from taskwarden.system import processes
-from tests.support import alerts
+from tests.support import agent, alerts
 from tests.wake.conftest import bell as bell
 from tests.wake.conftest import desk as desk
 
@@ -71,7 +70,7 @@ class Agent:
         """Let time pass, then do what the daemon does."""
         warden, now = self.warden, self.clock.advance(seconds)
         warden.drain()
-        poller.follow(warden)
+        agent(self.program).poll(warden)
         judge.fail_dead(
             warden, [p for p in tasks.processes(warden.db, warden.host) if not processes.alive(p)]
         )

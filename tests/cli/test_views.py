@@ -4,7 +4,7 @@ import pytest
 from rich.cells import cell_len
 
 from taskwarden.api import Tracker
-from taskwarden.cli.views import terminal
+from taskwarden.cli.views import display
 from taskwarden.store import tasks
 
 CODES = "\x1b]0;title\x07\x1b[2J\x9b\x08"
@@ -18,9 +18,9 @@ def test_chinese_fits_80_columns_with_the_id_whole_and_no_escape_codes(warden, t
     handle.checkpoint(1, note=GOAL + CODES)
     handle.tool_call("Bash", {"command": "pytest" + CODES}, result=CODES)
     task = handle.fail(GOAL + CODES)
-    terminal.task_list(tasks.summaries(warden.db), warden.now())
+    display.task_list(tasks.summaries(warden.db), warden.now())
     listed = capsys.readouterr().out
-    terminal.trace(task, tasks.history(warden.db, task_id), warden)
+    display.trace(task, tasks.history(warden.db, task_id), warden)
     traced = capsys.readouterr().out
     for shown in (listed, traced):
         assert task_id in shown

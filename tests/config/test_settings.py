@@ -4,16 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from taskwarden.config.settings import TABLES, General, Settings
+from taskwarden.config.settings import GeneralSettings, Settings
 from taskwarden.core.errors import Refusal
 from tests import manual
 from tests.support import write_config
 
-KEYS = list(General._fields) + [
-    f"{name}.{key}"
-    for top in TABLES
-    for name, values in manual.tables(top, manual.defaults(top))
-    for key in values
+KEYS = list(GeneralSettings._fields) + [
+    f"{name}.{key}" for top in manual.TABLES for name, values in manual.tables(top) for key in values
 ]
 SCALARS = st.text(st.characters(max_codepoint=0xD7FF)).map(json.dumps) | st.sampled_from(
     [

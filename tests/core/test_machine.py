@@ -9,8 +9,9 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from taskwarden.core import deadlines
 from taskwarden.core import events as e
 from taskwarden.core.errors import Refusal
-from taskwarden.core.task import BUSY, FINAL, Process
-from taskwarden.store import tasks
+from taskwarden.core.states import BUSY, FINAL
+from taskwarden.core.task import Process
+from taskwarden.store import task_body
 from tests.core.world import World
 
 PROCESS = Process(7, "x")
@@ -100,7 +101,7 @@ class Machine(RuleBasedStateMachine):
 
     @invariant()
     def the_task_survives_being_stored(self):
-        assert tasks.decode("t", tasks.encode(self.world.task)) == self.world.task
+        assert task_body.decode("t", task_body.encode(self.world.task)) == self.world.task
         assert self.world.task.records == len(self.world.history)
 
 

@@ -12,13 +12,13 @@ class World:
     def __init__(self, policy=None, **opening):
         self.policy, self.now = policy or Policy(), START
         change = rules.begin(Open("t", START, "goal", "agent", **opening).cleaned(), None, self.policy)
-        self.task, self.history, self.alerts = change.task, change.records, []
+        self.task, self.history, self.alerts = change.task, change.history, []
 
     def do(self, kind, *values, at=None, **named):
         event = kind("t", self.now if at is None else at, *values, **named)
         change = rules.apply(self.task, event.cleaned(), self.policy)
         self.task = change.task
-        self.history += change.records
+        self.history += change.history
         self.alerts += [effect for effect in change.effects if isinstance(effect, Alert)]
         return self.task
 

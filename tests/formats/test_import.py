@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from taskwarden.core.errors import Refusal
 from taskwarden.formats import legacy_files
-from taskwarden.store import tasks
+from taskwarden.store import task_body
 from tests.formats.test_legacy_commands import SAMPLES
 from tests.support import write_config
 from tests.text.test_text import JSON
@@ -145,7 +145,7 @@ def test_any_value_anywhere_is_read_or_named(tmp_path, data):
         past = legacy_files.task_folder(folder, lambda path, why: None)
     except Refusal:
         return
-    assert tasks.decode("t", tasks.encode(past.task)) == past.task
+    assert task_body.decode("t", task_body.encode(past.task)) == past.task
 
 
 def test_an_id_too_long_for_a_folder_name_survives_export_and_import(cli, tmp_path):

@@ -7,6 +7,7 @@ import signal
 import time
 from contextlib import closing
 from pathlib import Path
+from typing import ClassVar
 
 import pytest
 
@@ -66,7 +67,7 @@ class Agent(Watched):
 
 class Claude(Agent):
     headless = ("claude", "-p", "Work @@job", "--allowedTools", "Bash")
-    dialog = {"tool": "Bash", "input": {"command": "touch approved"}}
+    dialog: ClassVar = {"tool": "Bash", "input": {"command": "touch approved"}}
     trusting = ("--allowedTools", "Bash")
     route = "Claude Code's waiting hook"
 
@@ -109,7 +110,7 @@ class Claude(Agent):
 class Codex(Agent):
     trusting = ("--sandbox", "danger-full-access")
     headless = ("codex", "exec", "--dangerously-bypass-hook-trust", *trusting, "Work @@job")
-    dialog = {
+    dialog: ClassVar = {
         "tool": "exec_command",
         "input": {
             "cmd": "touch approved",

@@ -4,10 +4,9 @@ from contextlib import ExitStack
 import pytest
 
 from taskwarden.config.settings import Settings
-from taskwarden.core.effects import Alert
+from taskwarden.core.effects import PEOPLE, REQUESTER, SIGNAL, Alert
 from taskwarden.notify import worker
 from taskwarden.store import deliveries
-from taskwarden.store.outbox import PEOPLE, REQUESTER, SIGNAL
 from taskwarden.warden import Warden
 from tests.support import write_config
 

@@ -181,7 +181,7 @@ def test_a_stuck_daemon_is_not_vouched_for(cli, env, serve):
     post.take()
     try:
         os.utime(Path(env["TASKWARDEN_HOME"], daemon_contact.INFO), (0, 0))
-        assert deadman.follow(Warden(Settings(env | {"TASKWARDEN_DEADMAN_URL": service.url})))
+        assert deadman.poll(Warden(Settings(env | {"TASKWARDEN_DEADMAN_URL": service.url})))
         assert not service.requests
         assert "has finished no scan" in cli.refused("doctor")
     finally:

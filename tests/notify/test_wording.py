@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from taskwarden.config.notify import SignedHook
+from taskwarden.config.channels import SignedUrlSettings
 from taskwarden.core.effects import Alert
 from taskwarden.messages import alerts
 from taskwarden.notify.channels.dingtalk_webhook import DingTalkWebhook
@@ -23,7 +23,7 @@ CHAT = [FeishuApi, FeishuBot, DingTalkApi, DingTalkRobot, WeComRobot]
 
 
 def word(alert, language="en", **notes):
-    writer = Writer(GenericWebhook(SignedHook()), language, timezone(timedelta(hours=8)))
+    writer = Writer(GenericWebhook(SignedUrlSettings()), language, timezone(timedelta(hours=8)))
     return writer.message("key", [Delivery(alert, **notes)])
 
 
@@ -40,7 +40,7 @@ def test_an_alert_says_what_happened_and_what_to_run():
     ]
 
 
-@pytest.mark.parametrize("type", [*alerts.KINDS, "gateway_down"])
+@pytest.mark.parametrize("type", [*alerts.TEXTS, "gateway_down"])
 def test_every_type_reads_in_both_languages(type):
     alert = STALL._replace(type=type, detail="the evidence")
     english, chinese = word(alert), word(alert, "zh")
@@ -134,7 +134,7 @@ def test_a_digest_that_is_said_to_fit_is_never_cut(details):
     class Narrow(DingTalkWebhook):
         markup, max_bytes = True, 900
 
-    writer = Writer(Narrow(SignedHook()), "en", None)
+    writer = Writer(Narrow(SignedUrlSettings()), "en", None)
     parcels = [Delivery(STALL._replace(task_id=f"t{n}", detail=text)) for n, text in enumerate(details)]
     count = writer.capacity(parcels)
     message = writer.message("key", parcels[:count])

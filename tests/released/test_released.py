@@ -17,7 +17,7 @@ from taskwarden.core.wake.schedule import WakeOptions
 from taskwarden.daemon import judge
 from taskwarden.daemon.workers import LaneWorkers
 from taskwarden.notify import delivery_log
-from taskwarden.store import spool, tasks
+from taskwarden.store import spool, task_body, tasks
 from taskwarden.store.search import fulltext
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.commands import edits, reports
@@ -88,7 +88,7 @@ def test_every_task_and_its_history_open_whole(database, restore):
     release = restore()
     assert len(release.bodies) >= 12
     for task_id, body in release.bodies.items():
-        assert holds(json.loads(tasks.encode(release.warden.get(task_id))), json.loads(body))
+        assert holds(json.loads(task_body.encode(release.warden.get(task_id))), json.loads(body))
         stored = [
             (at, kind, json.loads(data)) for owner, at, kind, data in release.history if owner == task_id
         ]

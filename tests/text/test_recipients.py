@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from taskwarden.text.recipients import Recipient, open_id_in, parse_requester, parse_target
+from taskwarden.agents.openclaw.owner import open_id_in
+from taskwarden.text.recipients import Recipient, parse_requester, parse_target
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from taskwarden.core.errors import Refusal
 from taskwarden.core.task import check_id, split_steps
-from taskwarden.text.clean import clean, clean_json, cut, mask, plain
+from taskwarden.text.clean import clean, clean_json, cut, plain
 from taskwarden.text.durations import parse_duration, span
+from taskwarden.text.secrets import mask
 
 S = "Zq8xV2mN4bT6yK1wR9pL3dF7"
 

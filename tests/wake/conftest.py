@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from taskwarden.config.settings import Settings
+from taskwarden.core.effects import WAKE
 from taskwarden.daemon import judge
 from taskwarden.store import tasks
-from taskwarden.store.outbox import WAKE
 from taskwarden.wake import awaited, heartbeats, worker
 from taskwarden.warden import Warden
 from tests.conftest import OUTER_ENV
@@ -54,7 +54,7 @@ class Desk:
 
     def judge(self, seconds=0):
         self.clock.advance(seconds)
-        awaited.follow(self.warden)
+        awaited.poll(self.warden)
         judge.judge_due(self.warden, self.warden.host, self.clock())
 
     def wait(self, seconds=0):

@@ -8,13 +8,12 @@ from hypothesis import strategies as st
 
 from taskwarden.core import deadlines as judging
 from taskwarden.core import events, rules
-from taskwarden.core.effects import Wake
+from taskwarden.core.effects import WAKE, Wake
 from taskwarden.core.errors import Refusal
 from taskwarden.core.policy import Policy
 from taskwarden.core.task import Process
 from taskwarden.core.wake import attempt, schedule
 from taskwarden.store import tasks
-from taskwarden.store.outbox import WAKE
 from taskwarden.wake import heartbeats, now, sending, worker
 
 HOUR = 3600
@@ -335,7 +334,9 @@ _MOVES = {
 )
 def test_whatever_happens_nothing_stopped_rings_and_no_wait_is_forgotten(moves):
     policy = Policy()._replace(wake=Policy().wake._replace(recover=("limit", "error", "loop", "death")))
-    opening = events.Open("t", 0, "goal", "claude", process=_AGENT, links={"session_id": "s"})
+    opening = events.Open(
+        "t", 0, "goal", "claude", process=_AGENT, links={"session_id": "s", "resumed_by": "any"}
+    )
     task, at = rules.begin(opening, None, policy).task, 0
     for move, pause in moves:
         at += pause

@@ -4,12 +4,13 @@ import pytest
 
 from taskwarden.config.wake import troubles
 from taskwarden.core import events
+from taskwarden.core.effects import WAKE
 from taskwarden.core.errors import Refusal
 from taskwarden.core.task import Process
-from taskwarden.store.outbox import WAKE
 
 AGENT = Process(2**22 + 1, "long gone")
 SESSION = {"program": "claude-code", "session_id": "s1", "entrypoint": "cli"}
+SESSION |= {"resumed_by": "claude-code", "goes_on_after_limit": "yes"}
 
 
 def session(desk, via="command:bell", **said):
@@ -67,7 +68,7 @@ def test_after_a_limit_claude_code_may_go_on_by_itself(desk, bell):
 
 def test_codex_is_woken_only_once_the_minute_of_its_reset_is_over(desk, bell):
     session(desk, recover=["limit"])
-    desk.tell(events.Amend, links={"program": "codex"})
+    desk.tell(events.Amend, links={"program": "codex", "goes_on_after_limit": "", "reset_margin": "60"})
     TROUBLES["limit"](desk)
     desk.wait(100 + 59)
     assert bell.texts == []

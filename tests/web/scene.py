@@ -10,6 +10,7 @@ from taskwarden.core.wake.schedule import Heartbeat
 from taskwarden.notify import dispatch
 from taskwarden.notify.addressing import Destination
 from taskwarden.notify.delivery import delivery_of
+from taskwarden.store.overview import SEEN
 from taskwarden.text.recipients import parse_target
 
 PAST = [
@@ -42,7 +43,7 @@ def stage(warden, now, count=220):
     with warden.ledger() as ledger:
         for n in range(count):
             _past(ledger, chance, f"run-{n}", now - 3600 - (count - n) * 29 * 86400 / count)
-        ledger.remember("web.seen", now - 3000)
+        ledger.remember(SEEN, now - 3000)
         _present(ledger, chance, now)
     _deliveries(warden)
     _team(warden)

@@ -1,0 +1,1 @@
+"""One folder for each agent, and the interface that they share: start at `base`."""

@@ -1,6 +1,10 @@
-"""One finding of `doctor`."""
+"""What `setup` and `doctor` ask of an agent, or of the service."""
 
 from dataclasses import dataclass
+from typing import Protocol
+
+from taskwarden.config.settings import Settings
+from taskwarden.warden import Warden
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,3 +19,15 @@ class Check:
     detail: str
     fix: str = ""
     advice: bool = False
+
+
+class Installer(Protocol):
+    """An object or a module. `install` and `remove` return lines that say what they did, or would do."""
+
+    def found(self, settings: Settings) -> bool: ...
+
+    def install(self, settings: Settings, dry_run: bool) -> list[str]: ...
+
+    def remove(self, settings: Settings, dry_run: bool) -> list[str]: ...
+
+    def checks(self, warden: Warden) -> list[Check]: ...

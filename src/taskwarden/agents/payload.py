@@ -1,9 +1,8 @@
 """Readers for other programs' JSON, which take a missing or odd field as an empty one."""
 
 import json
-from typing import Any
 
-Json = dict[str, Any]
+from taskwarden.text.clean import Json
 
 
 def parse(data: bytes) -> Json:

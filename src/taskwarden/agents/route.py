@@ -1,30 +1,23 @@
-"""What every route offers.
-
-A route is a module in `wake/routes/`, named in `config.wake.ROUTES`, with these functions:
-
-    send(wakeup) -> str       hand the text over and say how, for the task's history
-    reaches(task) -> bool     whether the task's links show that this route leads to its agent
-
-Only `send` is required. It returns within a minute, once the text is accepted, and never waits for the
-agent's turn. Checking the task first, retrying, confirming and alerting are done for it.
-"""
+"""What a wake route offers, what it is given, and how it can fail."""
 
 import re
-import subprocess
-import tempfile
-import threading
-from collections.abc import Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
+from taskwarden.config.checker import Table
 from taskwarden.config.settings import Settings
-from taskwarden.config.wake import Wake
+from taskwarden.config.wake import WakeSettings
+from taskwarden.core.links import Link, Links, TaskLink
 from taskwarden.core.task import Process, Task
-from taskwarden.system import daemon_contact, processes
-from taskwarden.text.clean import line
 
-# A program that takes longer is taken to be running the agent's turn, and is left to it.
-PATIENCE = 10
+
+class TmuxLink(Link):
+    """The pane that a task's agent runs in. Hooks record it, and the tmux route types there."""
+
+    SERVER = "tmux"
+    FOLDER = "tmux_dir"
+    PANE = "tmux_pane"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,15 +31,13 @@ class Wakeup:
     started: list[Process] = field(default_factory=list)  # what `launch` left running
 
     @property
-    def options(self) -> Wake:
-        return self.settings.section(Wake)
+    def options(self) -> WakeSettings:
+        return self.settings.section(WakeSettings)
 
     @property
     def env(self) -> dict[str, str]:
         """For a program that acts for the task."""
-        return daemon_contact.detached(self.settings.env, self.settings.home) | {
-            "TASKWARDEN_TASK": self.task.id
-        }
+        return self.settings.detached_env | {"TASKWARDEN_TASK": self.task.id}
 
     @property
     def prompt(self) -> str:
@@ -66,72 +57,34 @@ class Unsafe(NotWoken):
     """Sending could do harm just now, so a person is told at once."""
 
 
-def call(
-    command: Sequence[str], *, stdin: str = "", timeout: float = 30, env: Mapping[str, str] | None = None
-) -> str:
-    """Run a route's helper program, without a shell, and return what it prints."""
-    try:
-        done = subprocess.run(
-            command,
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=timeout,
-            env=env,
-        )
-    except subprocess.TimeoutExpired:
-        raise NotWoken(f"{Path(command[0]).name} did not finish within {timeout:g} s") from None
-    except OSError as error:
-        raise _unstartable(command, error) from None
-    if done.returncode:
-        raise _failed(command, done.returncode, done.stderr or done.stdout)
-    return done.stdout
+class Route(ABC):
+    """One way to reach an agent. Checking the task, retrying, confirming and alerting are done for it."""
 
+    # What follows its name in `--via`: nothing, ":WORD" or, if it may be left out, "[:WORD]".
+    target = ""
 
-def launch(wakeup: Wakeup, command: Sequence[str], text: str, *, env: Mapping[str, str], cwd: str) -> None:
-    """Start a program that may run a whole turn, with `text` on its stdin. Raises if it fails early."""
-    # Files, not pipes: it can neither block on us nor be cut off when we exit.
-    with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as output:
-        stdin.write(text.encode())
-        stdin.seek(0)
-        try:
-            process = subprocess.Popen(
-                command, stdin=stdin, stdout=output, stderr=output, env=env, cwd=cwd, start_new_session=True
-            )
-        except OSError as error:
-            raise _unstartable(command, error) from None
-        reaper = threading.Thread(target=process.wait, daemon=True)
-        reaper.start()
-        reaper.join(PATIENCE)
-        if process.returncode is None:
-            wakeup.started.append(processes.identify(process.pid))
-        elif process.returncode:
-            output.seek(max(0, output.seek(0, 2) - 1000))
-            raise _failed(command, process.returncode, output.read().decode(errors="replace"))
+    def __init__(self, name: str) -> None:
+        self.name = name
 
+    @classmethod
+    def settings_class(cls) -> type[Table] | None:
+        """What describes [wake.NAME] in config.toml. An agent's route uses the agent's table."""
+        return None
 
-def resume(wakeup: Wakeup, command: Sequence[str], env: Mapping[str, str]) -> None:
-    """Start a session again, without a terminal, in the folder that it worked in."""
-    cwd = wakeup.task.links.get("cwd", "")
-    if not cwd or not Path(cwd).is_dir():
-        raise NotWoken(f"the session's folder {cwd} is gone", permanent=True)
-    launch(wakeup, command, wakeup.prompt, env=env, cwd=cwd)
+    @abstractmethod
+    def send(self, wakeup: Wakeup) -> str:
+        """Hand the text over, and say how, for the task's history. Raises NotWoken.
 
+        Returns within a minute, once the text is accepted, and never waits for the agent's turn.
+        """
 
-def session_of(wakeup: Wakeup, program: str) -> str:
-    """The id of the task's session with this program. It came from a payload, and becomes an argument."""
-    links = wakeup.task.links
-    if links.get("program") != program or not re.fullmatch(r"\w[\w.-]*", links.get("session_id", "")):
-        advice = f"run `taskwarden setup {program}`, so that its hooks record one"
-        raise NotWoken(f"no {program} session is known for this task: {advice}", permanent=True)
-    return links["session_id"]
+    def reaches(self, task: Task) -> bool:
+        """Whether the task's links show that this route leads to its agent."""
+        return task.links.get(TaskLink.WOKEN_BY) == self.name
 
+    def check_target(self, settings: Settings, target: str) -> None:  # noqa: B027 (most take any)
+        """Raise Refusal if the target is known to be wrong."""
 
-def _unstartable(command: Sequence[str], error: OSError) -> NotWoken:
-    missing = isinstance(error, FileNotFoundError | PermissionError)
-    return NotWoken(f"cannot run {command[0]}: {error.strerror}", permanent=missing)
-
-
-def _failed(command: Sequence[str], code: int, output: str) -> NotWoken:
-    return NotWoken(f"{Path(command[0]).name} exited with {code}: {line(output, 1000)}".removesuffix(": "))
+    def links_when_chosen(self, task: Task, env: Mapping[str, str], target: str) -> Links | None:
+        """What it needs from the environment of whoever names it in `--via`; None if it never needs any."""
+        return None

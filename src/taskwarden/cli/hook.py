@@ -3,31 +3,40 @@
 import os
 import sys
 
-SOURCES = ("claude-code", "codex")
-SCRIPT = os.path.join(os.path.dirname(os.path.dirname(__file__)), "agents", "sessions", "hook.sh")
+from taskwarden.core.errors import Refusal
+from taskwarden.registry import AGENTS, Registry
 
 
-def main(argv: list[str]) -> int:  # noqa: RET503 (exec does not return)
+def main(argv: list[str]) -> int:
     """`argv` is what follows `hook`. The work is left to the script that `setup` installs."""
-    if argv == ["--summon"]:
-        return _summon()
-    if len(argv) != 1 or argv[0] not in SOURCES:
-        print(f"Usage: taskwarden hook {{{'|'.join(SOURCES)}}} < payload.json", file=sys.stderr)
-        return 1
-    home = os.path.expanduser(os.environ.get("TASKWARDEN_HOME") or "~/.taskwarden")
-    env = os.environ | {"TASKWARDEN_HOME": home, "TASKWARDEN_PYTHON": sys.executable}
-    env["PATH"] = f"{env.get('PATH', '')}:{os.defpath}".lstrip(":")
-    os.execve("/bin/sh", ["sh", SCRIPT, argv[0], str(os.getppid()), "summon"], env)
-
-
-def _summon() -> int:
-    """The script runs this in the background when a daemon is called for."""
-    from taskwarden.core.errors import Refusal
-    from taskwarden.warden import Warden
-
     try:
-        Warden().summon()
+        return _ensure_daemon() if argv == ["--summon"] else _run_script(argv)
     except Refusal as error:
         print(error, file=sys.stderr)
         return 1
+
+
+def _run_script(argv: list[str]) -> int:
+    name = argv[0] if len(argv) == 1 else ""
+    if name in AGENTS:
+        registry = Registry()
+    else:  # only a plugin's agent needs the settings, which are slow to read and may be broken
+        from taskwarden.config.settings import Settings
+
+        registry = Settings().registry
+    if name not in registry.agents or not (agent := registry.agent(name)).hook_script:
+        names = "|".join(agent.name for agent in registry.loadable_agents() if agent.hook_script)
+        raise Refusal(f"Usage: taskwarden hook {{{names}}} < payload.json")
+    home = os.path.expanduser(os.environ.get("TASKWARDEN_HOME") or "~/.taskwarden")
+    env = os.environ | {"TASKWARDEN_HOME": home, "TASKWARDEN_PYTHON": sys.executable}
+    env["TASKWARDEN_HOOK_VARIABLES"] = " ".join(agent.hook_variables)
+    env["PATH"] = f"{env.get('PATH', '')}:{os.defpath}".lstrip(":")
+    os.execve("/bin/sh", ["sh", agent.hook_script, name, str(os.getppid()), "summon"], env)
+
+
+def _ensure_daemon() -> int:
+    """The script runs this in the background when a daemon is called for."""
+    from taskwarden.warden import Warden
+
+    Warden().ensure_daemon()
     return 0

@@ -40,7 +40,7 @@ _MODULES = {
 }
 
 
-class _Lazy(click.Group):
+class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
@@ -78,7 +78,9 @@ def _with_json(command: click.Command) -> click.Command:
     return command
 
 
-@click.group(cls=_Lazy, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="taskwarden", message="taskwarden %(version)s")
 @json_option
 @click.pass_context

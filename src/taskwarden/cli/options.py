@@ -1,17 +1,20 @@
 """Options that several commands share."""
 
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import click
 
 from taskwarden.cli import output
-from taskwarden.core.effects import OPTIONAL
+from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
+from taskwarden.core.states import OPTIONAL, STATUSES
 from taskwarden.core.task import split_steps
 from taskwarden.text.durations import parse_duration
 
 
-class _Duration(click.ParamType[float]):
+class _DurationType(click.ParamType[float]):
     name = "duration"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
@@ -21,7 +24,28 @@ class _Duration(click.ParamType[float]):
             raise Refusal(f"{param.opts[0] if param else 'duration'}: {error}") from None
 
 
-DURATION = _Duration()
+DURATION = _DurationType()
+# By value: click would show the names of an enum's members.
+STATUS = click.Choice(tuple(map(str, STATUSES)), case_sensitive=False)
+
+
+def settings_for_help() -> Settings:
+    """Help lists the parts of plugins too, and must work while config.toml is broken."""
+    try:
+        return Settings()
+    except Refusal:
+        return Settings(read=False)
+
+
+class Registered(click.Choice[str]):
+    """A choice among names in the registry, which are looked up only when they are needed."""
+
+    def __init__(self, names: Callable[[Settings], Iterable[str]]) -> None:
+        self._names, self.case_sensitive = names, False
+
+    @cached_property
+    def choices(self) -> Sequence[str]:  # type: ignore[override]
+        return tuple(self._names(settings_for_help()))
 
 
 def _want_json(ctx: click.Context, param: click.Parameter, value: bool) -> None:

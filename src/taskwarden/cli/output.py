@@ -30,9 +30,9 @@ def emit(data: Any, show: Callable[[], object] | None = None, *, indent: int | N
     elif show:
         show()
     else:
-        from taskwarden.cli.views import terminal
+        from taskwarden.cli.views import display
 
-        terminal.fields(data)
+        display.fields(data)
 
 
 def warn(text: str) -> None:

@@ -1,1 +1,1 @@
-"""Settings."""
+"""Reading config.toml and the environment."""

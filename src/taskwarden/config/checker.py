@@ -1,10 +1,12 @@
 """Checking a TOML table against the class that describes it."""
 
+from collections.abc import Iterable
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from taskwarden.core.errors import Refusal
 from taskwarden.core.record import Record
+from taskwarden.registry import Registry
 from taskwarden.text.durations import parse_duration
 
 T = TypeVar("T", bound=Record)
@@ -15,19 +17,45 @@ Duration = Annotated[float, parse_duration]
 _NAMES = {str: "text in quotes", int: "a whole number", float: "a number", bool: "true or false"}
 
 
+class Table(Record):
+    """Describes one table of config.toml: `class Mine(Table, table="mine")`. A field is a key."""
+
+    _table: ClassVar[str]
+
+    def __init_subclass__(cls, table: str = "") -> None:
+        super().__init_subclass__()
+        cls._table = table
+
+    def _check(self, registry: Registry) -> None:
+        """Raise Refusal if a value names something that is not registered."""
+
+    def _wanted(self) -> frozenset[str]:
+        """The optional alert types that it asks for."""
+        return frozenset()
+
+
+def positive_duration(value: object) -> float:
+    if (seconds := parse_duration(value)) <= 0:
+        raise Refusal("it must be more than 0")
+    return seconds
+
+
 def fold(key: str) -> str:
     return key.lower().replace("-", "_")
 
 
-def build(cls: type[T], table: Any, where: str = "") -> T:
-    """An instance of `cls`. A Refusal names the key, but never a value that may be secret."""
+def build(cls: type[T], table: Any, where: str = "", inner: Iterable[str] = ()) -> T:
+    """An instance of `cls`. A Refusal names the key, but never a value that may be secret.
+
+    `inner` are the tables that it could hold too, for the hint at a misspelt key.
+    """
     _expect(isinstance(table, dict), where, "a table")
     hints = get_type_hints(cls, include_extras=True) if table else {}
     values: dict[str, Any] = {}
     for key, value in table.items():
         name, path = fold(key), f"{where}.{key}".lstrip(".")
         if name not in cls._fields:
-            raise Refusal(f"unknown key {path!r}{_suggestion(name, list(cls._fields))}")
+            raise Refusal(f"unknown key {path!r}{_suggestion(name, [*cls._fields, *inner])}")
         if name in values:
             raise Refusal(f"{path!r} is set twice")
         values[name] = _read(hints[name], value, path)

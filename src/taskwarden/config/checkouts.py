@@ -5,13 +5,13 @@ import os
 from pathlib import Path
 
 from taskwarden.config.settings import Settings
-from taskwarden.config.team import Team
+from taskwarden.config.team import TeamSettings
 from taskwarden.system.files import make_private, write_atomic
 
 
 def known_checkouts(settings: Settings) -> list[Path]:
     """Those that `[team] checkouts` lists; without it, each one where `team init` or a round has run."""
-    names = [settings.path(name, settings.home) for name in settings.section(Team).checkouts]
+    names = [settings.path(name, settings.home) for name in settings.section(TeamSettings).checkouts]
     names = names or [os.fsdecode(note.read_bytes()) for note in Path(settings.home).glob("team/*/checkout")]
     return sorted({Path(name).resolve() for name in names if os.path.isdir(name)})
 

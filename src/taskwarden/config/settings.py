@@ -4,28 +4,23 @@ import os
 from collections.abc import Mapping
 from datetime import datetime, tzinfo
 from functools import cached_property
-from importlib import import_module
 from typing import Annotated, Any, TypeVar
 
-from taskwarden.config.checker import Duration, build, fold
+from taskwarden.config.checker import Duration, Table, build, fold, positive_duration
 from taskwarden.core.errors import Refusal
+from taskwarden.core.links import Link, TaskLink
 from taskwarden.core.policy import Policy
 from taskwarden.core.record import Record
-from taskwarden.text.durations import Language, parse_duration
+from taskwarden.messages.words import Language
+from taskwarden.registry import Registry
 from taskwarden.text.secrets import mask
 
-T = TypeVar("T", bound=Record)
+T = TypeVar("T", bound=Table)
 
-# Table [name] is described by the class `Name` (or `NameSettings`) in config/name.py.
-TABLES = ("notify", "wake", "team", "openclaw", "clawteam", "web")
 MAX_CONFIG_BYTES = 1 << 20
 _DEFAULT = Policy()
-
-
-def _positive(value: object) -> float:
-    if (seconds := parse_duration(value)) <= 0:
-        raise Refusal("it must be more than 0")
-    return seconds
+# These say which task a process belongs to. Each agent adds those of its sessions.
+_TASK_VARIABLES = ("TASKWARDEN_TASK", "TASKWARDEN_TEAM_TASK", "TASKWARDEN_REQUESTER", "TMUX_PANE")
 
 
 def _zone(value: object) -> tzinfo | None:
@@ -55,13 +50,13 @@ def _language(value: object) -> Language:
     return "zh" if code == "zh" else "en"
 
 
-class General(Record):
+class GeneralSettings(Record):
     """The keys outside any table."""
 
-    stale_threshold: Annotated[float | None, _positive] = None
-    timeout: Annotated[float | None, _positive] = None
+    stale_threshold: Annotated[float | None, positive_duration] = None
+    timeout: Annotated[float | None, positive_duration] = None
     input_delay: Duration = _DEFAULT.input_delay
-    wait_limit: Annotated[float, _positive] = _DEFAULT.wait_limit
+    wait_limit: Annotated[float, positive_duration] = _DEFAULT.wait_limit
     progress_interval: Duration = _DEFAULT.progress_every
     timezone: Annotated[tzinfo | None, _zone] = None
     language: Annotated[Language | None, _language] = None
@@ -71,7 +66,8 @@ class General(Record):
     linger: Duration = 600
     database_url: str = ""
     host: str = ""
-    host_timeout: Annotated[float, _positive] = 90  # more than the minute between two runs of cron
+    host_timeout: Annotated[float, positive_duration] = 90  # more than the minute between two runs of cron
+    plugins: list[str] = []
 
 
 class Settings:
@@ -95,19 +91,35 @@ class Settings:
             raise Refusal(f"{self.file}: {error}") from None
 
     def _load(self, file: dict[str, Any]) -> None:
-        data = {fold(key) if fold(key) in TABLES else key: value for key, value in file.items()}
+        plugins = {key: value for key, value in file.items() if fold(key) == "plugins"}
+        self.registry = Registry(build(GeneralSettings, plugins).plugins if plugins else ())
+        tables = self.registry.tables()
+        data = {fold(key) if fold(key) in tables else key: value for key, value in file.items()}
         for key, value in self.flags.items():
             both = isinstance(value, dict) and isinstance(data.get(key), dict)
             data[key] = data[key] | value if both else value
-        self.general = build(General, {key: value for key, value in data.items() if key not in TABLES})
-        for name in data.keys() & TABLES:
-            members = vars(
-                import_module(
-                    f"taskwarden.agents.{name}.config" if "claw" in name else f"taskwarden.config.{name}"
+        self.general = build(GeneralSettings, self._without_tables(data, ""))
+
+    def _without_tables(self, data: Any, parent: str) -> Any:
+        """Read the tables inside this one, and return its other keys."""
+        if not isinstance(data, dict):
+            return data
+        rest = {}
+        for key, value in data.items():
+            name = f"{parent}.{fold(key)}".removeprefix(".")
+            if not (cls := self.registry.table_class(name)):
+                rest[key] = value
+            elif cls._table != name:
+                raise Refusal(
+                    f'{cls.__name__} describes [{name}], so it needs table="{name}" among its bases'
                 )
-            )
-            cls = next(m for key, m in members.items() if _table(key) == name and isinstance(m, type))
-            self._sections[name] = build(cls, data[name], name)
+            elif name in self._sections:
+                raise Refusal(f"'{parent}.{key}' is set twice")
+            else:
+                section = build(cls, self._without_tables(value, name), name, self.registry.tables(name))
+                section._check(self.registry)
+                self._sections[name] = section
+        return rest
 
     def under(self, env: Mapping[str, str]) -> "Settings":
         """With an agent's environment. The file is not read anew: a slip in it must not lose a task."""
@@ -115,13 +127,22 @@ class Settings:
         vars(other).update(vars(self), env=dict(env))
         return other
 
+    @property
+    def detached_env(self) -> dict[str, str]:
+        """The environment for a process that is no part of the task or session that starts it."""
+        sessions = (name for agent in self.registry.loadable_agents() for name in agent.session_variables)
+        private = {*_TASK_VARIABLES, *sessions}
+        return {name: value for name, value in self.env.items() if name not in private} | {
+            "TASKWARDEN_HOME": self.home
+        }
+
     def has(self, table: str) -> bool:
         """Whether the table is set, for those who would rather not import its class."""
         return table in self._sections
 
     def section(self, cls: type[T]) -> T:
         """The table that `cls` describes, or its defaults."""
-        section: T = self._sections.get(_table(cls.__name__)) or cls()
+        section: T = self._sections.get(cls._table) or cls()
         return section
 
     def path(self, text: str, base: str = "") -> str:
@@ -175,28 +196,24 @@ class Settings:
 
     @cached_property
     def policy(self) -> Policy:
-        general, notify, wake = self.general, self._sections.get("notify"), self._sections.get("wake")
+        general, wake = self.general, self._sections.get("wake")
         return Policy(
             input_delay=general.input_delay,
             wait_limit=general.wait_limit,
             progress_every=general.progress_interval,
             language=self.language,
-            wanted=frozenset(notify.wanted if notify else ()),
+            wanted=frozenset(type for section in self._sections.values() for type in section._wanted()),
             wake=wake.policy if wake else _DEFAULT.wake,
         ).with_thresholds(general.stale_threshold, general.timeout)
 
-    def task_links(self) -> dict[str, str]:
+    def task_links(self) -> dict[Link, str]:
         """What this environment says about a task opened in it, for a daemon that has another."""
-        links = {
-            "default_user": self.env.get("DEFAULT_NOTIFY_USER", ""),
-            "signal_dir": self._folder("SIGNAL_DIR", ""),
-            "trace_dir": self._folder("TASK_TRACE_DIR", ""),
+        links: dict[Link, str] = {
+            TaskLink.DEFAULT_USER: self.env.get("DEFAULT_NOTIFY_USER", ""),
+            TaskLink.SIGNAL_DIR: self._folder("SIGNAL_DIR", ""),
+            TaskLink.TRACE_DIR: self._folder("TASK_TRACE_DIR", ""),
         }
         return {key: link for key, link in links.items() if link}
-
-
-def _table(class_name: str) -> str:
-    return class_name.removesuffix("Settings").lower()
 
 
 def _read(file: str) -> dict[str, Any]:

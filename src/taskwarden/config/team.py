@@ -1,12 +1,12 @@
 """[team]: how rounds are run, and the only place that names the commands they start."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated
 
-from taskwarden.config.checker import Duration
+from taskwarden.config.checker import Duration, Table, fold, positive_duration
 from taskwarden.core.errors import Refusal
 from taskwarden.core.record import Record
-from taskwarden.text.durations import parse_duration
+from taskwarden.registry import Registry
 
 HOUR = 3600.0
 
@@ -15,12 +15,6 @@ def _count(value: object) -> int:
     if type(value) is not int or value < 1:
         raise Refusal("it must be a whole number, 1 or more")
     return value
-
-
-def _limit(value: object) -> float:
-    if (seconds := parse_duration(value)) <= 0:
-        raise Refusal("it must be more than 0")
-    return seconds
 
 
 def _inside(value: object) -> str:
@@ -42,8 +36,12 @@ def _cron(value: object) -> str:
     return str(value)
 
 
+def _kind(value: object) -> str:
+    return fold(str(value)).replace("_", "-")
+
+
 Count = Annotated[int, _count]
-Limit = Annotated[float, _limit]
+Limit = Annotated[float, positive_duration]
 Inside = Annotated[str, _inside]
 Cron = Annotated[str, _cron]
 
@@ -51,16 +49,16 @@ Cron = Annotated[str, _cron]
 class Member(Record):
     """[team.agents.NAME]. For a known kind, `command` stands in for the program's name."""
 
-    kind: Literal["command", "claude-code", "codex", "openclaw", "pull"] = "command"
+    kind: Annotated[str, _kind] = "command"  # or "pull", or an agent's name in the registry
     command: list[str] = []
     args: list[str] = []
     agent_id: str = ""
     soul: str = ""
     capabilities: list[str] = []
-    timeout: Annotated[float | None, _limit] = None
+    timeout: Annotated[float | None, positive_duration] = None
 
 
-class Team(Record):
+class TeamSettings(Table, table="team"):
     agents: dict[str, Member] = {}
     coordinator: str = "side-research"
     owner: str = ""
@@ -70,7 +68,7 @@ class Team(Record):
     max_parallel: Count = 1
     worktrees: bool = False
     max_attempts: Count = 3
-    timeout: Annotated[float | None, _limit] = None
+    timeout: Annotated[float | None, positive_duration] = None
     time_limit: Limit = 5 * HOUR
     rate_limit_pause: Limit = HOUR
     check: list[str] = []
@@ -90,10 +88,14 @@ class Team(Record):
     temporary: list[str] = ["*_错误日志.md", "*_抓取日报.md", "*_临时*.md"]
     broadcast_file: Inside = "broadcast_tasks.md"
 
-    def _verify(self) -> None:
+    def _check(self, registry: Registry) -> None:
         for name, member in self.agents.items():
             if member.kind == "command" and not member.command:
                 raise Refusal(f"team.agents.{name} needs a command or a kind")
+            launched = member.kind in registry.agents and registry.agent(member.kind).has("launcher")
+            if not launched and member.kind not in ("command", "pull"):
+                kinds = [agent.name for agent in registry.loadable_agents() if agent.has("launcher")]
+                raise Refusal(f"team.agents.{name}.kind must be one of command, {', '.join(kinds)}, pull")
 
     def member(self, name: str) -> Member | None:
         return next((one for key, one in self.agents.items() if key.casefold() == name.casefold()), None)

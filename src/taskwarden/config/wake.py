@@ -2,23 +2,11 @@
 
 from typing import Annotated
 
-from taskwarden.config.checker import Duration
+from taskwarden.config.checker import Duration, Table
 from taskwarden.core.errors import Refusal
-from taskwarden.core.record import Record
 from taskwarden.core.wake.state import TROUBLES, WakePolicy
 
 _DEFAULT = WakePolicy()
-# Each route, and what follows its colon.
-ROUTES = {
-    "claude-code": "",
-    "codex": "",
-    "openclaw": "[:SESSION]",
-    "tmux": "[:PANE]",
-    "safari": ":TITLE",
-    "chrome": ":TITLE",
-    "command": ":NAME",
-}
-MAX_VIA = 1000
 
 
 def troubles(value: object) -> list[str]:
@@ -33,7 +21,7 @@ def troubles(value: object) -> list[str]:
     return [trouble for trouble in TROUBLES if trouble in names or "all" in names]
 
 
-class Wake(Record):
+class WakeSettings(Table, table="wake"):
     idle_timeout: Duration = _DEFAULT.idle_timeout
     confirm_within: Duration = _DEFAULT.confirm_within
     retry_after: Duration = _DEFAULT.retry_after
@@ -68,24 +56,6 @@ class Wake(Record):
         for key, command in (programs | {f"commands.{n}": c for n, c in self.commands.items()}).items():
             if not command or not command[0] or any("\0" in word for word in command):
                 raise Refusal(f'wake.{key} must name a program, as in ["/path/to/program", "--flag"]')
-
-    def route(self, via: str) -> tuple[str, str]:
-        """The route's name and target in what `--via` takes."""
-        name, _, target = (part.strip() for part in via.partition(":"))
-        name = name.lower().replace("_", "-")
-        if name not in ROUTES or len(via) > MAX_VIA:
-            forms = ", ".join(map("".join, ROUTES.items()))
-            raise Refusal(f"{via[:100]!r} is not a route: use one of {forms}")
-        if (target and not ROUTES[name]) or (not target and ROUTES[name].startswith(":")):
-            raise Refusal(f"Write the route {via!r} as {name}{ROUTES[name]}")
-        if name == "command" and target not in self.commands:
-            known = ", ".join(self.commands) or "none"
-            raise Refusal(f"config.toml has no {target!r} under [wake.commands]; it has: {known}")
-        return name, target
-
-    def spelled(self, via: str) -> str:
-        """A route as it is stored, or a Refusal. "auto" is no route: it is then found."""
-        return "" if via.strip().lower() in ("", "auto") else ":".join(filter(None, self.route(via)))
 
     @property
     def policy(self) -> WakePolicy:

@@ -1,10 +1,10 @@
 """The [web] table."""
 
+from taskwarden.config.checker import Table
 from taskwarden.core.errors import Refusal
-from taskwarden.core.record import Record
 
 
-class Web(Record):
+class WebSettings(Table, table="web"):
     host: str = "127.0.0.1"
     port: int = 8377
     allowed_hosts: list[str] = []  # names that it is reached by, beyond its own

@@ -1,35 +1,36 @@
-"""The few moves that all rules are made of."""
+"""A task while one event is applied to it, with the operations that the rules use."""
 
 from typing import Any
 
 from taskwarden.core.effects import Alert, Effect, HistoryLine
 from taskwarden.core.events import End, Event
+from taskwarden.core.links import TaskLink
 from taskwarden.core.policy import Policy
 from taskwarden.core.result import result_of
-from taskwarden.core.task import BUSY, STATUSES, State, Task
+from taskwarden.core.states import BUSY, ENDING_ALERTS, AlertType, AnyAlertType, Kind, State, Status
+from taskwarden.core.task import Task
 
 
 class Change:
     """A task after one event, with the history and the effects that the event adds."""
 
     def __init__(self, task: Task, at: float, policy: Policy) -> None:
-        self.task = object.__new__(Task)
-        vars(self.task).update(vars(task))
+        self.task = task.copy()
         self.at = at
         self.policy = policy
-        self.records: list[HistoryLine] = []
+        self.history: list[HistoryLine] = []
         self.effects: list[Effect] = []
         self.active = False  # the event showed life, which counts for the parent too
         self.quiet = False
 
-    def record(self, kind: str, data: dict[str, Any]) -> None:
-        self.records.append(HistoryLine(self.at, kind, data))
+    def record(self, kind: Kind, data: dict[str, Any]) -> None:
+        self.history.append(HistoryLine(self.at, kind, data))
         self.task.records += 1
 
     def keep(self, event: Event) -> None:
         self.record(event.kind, event.details())
 
-    def alert(self, type: str, detail: str = "", *, elapsed: float = 0, insist: bool = False) -> None:
+    def alert(self, type: AlertType, detail: str = "", *, elapsed: float = 0, insist: bool = False) -> None:
         """`insist` sends even an optional type, as it corrects what people last heard."""
         task = self.task
         alert = alert_about(task, type, self.at, detail)._replace(elapsed=max(0, elapsed), quiet=self.quiet)
@@ -37,19 +38,19 @@ class Change:
             alert = alert._replace(wanted=[*task.wanted, type])
         if not alert.expected and type not in self.policy.wanted:
             return
-        if type != "progress" and type not in STATUSES:  # an ending has its own record
-            self.record("alert", {"type": type, "detail": detail[:500], "elapsed": alert.elapsed})
+        if type != AlertType.PROGRESS and type not in ENDING_ALERTS:  # an ending has its own record
+            self.record(Kind.ALERT, {"type": type, "detail": detail[:500], "elapsed": alert.elapsed})
         if not task.muted and not task.dormant:
             self.effects.append(alert)
 
     def enter(self, state: State, reason: str = "", until: float | None = None) -> None:
         task = self.task
-        task.state = "looping" if state == "working" and task.loop else state
-        task.reason = task.loop if task.state == "looping" else reason
-        task.until, task.lapse = until, "working"
-        task.notice, task.notice_at = "", None
+        task.state = State.LOOPING if state == State.WORKING and task.loop else state
+        task.reason = task.loop if task.state == State.LOOPING else reason
+        task.until, task.lapse = until, State.WORKING
+        task.notice, task.notice_at = None, None
 
-    def notify_later(self, type: str, delay: float) -> None:
+    def notify_later(self, type: AlertType, delay: float) -> None:
         """Alert after `delay`, unless the task leaves its state first."""
         self.task.notice, self.task.notice_at = type, self.at + delay
 
@@ -59,8 +60,8 @@ class Change:
         silence = self.at - task.quiet_since
         result = task.result
         # A command that `run` has ended for its silence cannot prove that verdict wrong.
-        if result and result.status == "timeout" and self.at > result.at and not result.reaped:
-            task.status, task.result = "running", None
+        if result and result.status == Status.TIMEOUT and self.at > result.at and not result.reaped:
+            task.status, task.result = Status.RUNNING, None
             self._recover(silence)
         if not task.running or task.stopping:
             return False
@@ -68,48 +69,48 @@ class Change:
         task.active_at = max(task.active_at, self.at)
         task.quiet_since = max(task.quiet_since, self.at)
         task.excused_until = 0
-        if task.state == "stalled":
+        if task.state == State.STALLED:
             if silence <= 0:  # old news, delivered late
                 return False
             self._recover(silence)
         task.dormant = False
-        if passive or task.state == "paused":
+        if passive or task.state == State.PAUSED:
             return False
         task.fault = ""
         return True
 
     def _recover(self, silence: float) -> None:
-        self.enter("working")
+        self.enter(State.WORKING)
         self.quiet = self.task.hushed
-        self.alert("recovered", elapsed=silence)
+        self.alert(AlertType.RECOVERED, elapsed=silence)
         self.quiet = self.task.hushed = False
 
     def work(self) -> None:
         """Count the event as the agent's own work."""
         if self.live() and self.task.state not in BUSY:
-            self.enter("working")
+            self.enter(State.WORKING)
 
     def end(self, end: End) -> None:
         task = self.task
-        task.dormant = task.dormant and end.status == "timeout"
-        worried = task.status == "timeout" or task.state in ("stalled", "looping")
+        task.dormant = task.dormant and end.status == Status.TIMEOUT
+        worried = task.status == Status.TIMEOUT or task.state in (State.STALLED, State.LOOPING)
         told = bool(task.fault) and not task.notice
         silence = self.at - task.quiet_since
         task.result = result_of(task, end, self.policy.language)
-        task.status, task.notice, task.notice_at, task.open_calls, task.marks = end.status, "", None, {}, []
+        task.status, task.notice, task.notice_at, task.open_calls, task.marks = end.status, None, None, {}, []
         task.stopping = False
-        self.active = end.status in ("completed", "failed")
-        self.quiet = self.quiet or end.quiet or (told and end.status == "failed")
-        self.record("result", task.result._asdict())
+        self.active = end.status in (Status.COMPLETED, Status.FAILED)
+        self.quiet = self.quiet or end.quiet or (told and end.status == Status.FAILED)
+        self.record(Kind.RESULT, task.result._asdict())
         self.alert(
-            end.status,
-            end.output if end.status == "timeout" else task.result.output,
-            elapsed=silence if end.status == "timeout" else task.result.duration_ms / 1000,
-            insist=worried and end.status == "completed",
+            AlertType(end.status),
+            end.output if end.status == Status.TIMEOUT else task.result.output,
+            elapsed=silence if end.status == Status.TIMEOUT else task.result.duration_ms / 1000,
+            insist=worried and end.status == Status.COMPLETED,
         )
 
 
-def alert_about(task: Task, type: str, at: float, detail: str = "") -> Alert:
+def alert_about(task: Task, type: AnyAlertType, at: float, detail: str = "") -> Alert:
     step = task.result.last_step if task.result else task.last_step
     return Alert(
         type,
@@ -125,7 +126,11 @@ def alert_about(task: Task, type: str, at: float, detail: str = "") -> Alert:
         until=task.until,
         notify_user=task.notify_user,
         requester=task.requester,
-        default_user=task.links.get("default_user", ""),
+        default_user=task.links.get(TaskLink.DEFAULT_USER, ""),
         wanted=task.wanted,
-        extra={key: task.links[key] for key in ("workspace", "fallback_user") if key in task.links},
+        extra={
+            link: task.links[link]
+            for link in (TaskLink.WORKSPACE, TaskLink.FALLBACK_USER)
+            if link in task.links
+        },
     )

@@ -3,9 +3,10 @@
 from taskwarden.core.change import Change
 from taskwarden.core.events import End, Slept, Tick
 from taskwarden.core.policy import Policy
-from taskwarden.core.result import say
-from taskwarden.core.task import BUSY, Task
+from taskwarden.core.states import BUSY, AlertType, State, Status
+from taskwarden.core.task import Task
 from taskwarden.core.wake import schedule
+from taskwarden.messages import tasks as messages
 
 # An open tool call may be silent for this many stall thresholds, or for what it asked for plus one.
 CALL_FACTOR = 3
@@ -33,81 +34,58 @@ def _verdict_times(task: Task, policy: Policy) -> tuple[float, float]:
 
 def due(task: Task, policy: Policy) -> float | None:
     """The next time at which a Tick could change the task."""
-    if not task.running or task.state == "paused":
+    if not task.running or task.state == State.PAUSED:
         return None
     times = [task.notice_at, task.until, schedule.due(task, policy)]
     if task.state in BUSY:
         stall_at, timeout_at = _verdict_times(task, policy)
-        times += [timeout_at] if task.state == "stalled" else [stall_at, timeout_at]
+        times += [timeout_at] if task.state == State.STALLED else [stall_at, timeout_at]
     return min((time for time in times if time is not None), default=None)
 
 
-def excuse(child: Task, parent: Task, now: float, policy: Policy) -> float:
-    """Until when a child's declared silence also explains its parent's."""
-    # A wait that may just lapse is a background command, such as a server. It must not hide a hang.
-    if not child.running or child.state in ("stalled", "idle") or child.lapse == "idle":
-        return 0
-    if child.state in BUSY:
-        allowed = child.open_calls or child.excused_until or child.quiet_since > child.active_at
-        return deadlines(child, policy)[0] if allowed or _lends_patience(child, parent, policy) else 0
-    return (
-        min(now, child.until or now)
-        + policy.with_thresholds(child.stale_after, child.timeout_after).stale_after
-    )
+def past_timeout(task: Task, now: float, policy: Policy) -> bool:
+    """For `run`, which ends its command on time: no lead, and no reprieve for a wake-up."""
+    return task.running and task.state in BUSY and deadlines(task, policy)[1] <= now
 
 
-def _lends_patience(child: Task, parent: Task, policy: Policy) -> bool:
-    """A child's longer threshold is declared silence too, unless the parent has limits of its own."""
-    usual = policy.with_thresholds(parent.stale_after, parent.timeout_after) == policy
-    aside = child.active_at > parent.active_at  # its activity does not count for the parent either
-    return usual and not aside and (child.stale_after or 0) > policy.stale_after
-
-
-def covers(child: Task, parent: Task, now: float, policy: Policy) -> bool:
-    """Whether the child's silence is all there is to say about the parent's: one hang is one alert."""
-    same_people = (child.notify_user, child.requester) == (parent.notify_user, parent.requester)
-    stall_at, timeout_at = deadlines(child, policy)
-    busy = child.running and child.state in BUSY
-    if deadlines(parent, policy)[1] > now:
-        stuck = busy and stall_at <= now
-    else:  # only a timeout covers a timeout, and a bound child would end unannounced with its parent
-        stuck = child.status == "timeout" or (busy and not child.bound and timeout_at <= now)
-    return stuck and same_people and not child.muted and child.active_at >= parent.active_at
+def lingers(task: Task, spoke_at: float, now: float, policy: Policy) -> bool:
+    """A command that has reported its own result may still hang on its way out."""
+    return task.result is not None and now - max(task.result.at, spoke_at) >= policy.timeout_after
 
 
 def tick(change: Change, event: Tick) -> None:
     task, now = change.task, event.at
-    if not task.running or task.state == "paused":
+    if not task.running or task.state == State.PAUSED:
         return
     change.quiet = event.quiet
-    if task.notice_at is not None and task.notice_at <= now:
-        type, task.notice, task.notice_at = task.notice, "", None
+    if task.notice and task.notice_at is not None and task.notice_at <= now:
+        type, task.notice, task.notice_at = task.notice, None, None
         change.alert(type, task.reason, elapsed=now - task.active_at)
     schedule.tick(change, now)
     if task.until is not None and task.until <= now:
         _lapse(change, task.until)
     if task.state not in BUSY:
         return
-    if task.state != "stalled" and event.excused_until > now:
+    if task.state != State.STALLED and event.excused_until > now:
         task.excused_until = event.excused_until
     stall_at, timeout_at = _verdict_times(task, change.policy)
     if timeout_at <= now:
         change.quiet = task.hushed = event.quiet or event.covered
-        change.end(End(task.id, now, "timeout", "" if task.loop else task.reason))
-    elif stall_at <= now and task.state != "stalled":
+        change.end(End(task.id, now, Status.TIMEOUT, "" if task.loop else task.reason))
+    elif stall_at <= now and task.state != State.STALLED:
         task.stalls += 1
         change.quiet = task.hushed = event.quiet or event.covered
-        change.enter("stalled", task.reason)
-        change.alert("stale", task.reason, elapsed=now - task.quiet_since)
+        change.enter(State.STALLED, task.reason)
+        change.alert(AlertType.STALE, task.reason, elapsed=now - task.quiet_since)
 
 
 def _lapse(change: Change, until: float) -> None:
     """The wait is over, and silence counts from its end."""
     task = change.task
-    key = "unresumed" if task.state == "rate_limited" else "overdue"
-    reason = say(key, change.policy.language, reason=task.reason) if task.reason else ""
+    words = messages.UNRESUMED if task.state == State.RATE_LIMITED else messages.OVERDUE
+    reason = words.say(change.policy.language, reason=task.reason) if task.reason else ""
     task.quiet_since = max(task.quiet_since, until)
-    change.enter(task.lapse, reason if task.lapse == "working" else "")
+    change.enter(task.lapse, reason if task.lapse == State.WORKING else "")
 
 
 def slept(change: Change, event: Slept) -> None:
@@ -117,7 +95,7 @@ def slept(change: Change, event: Slept) -> None:
         return
     if seconds >= 0 and task.quiet_since > now:  # it waited in the spool, and later news has overtaken it
         return
-    afresh = event.lossy and task.state != "stalled"
+    afresh = event.lossy and task.state != State.STALLED
     task.quiet_since = now if afresh else min(task.quiet_since + seconds, now)
     task.active_at = min(task.active_at, now)
     task.excused_until = 0

@@ -3,14 +3,18 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-# Sent only where a task or a channel asks for them. Every other type is sent by default.
-OPTIONAL = frozenset({"completed", "cancelled", "progress"})
+from taskwarden.core.states import OPTIONAL, AlertType, AnyAlertType, Kind
+
+# The outbox's fixed lanes. Each channel has one too, under its own name.
+PEOPLE, SIGNAL, EXPORT, WAKE, REQUESTER = "people", "signal", "export", "wake", "requester"
+# What the session that asked for a task is woken for.
+_FOR_REQUESTER = (AlertType.STALE, AlertType.TIMEOUT, AlertType.FAILED)
 
 
 class Alert(NamedTuple):
     """News for a person, with all that is needed to word and address it."""
 
-    type: str
+    type: AnyAlertType
     task_id: str
     goal: str
     agent: str
@@ -35,6 +39,14 @@ class Alert(NamedTuple):
         """Whether it goes to every channel, not only to those that ask for its type."""
         return self.type not in OPTIONAL or self.type in self.wanted
 
+    @property
+    def lanes(self) -> list[str]:
+        """Where it goes, unless whoever raises it says otherwise."""
+        lanes = [SIGNAL] if self.expected and self.type != AlertType.PROGRESS else []
+        if not self.quiet:
+            lanes += [PEOPLE, REQUESTER] if self.requester and self.type in _FOR_REQUESTER else [PEOPLE]
+        return lanes
+
 
 class Wake(NamedTuple):
     """Send the task's agent a message that starts a turn."""
@@ -53,5 +65,5 @@ class HistoryLine(NamedTuple):
     """One line of a task's history."""
 
     at: float
-    kind: str
+    kind: Kind
     data: dict[str, Any]

@@ -1,3 +1,6 @@
+"""The exceptions that commands turn into a message."""
+
+
 class Refusal(Exception):
     """A request that cannot be met. The message says why, in words meant for the user."""
 
@@ -14,4 +17,4 @@ class Unavailable(Refusal):
 
 
 class Finished(Exception):
-    """A follower's word to a `watch` that was started only for its sake: it may end."""
+    """A poller's word to a `watch` that was started only for its sake: it may end."""

@@ -1,32 +1,34 @@
 """Facts about a task, each dated when it really happened."""
 
-import json
-import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from enum import StrEnum
+from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
 from taskwarden.core.errors import Refusal
+from taskwarden.core.links import Links
 from taskwarden.core.record import SparseRecord
-from taskwarden.core.task import MAX_STEPS, Process, State, Status, Step, check_id
+from taskwarden.core.states import Kind, State, Status
+from taskwarden.core.task import MAX_STEPS, Process, Step, check_id
 from taskwarden.text.clean import clean, clean_json
+from taskwarden.text.fingerprint import fingerprint
 
 # How many characters of each field are kept. Other text fields keep DEFAULT_LIMIT.
 LIMITS = {"goal": 5000, "text": 5000, "message": 5000, "output": 20_000, "reply": 5000, "result": 500}
 LIMITS |= dict.fromkeys(("agent", "tool", "step", "status", "last_step", "call_id"), 200)
 DEFAULT_LIMIT = 2000
 _TEXTS = {*LIMITS, "note", "context", "reason"}
-KINDS: dict[str, type["Event"]] = {}
+KINDS: dict[Kind, type["Event"]] = {}
 
 
 class Event(SparseRecord):
-    kind: ClassVar[str]
+    kind: ClassVar[Kind]
     task_id: str
     at: float
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, kind: Kind) -> None:
         super().__init_subclass__()
-        cls.kind = "".join("_" + c.lower() if c.isupper() else c for c in cls.__name__)[1:]
-        KINDS[cls.kind] = cls
+        cls.kind, KINDS[kind] = kind, cls
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in vars(self).items())})"
@@ -36,7 +38,7 @@ class Event(SparseRecord):
         times = {
             k: v + seconds for k, v in vars(self).items() if v and (k in ("at", "until") or k.endswith("_at"))
         }
-        return self.but(**times)
+        return type(self)(**vars(self) | times)
 
     def details(self) -> dict[str, Any]:
         """The fields that say something, for the history."""
@@ -54,7 +56,7 @@ class Event(SparseRecord):
 
 
 def _cleaned(name: str, value: Any) -> Any:
-    if name in ("task_id", "parent_id", "process", "awaits") or value is None:
+    if name in ("task_id", "parent_id", "process", "awaits") or value is None or isinstance(value, StrEnum):
         return value
     if name == "steps":
         if len(value) > MAX_STEPS:
@@ -70,25 +72,16 @@ def _cleaned(name: str, value: Any) -> Any:
     return value
 
 
-def fingerprint(value: Any) -> str:
-    """A short hash of a whole input or output. It only has to tell a few dozen calls apart."""
-    try:
-        text = value if isinstance(value, str) else json.dumps(value, sort_keys=True, default=str)
-    except (TypeError, ValueError):  # keys that JSON cannot sort or hold, or a value that holds itself
-        text = repr(value)
-    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
-
-
-class Open(Event):
+class Open(Event, kind=Kind.OPEN):
     goal: str
     agent: str
     steps: Sequence[str | Step] = ()
     parent_id: str | None = None
     bound: bool = False
-    state: State = "working"
+    state: State = State.WORKING
     process: Process | None = None
     supervised: bool = False
-    links: Mapping[str, str] = {}
+    links: Links = MappingProxyType({})
     notify_user: str = ""
     requester: str = ""
     wanted: Sequence[str] = ()
@@ -98,7 +91,7 @@ class Open(Event):
     progress_every: float | None = None
 
 
-class Amend(Event):
+class Amend(Event, kind=Kind.AMEND):
     """Something learned about the task. Not activity. None leaves a field alone; an empty link is dropped."""
 
     goal: str | None = None
@@ -107,7 +100,7 @@ class Amend(Event):
     process: Process | None = None
     supervised: bool | None = None
     stopping: bool | None = None
-    links: Mapping[str, str] | None = None
+    links: Links | None = None
     notify_user: str | None = None
     requester: str | None = None
     wanted: Sequence[str] | None = None
@@ -117,7 +110,7 @@ class Amend(Event):
     progress_every: float | None = None
 
 
-class Activity(Event):
+class Activity(Event, kind=Kind.ACTIVITY):
     """A sign of life, which is not progress. Only one with a note enters the history."""
 
     note: str = ""
@@ -126,38 +119,38 @@ class Activity(Event):
     aside: bool = False  # it says nothing of the parent, as a background command's output does not
 
 
-class Remark(Event):
+class Remark(Event, kind=Kind.REMARK):
     """A line for the history. Not activity."""
 
     note: str
 
 
-class Prompt(Event):
+class Prompt(Event, kind=Kind.PROMPT):
     text: str
     metadata: Any = None
     turn: bool = False  # it starts a turn, so earlier tool calls are no part of a loop
 
 
-class Checkpoint(Event):
+class Checkpoint(Event, kind=Kind.CHECKPOINT):
     step: str
     status: str
     note: str = ""
 
 
-class Plan(Event):
+class Plan(Event, kind=Kind.PLAN):
     """The whole list of steps, as it now stands."""
 
     steps: Sequence[str | Step]
 
 
-class ToolStart(Event):
+class ToolStart(Event, kind=Kind.TOOL_START):
     tool: str
     call_id: str
     args: Any = None
     allowance: float = 0  # the seconds that the call itself asked for
 
 
-class ToolCall(Event):
+class ToolCall(Event, kind=Kind.TOOL_CALL):
     """A finished call. A `result` of None means that none was reported."""
 
     tool: str
@@ -178,29 +171,29 @@ class ToolCall(Event):
         return event
 
 
-class Rest(Event):
+class Rest(Event, kind=Kind.REST):
     """An interactive agent's turn is over."""
 
     reply: str = ""
     interrupted: bool = False  # a person stopped it
 
 
-class Wait(Event):
+class Wait(Event, kind=Kind.WAIT):
     """Silence is expected until `until`, or up to the wait limit. Then the task is in state `lapse`."""
 
     reason: str = ""
     until: float | None = None
-    lapse: State = "working"
+    lapse: State = State.WORKING
     restart: bool = False  # the command is about to be tried again, which is no recovery
 
 
-class Ask(Event):
+class Ask(Event, kind=Kind.ASK):
     """A permission dialog or a question is open."""
 
     question: str
 
 
-class Throttle(Event):
+class Throttle(Event, kind=Kind.THROTTLE):
     """Out of quota. Within `delay` seconds an ending may take the notice's place."""
 
     reason: str
@@ -208,7 +201,7 @@ class Throttle(Event):
     delay: float = 0
 
 
-class Fault(Event):
+class Fault(Event, kind=Kind.FAULT):
     """An API error ended the turn. Within `delay` seconds an ending may take the alert's place."""
 
     cause: str
@@ -216,15 +209,15 @@ class Fault(Event):
     delay: float = 0
 
 
-class Pause(Event):
+class Pause(Event, kind=Kind.PAUSE):
     reason: str = ""
 
 
-class Resume(Event):
+class Resume(Event, kind=Kind.RESUME):
     pass
 
 
-class End(Event):
+class End(Event, kind=Kind.END):
     status: Status
     output: str = ""
     last_step: str = ""
@@ -234,25 +227,25 @@ class End(Event):
     quiet: bool = False  # people hear of it some other way
 
 
-class Reopen(Event):
+class Reopen(Event, kind=Kind.REOPEN):
     """An ended session was resumed under its old id. Its earlier result stays in the history."""
 
-    state: State = "working"
+    state: State = State.WORKING
     process: Process | None = None
 
 
-class Died(Event):
+class Died(Event, kind=Kind.DIED):
     process: Process
 
 
-class Slept(Event):
+class Slept(Event, kind=Kind.SLEPT):
     """The clock jumped by `seconds`, just before `at`, while no agent could work."""
 
     seconds: float
     lossy: bool = False  # reports were refused meanwhile, so any task may have tried to speak
 
 
-class Tick(Event):
+class Tick(Event, kind=Kind.TICK):
     """Time has passed: judge the task."""
 
     excused_until: float = 0  # a child has a reason to be silent until then

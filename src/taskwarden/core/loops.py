@@ -20,6 +20,8 @@ _FAILURES = 5
 _RECOVERY = 3
 _HASH_CHARS = 12
 
+LoopKind = Literal["repeat", "cycle", "errors"]
+
 
 class Loop(NamedTuple):
     """The evidence. It always ends with the newest call.
@@ -29,12 +31,12 @@ class Loop(NamedTuple):
     errors: the last `count` calls all failed (`length` is the same number).
     """
 
-    kind: Literal["repeat", "cycle", "errors"]
+    kind: LoopKind
     count: int  # type: ignore[assignment]  # hides tuple.count, which nobody needs here
     length: int
 
 
-class _Call(NamedTuple):
+class _MarkedCall(NamedTuple):
     mark: str
     batch: str  # shared by calls that the model asked for at once
     failed: bool
@@ -73,7 +75,7 @@ def _is_fresh(marks: Sequence[str]) -> bool:
     return not call.endswith("!") and "\n".join(marks).count(f"{call} ") == 1
 
 
-def _read(marks: Sequence[str]) -> list[_Call]:
+def _read(marks: Sequence[str]) -> list[_MarkedCall]:
     calls = []
     results: dict[str, set[str]] = {}
     for kept in marks[-WINDOW:]:
@@ -81,12 +83,12 @@ def _read(marks: Sequence[str]) -> list[_Call]:
         asked, answer, failed = text.rsplit(":", 2)
         known = results.setdefault(asked, set())
         new = text not in known
-        calls.append(_Call(text, batch, bool(failed), not answer, new, new and bool(known)))
+        calls.append(_MarkedCall(text, batch, bool(failed), not answer, new, new and bool(known)))
         known.add(text)
     return calls
 
 
-def _streak(calls: list[_Call]) -> Loop | None:
+def _streak(calls: list[_MarkedCall]) -> Loop | None:
     last = calls[-1]
     count = next((n for n, call in enumerate(reversed(calls)) if call.mark != last.mark), len(calls))
     needed = _REPEATS
@@ -97,7 +99,7 @@ def _streak(calls: list[_Call]) -> Loop | None:
     return Loop("repeat", count, count) if count >= needed else None
 
 
-def _cycle(calls: list[_Call]) -> Loop | None:
+def _cycle(calls: list[_MarkedCall]) -> Loop | None:
     marks = [call.mark for call in calls]
     for length in range(2, _LONGEST_CYCLE + 1):
         turn = marks[-length:]
@@ -108,7 +110,7 @@ def _cycle(calls: list[_Call]) -> Loop | None:
     return None
 
 
-def _thrash(calls: list[_Call]) -> Loop | None:
+def _thrash(calls: list[_MarkedCall]) -> Loop | None:
     """Calls that were asked for at once are one attempt: the model had seen none of them fail."""
     attempts: set[str | int] = set()
     for n, call in enumerate(takewhile(lambda call: call.failed and not call.changed, reversed(calls)), 1):
@@ -118,7 +120,7 @@ def _thrash(calls: list[_Call]) -> Loop | None:
     return None
 
 
-def _revisit(calls: list[_Call]) -> Loop | None:
+def _revisit(calls: list[_MarkedCall]) -> Loop | None:
     """The same call again and again, with others in between."""
     last, recent = calls[-1], calls[-_RECENT:]
     visits = [n for n, call in enumerate(recent) if call.mark == last.mark]
@@ -132,5 +134,5 @@ def _revisit(calls: list[_Call]) -> Loop | None:
     return None
 
 
-def _polling(calls: list[_Call]) -> bool:
+def _polling(calls: list[_MarkedCall]) -> bool:
     return any(call.changed for call in calls)

@@ -1,7 +1,9 @@
+"""The settings that the rules go by."""
+
 from typing import NamedTuple
 
 from taskwarden.core.wake.state import WakePolicy
-from taskwarden.text.durations import Language
+from taskwarden.messages.words import Language
 
 _WAKE = WakePolicy()
 

@@ -5,14 +5,21 @@ from typing import Any
 from taskwarden.core import loops
 from taskwarden.core.change import Change
 from taskwarden.core.events import Checkpoint, Plan, Prompt, ToolCall, ToolStart
-from taskwarden.core.result import say
-from taskwarden.core.task import BUSY, Step
+from taskwarden.core.states import BUSY, AlertType, State
+from taskwarden.core.task import Step
 from taskwarden.core.wake import schedule
+from taskwarden.messages import tasks as messages
+from taskwarden.messages.words import Words
 from taskwarden.text.clean import line
 
 _KEPT_TOOLS = 6
 # A denied call never reports its end, so the set of open ones needs a bound.
 _MAX_OPEN_CALLS = 50
+_EVIDENCE: dict[loops.LoopKind, Words] = {
+    "repeat": messages.REPEAT,
+    "cycle": messages.CYCLE,
+    "errors": messages.ERRORS,
+}
 
 
 def checkpoint(change: Change, event: Checkpoint) -> None:
@@ -94,8 +101,8 @@ def tool_call(change: Change, event: ToolCall) -> None:
 def start_afresh(change: Change) -> None:
     """Real progress, or a new turn: what it did before is no longer a loop."""
     change.task.marks, change.task.loop = [], ""
-    if change.task.state == "looping":
-        change.enter("working")
+    if change.task.state == State.LOOPING:
+        change.enter(State.WORKING)
 
 
 def _look_for_loop(change: Change, mark: str) -> None:
@@ -106,9 +113,11 @@ def _look_for_loop(change: Change, mark: str) -> None:
             start_afresh(change)
     elif loop := loops.find(task.marks):
         calls = " → ".join(task.last_tools[-(3 if loop.kind == "errors" else max(loop.length, 1)) :])
-        task.loop = say(loop.kind, change.policy.language, count=loop.count, length=loop.length, calls=calls)
-        change.enter("looping")
-        change.alert("looping", task.loop)
+        task.loop = _EVIDENCE[loop.kind].say(
+            change.policy.language, count=loop.count, length=loop.length, calls=calls
+        )
+        change.enter(State.LOOPING)
+        change.alert(AlertType.LOOPING, task.loop)
 
 
 def _report_progress(change: Change) -> None:
@@ -118,7 +127,7 @@ def _report_progress(change: Change) -> None:
     every = change.policy.progress_every if task.progress_every is None else task.progress_every
     if task.progress_at is None or change.at - task.progress_at >= every:
         task.progress_at = change.at
-        change.alert("progress", elapsed=change.at - task.created_at)
+        change.alert(AlertType.PROGRESS, elapsed=change.at - task.created_at)
 
 
 def call_summary(tool: str, args: Any) -> str:

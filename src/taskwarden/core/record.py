@@ -4,7 +4,7 @@ Importing `dataclasses`, and the code that it compiles for each class, would cos
 as starting Python.
 """
 
-from typing import Any, ClassVar, Self, dataclass_transform
+from typing import Any, ClassVar, dataclass_transform
 
 
 @dataclass_transform()
@@ -29,9 +29,6 @@ class SparseRecord:
         given.update(zip(self._fields, values, strict=False), **named)
         if len(values) > len(self._fields) or not self._required <= given.keys() <= self._known:
             raise TypeError(f"{type(self).__name__} takes {', '.join(self._fields)}")
-
-    def but(self, **changes: Any) -> Self:
-        return type(self)(**vars(self) | changes)
 
 
 class Record(SparseRecord):

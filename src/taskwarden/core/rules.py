@@ -7,13 +7,13 @@ from taskwarden.core import deadlines, events, progress
 from taskwarden.core.change import Change
 from taskwarden.core.errors import Refusal
 from taskwarden.core.events import Event
+from taskwarden.core.links import INHERITED, TaskLink
 from taskwarden.core.policy import Policy
-from taskwarden.core.result import say
-from taskwarden.core.task import FINAL, Process, Step, Task
+from taskwarden.core.states import FINAL, AlertType, State, Status
+from taskwarden.core.task import Process, Step, Task
 from taskwarden.core.wake import notes, recovery, schedule
+from taskwarden.messages import tasks as messages
 
-# What a child takes over from its parent's links: where its news and files go.
-INHERITED_LINKS = ("default_user", "fallback_user", "workspace", "signal_dir", "trace_dir")
 # What a second opening must not change, and what it may bring along.
 _TERMS = {"stale_after", "timeout_after", "notify_user"}
 _JOINED = {*_TERMS, "process", "supervised", "links", "requester", "wanted", "parent_id"}
@@ -27,7 +27,7 @@ def begin(event: events.Open, parent: Task | None, policy: Policy) -> Change:
     task.links, task.wanted = dict(event.links), list(event.wanted)
     task.process = event.process and Process(*event.process)
     if parent:
-        task.links = {key: parent.links[key] for key in INHERITED_LINKS if key in parent.links} | task.links
+        task.links = {key: parent.links[key] for key in INHERITED if key in parent.links} | task.links
         if not task.notify_user and not task.requester:
             task.notify_user, task.requester = parent.notify_user, parent.requester
     change = Change(task, event.at, policy)
@@ -99,46 +99,46 @@ def _stop_turn(change: Change, event: Event) -> bool:
 def _rest(change: Change, event: events.Rest) -> None:
     if _stop_turn(change, event):
         change.task.reply = event.reply
-        change.enter("idle", "interrupted" if event.interrupted else "")
+        change.enter(State.IDLE, "interrupted" if event.interrupted else "")
 
 
 def _wait(change: Change, event: events.Wait) -> None:
     if event.restart:
         change.task.stopping = False
-        if change.task.state == "stalled":
-            change.enter("working")
+        if change.task.state == State.STALLED:
+            change.enter(State.WORKING)
     if _stop_turn(change, event):
-        change.enter("waiting", event.reason, event.until or event.at + change.policy.wait_limit)
+        change.enter(State.WAITING, event.reason, event.until or event.at + change.policy.wait_limit)
         change.task.lapse = event.lapse
 
 
 def _ask(change: Change, event: events.Ask) -> None:
     task = change.task
-    if change.live() and task.state != "needs_input":
+    if change.live() and task.state != State.NEEDS_INPUT:
         change.keep(event)
-        change.enter("needs_input", event.question)
+        change.enter(State.NEEDS_INPUT, event.question)
         limits = change.policy.with_thresholds(task.stale_after, task.timeout_after)
-        change.notify_later("needs_input", min(limits.input_delay, limits.stale_after))
+        change.notify_later(AlertType.NEEDS_INPUT, min(limits.input_delay, limits.stale_after))
 
 
 def _throttle(change: Change, event: events.Throttle) -> None:
     task = change.task
-    told = task.state == "rate_limited" and not task.notice
+    told = task.state == State.RATE_LIMITED and not task.notice
     if _stop_turn(change, event):
         task.fault = event.reason
         until = max(event.resets_at or event.at + change.policy.wait_limit, event.at + event.delay)
-        change.enter("rate_limited", event.reason, until)
+        change.enter(State.RATE_LIMITED, event.reason, until)
         if not told:
-            change.notify_later("rate_limited", event.delay)
+            change.notify_later(AlertType.RATE_LIMITED, event.delay)
 
 
 def _fault(change: Change, event: events.Fault) -> None:
     told = change.task.fault == event.cause and not change.task.notice
     if _stop_turn(change, event):
         change.task.fault = event.cause
-        change.enter("idle", event.cause)
+        change.enter(State.IDLE, event.cause)
         if not told:
-            change.notify_later("api_error", event.delay)
+            change.notify_later(AlertType.API_ERROR, event.delay)
 
 
 def _must_run(task: Task, verb: str) -> None:
@@ -148,24 +148,24 @@ def _must_run(task: Task, verb: str) -> None:
 
 def _pause(change: Change, event: events.Pause) -> None:
     _must_run(change.task, "paused")
-    if change.task.state != "paused":
+    if change.task.state != State.PAUSED:
         change.keep(event)
-        change.enter("paused", event.reason)
+        change.enter(State.PAUSED, event.reason)
 
 
 def _resume(change: Change, event: events.Resume) -> None:
     task = change.task
     _must_run(task, "resumed")
-    if task.state == "paused":
+    if task.state == State.PAUSED:
         change.keep(event)
         task.quiet_since = max(task.quiet_since, event.at)
         # An agent whose turn is over has no reason to speak just because the pause ended.
-        change.enter("idle" if task.reply else "working")
+        change.enter(State.IDLE if task.reply else State.WORKING)
 
 
 def _end(change: Change, event: events.End) -> None:
     task = change.task
-    if event.status == "running" or (event.duration_ms or 0) < 0:
+    if event.status == Status.RUNNING or (event.duration_ms or 0) < 0:
         raise Refusal("An ending needs a final status, and a duration that is not negative")
     if task.status == event.status:
         return
@@ -179,7 +179,7 @@ def _reopen(change: Change, event: events.Reopen) -> None:
     if task.running:
         return
     change.record(event.kind, {"was": task.status})
-    task.status, task.result, task.fault, task.reply, task.loop = "running", None, "", "", ""
+    task.status, task.result, task.fault, task.reply, task.loop = Status.RUNNING, None, "", "", ""
     task.process, task.supervised = event.process and Process(*event.process), False
     change.enter(event.state)
     change.live(passive=True)
@@ -190,9 +190,11 @@ def _died(change: Change, event: events.Died) -> None:
     if task.running and task.process == tuple(event.process):
         if recovery.survives(change):
             return
-        key = "unsupervised" if task.supervised else "died"
-        cause = say(key, change.policy.language, pid=event.process[0], child=task.links.get("child_pid", "?"))
-        change.end(events.End(task.id, event.at, "failed", "\n".join(filter(None, (cause, task.fault)))))
+        words = messages.UNSUPERVISED if task.supervised else messages.DIED
+        cause = words.say(
+            change.policy.language, pid=event.process[0], child=task.links.get(TaskLink.CHILD_PID, "?")
+        )
+        change.end(events.End(task.id, event.at, Status.FAILED, "\n".join(filter(None, (cause, task.fault)))))
         change.active = False  # we found it dead: it said nothing that could vouch for its parent
 
 

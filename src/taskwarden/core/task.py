@@ -1,19 +1,13 @@
 """A task and its parts."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from taskwarden.core.errors import Refusal
+from taskwarden.core.links import Link
 from taskwarden.core.record import Record
+from taskwarden.core.states import AlertType, State, Status
 from taskwarden.core.wake.state import WakeState
 
-Status = Literal["running", "completed", "failed", "timeout", "cancelled"]
-State = Literal["working", "stalled", "looping", "waiting", "rate_limited", "needs_input", "idle", "paused"]
-
-STATUSES: tuple[Status, ...] = ("running", "completed", "failed", "timeout", "cancelled")
-# `timeout` is missing on purpose: it is only our verdict, and the agent may prove it wrong.
-FINAL = frozenset({"completed", "failed", "cancelled"})
-# The states in which silence counts.
-BUSY = frozenset({"working", "stalled", "looping"})
 MAX_ID = 200
 MAX_STEPS = 1000
 
@@ -64,11 +58,11 @@ class Task(Record):
     active_at: float  # its last activity, or a child's
     quiet_since: float  # where silence is counted from: `active_at`, moved on by sleep and by waits
     host: str = ""  # whose clock, processes and files these are
-    status: Status = "running"
-    state: State = "working"  # stays as it last was once the task has ended
+    status: Status = Status.RUNNING
+    state: State = State.WORKING  # stays as it last was once the task has ended
     reason: str = ""  # why it is in this state
     until: float | None = None  # when a wait or a usage limit ends
-    lapse: State = "working"  # what follows `until`
+    lapse: State = State.WORKING  # what follows `until`
     result: Result | None = None
 
     parent_id: str | None = None
@@ -76,7 +70,7 @@ class Task(Record):
     process: Process | None = None
     supervised: bool = False  # `run` holds its process, and ends it
     stopping: bool = False  # `run` is ending it for its silence, so its last words are no recovery
-    links: dict[str, str] = {}  # what its source needs to follow or reach it
+    links: dict[Link, str] = {}  # what its agent needs to follow or reach it
 
     notify_user: str = ""
     requester: str = ""
@@ -99,7 +93,7 @@ class Task(Record):
     loop: str = ""  # the evidence, while it repeats itself
     excused_until: float = 0  # a child has a reason to be silent until then
     hushed: bool = False  # people were not told of this stall, so they need not hear of its end
-    notice: str = ""  # an alert that goes out at `notice_at`, unless the task moves on first
+    notice: AlertType | None = None  # an alert that goes out at `notice_at`, unless the task moves on first
     notice_at: float | None = None
     progress_at: float | None = None
     alarm: WakeState | None = None
@@ -110,6 +104,12 @@ class Task(Record):
     calls: int = 0
     prompts: int = 0
     stalls: int = 0
+    unknown: dict[str, Any] = {}  # what a newer version has stored, to be written back as it was
+
+    def copy(self) -> "Task":
+        twin = object.__new__(Task)
+        vars(twin).update(vars(self))
+        return twin
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Task) and vars(self) == vars(other)
@@ -119,7 +119,7 @@ class Task(Record):
 
     @property
     def running(self) -> bool:
-        return self.status == "running"
+        return self.status == Status.RUNNING
 
     @property
     def steps_done(self) -> int:

@@ -1,1 +1,1 @@
-"""What keeps running: the watch loop, delivery and supervised child processes."""
+"""The process that watches: it drains the spool, judges what is due and delivers."""

@@ -8,13 +8,13 @@ from taskwarden.system import daemon_contact
 from taskwarden.warden import Warden
 
 
-def follow(warden: Warden) -> float | None:
+def poll(warden: Warden) -> float | None:
     settings = warden.settings
     if not (settings.has("notify") or variable(settings, "TASKWARDEN_DEADMAN_URL")):
         return None
-    from taskwarden.config.notify import Deadman, table
+    from taskwarden.config.channels import DeadmanSettings, with_environment
 
-    config = table(settings, "deadman", Deadman)
+    config = with_environment(settings, DeadmanSettings)
     if not config.url:
         return None
     # This thread outlives a loop that is stuck, and must not vouch for it.

@@ -3,8 +3,10 @@
 import os
 from contextlib import suppress
 
-from taskwarden.core.result import notice
-from taskwarden.store.outbox import PEOPLE
+from taskwarden.core.effects import PEOPLE
+from taskwarden.core.result import own_trouble
+from taskwarden.core.states import AlertType
+from taskwarden.messages import tasks as messages
 from taskwarden.system.files import disk_is_full, free_bytes, write_atomic
 from taskwarden.warden import Warden
 
@@ -22,7 +24,15 @@ def disk_has_room(warden: Warden) -> bool:
         return True
     if os.path.exists(path):
         os.unlink(path)
-        alert = notice("disk_full", "taskwarden", home, warden.now(), warden.settings.language, home=home)
+        alert = own_trouble(
+            AlertType.DISK_FULL,
+            "taskwarden",
+            home,
+            warden.now(),
+            warden.settings.language,
+            messages.DISK_FULL,
+            home=home,
+        )
         with warden.ledger() as ledger:
             ledger.announce(alert, lanes=[PEOPLE])
     return False

@@ -10,7 +10,7 @@ class FreezeDetector(threading.Thread):
     """A thread of its own, so that a long scan is not taken for a freeze."""
 
     def __init__(self) -> None:
-        super().__init__(name="pulse", daemon=True)
+        super().__init__(name="freeze detector", daemon=True)
         self._lock = threading.Lock()
         self._last = time.monotonic()
         self._missed_since: float | None = None

@@ -1,4 +1,4 @@
-"""Bringing the clock and the process table to bear on stored tasks."""
+"""Applying the passing of time, and the deaths of processes, to stored tasks."""
 
 import logging
 import time
@@ -9,9 +9,10 @@ from taskwarden.core.effects import Alert
 from taskwarden.core.errors import Unavailable
 from taskwarden.core.events import Died, Slept
 from taskwarden.core.policy import Policy
-from taskwarden.core.result import say
+from taskwarden.core.states import AlertType
 from taskwarden.core.task import Process, Task
-from taskwarden.store import hosts, tasks
+from taskwarden.messages import tasks as messages
+from taskwarden.store import hosts, memos, tasks
 from taskwarden.store.ledger import Ledger
 from taskwarden.system import pending_reports
 from taskwarden.warden import Warden
@@ -150,8 +151,8 @@ def _set_aside(warden: Warden, task_id: str) -> None:
         ledger.db.check()
         now = ledger.outbox.now()
         goal, agent = tasks.set_aside(ledger.db, task_id, now + _BAD_ROW_RETRY)
-        if not ledger.recall(key := f"damaged {task_id}"):
+        if not ledger.recall(memo := memos.damage_of(task_id)):
             log.exception("Task %s cannot be judged", task_id)
-            ledger.remember(key, now)
-            detail = say("unreadable", ledger.settings.language)
-            ledger.announce(Alert("failed", task_id, goal, agent, now, detail=detail))
+            ledger.remember(memo, now)
+            detail = messages.UNREADABLE.say(ledger.settings.language)
+            ledger.announce(Alert(AlertType.FAILED, task_id, goal, agent, now, detail=detail))

@@ -1,4 +1,4 @@
-"""The daemon's post: one holder per home, and the pipe by which others reach it."""
+"""The lock that allows one daemon for each home, and the pipe by which others reach it."""
 
 import json
 import os
@@ -39,7 +39,7 @@ class DaemonLock:
             if (holder and not holder.get("background", True)) or time.monotonic() > deadline:
                 pid = holder.get("pid", "unknown") if holder else "unknown"
                 raise Refusal(f"A daemon is already watching {self._home} (pid {pid})")
-            daemon_contact.poke(self._home, daemon_contact.GIVE_WAY)
+            daemon_contact.send(self._home, daemon_contact.GIVE_WAY)
         # Written in place, which needs no new space on a disk that is full.
         with (
             suppress(OSError),
@@ -73,7 +73,7 @@ class DaemonLock:
         self._lock.release()
 
     def wait(self, seconds: float) -> bytes:
-        """Sleep until poked, or for `seconds`. Returns what was said."""
+        """Sleep until someone writes to the pipe, or for `seconds`. Returns what was said."""
         assert self._pipe is not None
         return os.read(self._pipe, 65536) if select.select([self._pipe], [], [], max(seconds, 0))[0] else b""
 

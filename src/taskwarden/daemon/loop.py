@@ -1,4 +1,4 @@
-"""The loop: hear what has arrived, judge what is due, deliver, and sleep until there is more."""
+"""The daemon's loop: drain the spool, judge what is due, deliver, and sleep until there is more."""
 
 import logging
 import os
@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal, Unavailable
-from taskwarden.daemon import disk_reserve, judge, other_hosts, pollers
+from taskwarden.daemon import deadman, disk_reserve, judge, other_hosts, pollers, team_cron
 from taskwarden.daemon.deaths import DeathDetector
 from taskwarden.daemon.freeze import FreezeDetector
 from taskwarden.daemon.lock import DaemonLock
@@ -21,13 +21,14 @@ from taskwarden.warden import Warden
 
 log = logging.getLogger("taskwarden")
 
-# Hooks do not poke us, as that would cost them time, so we glance at the spool this often.
+# Hooks do not write to our pipe, as that would cost them time, so we look at the spool this often.
 SPOOL_CHECK = 0.25
 ROUND = 1.0
 # However fast reports come, scans leave the store to their writers this long.
 _WRITERS_TURN = 0.02
 _POLLER_WAIT = 3.0
 _BEHIND = 0.3
+_DUTIES: dict[str, pollers.Poll] = {"dead-man URL": deadman.poll, "team schedule": team_cron.poll}
 
 
 class Daemon:
@@ -44,10 +45,7 @@ class Daemon:
         self._home = warden.settings.home
         self.lock = DaemonLock(self._home, warden.settings.store, background=background)
         self._workers = LaneWorkers(on_done=self._wake_up, on_signal=on_signal)
-        self._pollers = [
-            pollers.Poller(name, lambda: self.warden, self._finish)
-            for name in (*pollers.OBSERVERS, *pollers.DUTIES)
-        ]
+        self._pollers: dict[str, pollers.Poller] = {}
         self._deaths, self._other_hosts, self._freezes = (
             DeathDetector(),
             other_hosts.OtherHosts(),
@@ -71,15 +69,15 @@ class Daemon:
         self.stop()
 
     def _wake_up(self) -> None:
-        daemon_contact.poke(self._home)
+        daemon_contact.send(self._home)
 
     def run(self) -> None:
-        """Watch until stopped. The post must have been taken."""
+        """Watch until stopped. The lock must have been taken."""
         try:
             with suppress(Unavailable):
                 self.warden.db.check()
-            for thread in (self._freezes, *self._pollers):
-                thread.start()
+            self._freezes.start()
+            self._start_pollers()
             if self.warden.settings.database_url:
                 threading.Thread(target=self._listen, name="listen", daemon=True).start()
             while not self._stopping:
@@ -87,7 +85,7 @@ class Daemon:
                 self._sleep()
         finally:
             self.lock.close()
-            for poller in self._pollers:
+            for poller in self._pollers.values():
                 poller.leaving = True
                 poller.nudge.set()
             # A send that is cut off would be repeated by the next daemon.
@@ -95,6 +93,16 @@ class Daemon:
             while self._workers.busy and time.monotonic() < deadline:
                 time.sleep(0.02)
             self.lock.leave()
+
+    def _start_pollers(self) -> None:
+        """Plugins come and go with the settings."""
+        wanted = pollers.observers(self.warden.settings) | _DUTIES
+        for name in self._pollers.keys() - wanted.keys():
+            self._pollers.pop(name).leaving = True
+        for name, poll in wanted.items():
+            if name not in self._pollers:
+                self._pollers[name] = pollers.Poller(name, poll, lambda: self.warden, self._finish)
+                self._pollers[name].start()
 
     def _attempt(self) -> None:
         if not self.lock.stands():
@@ -175,7 +183,7 @@ class Daemon:
         if self._deaf_since is None and self._offset is not None and abs(offset - self._offset) < judge.JUMP:
             return
         deadline = time.monotonic() + _POLLER_WAIT
-        observers = self._pollers[: len(pollers.OBSERVERS)]
+        observers = [poller for name, poller in self._pollers.items() if name not in _DUTIES]
         for poller in observers if self._offset is not None else ():
             poller.looked.clear()
             poller.nudge.set()
@@ -198,6 +206,7 @@ class Daemon:
             return
         self.warden = Warden(new, self.warden.now)
         self.warden.delivers, self._published = True, False
+        self._start_pollers()
         log.info("Settings reloaded")
 
     def _tidy(self) -> None:
@@ -220,7 +229,7 @@ class Daemon:
     def _needed(self) -> bool:
         return (
             self._workers.busy
-            or any(poller.polling for poller in self._pollers)
+            or any(poller.polling for poller in self._pollers.values())
             or bool(spool.waiting(self.warden.settings.spool_dir))
             or tasks.any_running(self.warden.db, self.warden.host)
             or bool(self.warden.outbox.lanes())

@@ -1,4 +1,4 @@
-"""Looking after the other hosts of a shared store.
+"""Judging the other hosts of a shared store, and reporting one that falls silent.
 
 A host's tasks are dated by that host's clock, and are judged only up to `seen_at`, the moment until which it
 has passed on all that it heard. So neither a skewed clock nor a spool that waits can look like silence.
@@ -7,12 +7,16 @@ has passed on all that it heard. So neither a skewed clock nor a spool that wait
 import math
 import time
 
-from taskwarden.core.result import notice
+from taskwarden.core.effects import PEOPLE, SIGNAL
+from taskwarden.core.links import TaskLink
+from taskwarden.core.result import own_trouble
+from taskwarden.core.states import AlertType
 from taskwarden.daemon import judge
+from taskwarden.messages import tasks as messages
 from taskwarden.store import hosts, tasks
 from taskwarden.store.hosts import Host
 from taskwarden.store.ledger import Ledger
-from taskwarden.store.outbox import PEOPLE, SIGNAL
+from taskwarden.store.memos import Memo
 from taskwarden.warden import Warden
 
 BEAT = 1.0
@@ -73,8 +77,8 @@ def _lose(warden: Warden, host: Host, their_now: float, silence: float) -> None:
         if hosts.declare_lost(warden.db, host, their_now):
             groups = _by_people(ledger, host.name, opened_after=host.lost_at or 0)
             for people, ids in groups.items():
-                _announce(ledger, "host_lost", host.name, people, ids, silence)
-            ledger.remember(f"host lost {host.name}", sorted(_told(ledger, host.name) | groups.keys()))
+                _announce(ledger, AlertType.HOST_LOST, host.name, people, ids, silence)
+            ledger.remember(_told_memo(host.name), sorted(_told(ledger, host.name) | groups.keys()))
 
 
 def _find(warden: Warden, host: Host) -> None:
@@ -82,28 +86,36 @@ def _find(warden: Warden, host: Host) -> None:
         if hosts.declare_back(warden.db, host.name):
             groups = _by_people(ledger, host.name)
             for people in _told(ledger, host.name):
-                _announce(ledger, "host_back", host.name, people, groups.get(people, []))
-            ledger.remember(f"host lost {host.name}", None)
+                _announce(ledger, AlertType.HOST_BACK, host.name, people, groups.get(people, []))
+            ledger.remember(_told_memo(host.name), None)
+
+
+def _told_memo(host: str) -> Memo[list[_People]]:
+    """Who has heard that the host is lost."""
+    return Memo(f"host lost {host}")
 
 
 def _told(ledger: Ledger, host: str) -> set[_People]:
-    return set(map(tuple, ledger.recall(f"host lost {host}") or ()))
+    return set(map(tuple, ledger.recall(_told_memo(host)) or ()))
 
 
 def _by_people(ledger: Ledger, host: str, opened_after: float = 0) -> dict[_People, list[str]]:
     groups: dict[_People, list[str]] = {}
     for task in tasks.running(ledger.db, host):
         if task.created_at > opened_after:
-            people = (task.notify_user, task.requester, task.links.get("default_user", ""))
+            people = (task.notify_user, task.requester, task.links.get(TaskLink.DEFAULT_USER, ""))
             groups.setdefault(people, []).append(task.id)
     return groups
 
 
 def _announce(
-    ledger: Ledger, type: str, host: str, people: _People, ids: list[str], silence: float = 0
+    ledger: Ledger, type: AlertType, host: str, people: _People, ids: list[str], silence: float = 0
 ) -> None:
     listed = ", ".join(ids[:_LISTED]) + (", …" if len(ids) > _LISTED else "")
-    words = {"host": host, "count": len(ids), "tasks": listed or "-"}
-    alert = notice(type, f"host-{host}", host, ledger.outbox.now(), ledger.settings.language, **words)
+    words = messages.HOST_LOST if type == AlertType.HOST_LOST else messages.HOST_BACK
+    values = {"host": host, "count": len(ids), "tasks": listed or "-"}
+    alert = own_trouble(
+        type, f"host-{host}", host, ledger.outbox.now(), ledger.settings.language, words, **values
+    )
     addressed = alert._replace(notify_user=people[0], requester=people[1], default_user=people[2])
     ledger.announce(addressed._replace(elapsed=silence, related=ids), lanes=(SIGNAL, PEOPLE))

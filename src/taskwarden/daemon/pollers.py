@@ -1,42 +1,39 @@
-"""Modules that the daemon calls again and again, each in a thread of its own.
+"""Functions that the daemon calls again and again, each in a thread of its own.
 
-A follower offers `follow(warden) -> float | None`: the seconds until its next call, or None if it has
-nothing to follow for now. A daemon that started by itself stays while any follower returns a number.
+Each returns the seconds until its next call, or None if it has nothing to watch for now. A daemon that
+started by itself stays while any returns a number.
 """
 
 import logging
 import threading
 from collections.abc import Callable
-from importlib import import_module
 
+from taskwarden.agents.base import agents_with
+from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Finished, Refusal
+from taskwarden.wake import awaited
 from taskwarden.warden import Warden
 
 log = logging.getLogger("taskwarden")
 
-# These learn what agents do, so they have their say before any verdict, in `watchdog` too.
-OBSERVERS = (
-    "agents.sessions.poller",
-    "agents.openclaw.agent",
-    "agents.clawteam.agent",
-    "agents.heartbeat_file.agent",
-    "wake.awaited",
-)
-DEADMAN = "daemon.deadman"
-DUTIES = (DEADMAN, "daemon.team_cron")
+Poll = Callable[[Warden], float | None]
+
 _IDLE_PAUSE = 1.0
 _ERROR_PAUSE = 5.0
 
 
-def call(name: str, warden: Warden) -> float | None:
-    pause: float | None = import_module(f"taskwarden.{name}").follow(warden)
-    return pause
+def observers(settings: Settings) -> dict[str, Poll]:
+    """These learn what agents do, so they run before any verdict, in `watchdog` too."""
+    agents: dict[str, Poll] = {name: agent.poll for name, agent in agents_with(settings, "poll").items()}
+    return agents | {"awaited processes": awaited.poll}
 
 
 class Poller(threading.Thread):
-    def __init__(self, name: str, warden: Callable[[], Warden], on_finish: Callable[[], object]) -> None:
+    def __init__(
+        self, name: str, poll: Poll, warden: Callable[[], Warden], on_finish: Callable[[], object]
+    ) -> None:
         super().__init__(name=name, daemon=True)
-        self._warden, self._on_finish = warden, on_finish
+        self._poll, self._warden, self._on_finish = poll, warden, on_finish
         self.looked = threading.Event()  # set after each call
         self.nudge = threading.Event()  # asks for a call now
         self.polling = False
@@ -46,7 +43,7 @@ class Poller(threading.Thread):
         complaint = ""
         while not self.leaving:
             try:
-                pause = call(self.name, self._warden())
+                pause = self._poll(self._warden())
                 self.polling, complaint = pause is not None, ""
             except Finished:
                 self._on_finish()

@@ -7,9 +7,11 @@ import subprocess
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NotRequired, TypedDict
 
 from taskwarden.config.checkouts import known_checkouts, notes_on, remember_checkout
-from taskwarden.config.team import Team
+from taskwarden.config.team import TeamSettings
+from taskwarden.store.memos import Memo
 from taskwarden.warden import Warden
 
 log = logging.getLogger("taskwarden")
@@ -21,9 +23,14 @@ _ROUND, _BROADCAST = ("run", "--scheduled"), ("broadcast",)
 _children: dict[Path, tuple[subprocess.Popen[bytes], Path]] = {}
 
 
-def follow(warden: Warden) -> float | None:
+class _LastStart(TypedDict):
+    at: float
+    resume: NotRequired[float]  # when the rate limit that ended it lifts
+
+
+def poll(warden: Warden) -> float | None:
     """A time that was missed, in sleep or downtime, is made up once. One checkout runs at a time."""
-    rules = warden.settings.section(Team)
+    rules = warden.settings.section(TeamSettings)
     schedules = {_ROUND: rules.schedule, _BROADCAST: rules.broadcast_schedule}
     if not any(schedules.values()):
         return None
@@ -39,18 +46,19 @@ def follow(warden: Warden) -> float | None:
 def _start_if_due(warden: Warden, root: Path, command: tuple[str, ...], expression: str) -> float:
     from cronsim import CronSim
 
-    now, key = warden.now(), _key(warden, root, command)
+    now, memo = warden.now(), _memo(warden, root, command)
     with warden.ledger() as ledger:
-        if not (memo := ledger.recall(key)) or memo["at"] > now:
-            ledger.remember(key, memo := {"at": now})
+        if not (last := ledger.recall(memo)) or last["at"] > now:
+            last = _LastStart(at=now)
+            ledger.remember(memo, last)
         zone = warden.settings.zone
         # Without a zone, a naive time follows the machine's own daylight saving.
-        since = datetime.fromtimestamp(memo["at"], zone)
+        since = datetime.fromtimestamp(last["at"], zone)
         fires = next(CronSim(expression, since), datetime(2999, 1, 1, tzinfo=UTC)).timestamp()
-        due: float = min(fires, memo.get("resume", fires))
+        due: float = min(fires, last.get("resume", fires))
         if due > now:
             return due - now
-        ledger.remember(key, {"at": now})
+        ledger.remember(memo, _LastStart(at=now))
     remember_checkout(warden.settings, root)
     output = notes_on(warden.settings, root) / f"last-{command[0]}.log"
     with output.open("wb") as file:
@@ -78,9 +86,10 @@ def _reap(warden: Warden) -> None:
         # A round that a rate limit ended goes on at the reset, not at the next scheduled time.
         with contextlib.suppress(ValueError, KeyError, TypeError), warden.ledger() as ledger:
             resume = datetime.fromisoformat(json.loads(last)["paused_until"]).timestamp() + 1
-            key = _key(warden, root, _ROUND)
-            ledger.remember(key, ledger.recall(key) | {"resume": resume})
+            memo = _memo(warden, root, _ROUND)
+            if started := ledger.recall(memo):
+                ledger.remember(memo, _LastStart(at=started["at"], resume=resume))
 
 
-def _key(warden: Warden, root: Path, command: tuple[str, ...]) -> str:
-    return f"team:schedule:{warden.host}:{notes_on(warden.settings, root).name}:{command[0]}"
+def _memo(warden: Warden, root: Path, command: tuple[str, ...]) -> Memo[_LastStart]:
+    return Memo(f"team:schedule:{warden.host}:{notes_on(warden.settings, root).name}:{command[0]}")

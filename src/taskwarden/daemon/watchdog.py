@@ -1,11 +1,11 @@
 """One pass of everything that the daemon does, for cron and for scripts."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 from taskwarden.core.errors import Finished, Refusal
 from taskwarden.core.task import Task
-from taskwarden.daemon import judge, pollers
+from taskwarden.daemon import deadman, judge, pollers
 from taskwarden.daemon.workers import LaneWorkers
 from taskwarden.store import hosts, tasks
 from taskwarden.system import daemon_contact, processes
@@ -22,7 +22,7 @@ def watchdog(warden: Warden, max_age: float | None = None) -> list[Task]:
     dead = [process for process in tasks.processes(warden.db, warden.host) if not processes.alive(process)]
     now = warden.now()
     warden.drain()
-    _follow(warden, pollers.OBSERVERS)
+    _poll(warden, pollers.observers(warden.settings))
     if not daemon_contact.runs(warden.settings.home):
         judge.publish_thresholds(warden)
     judge.discount_lost_time(warden)
@@ -37,14 +37,14 @@ def watchdog(warden: Warden, max_age: float | None = None) -> list[Task]:
     hosts.update(warden.db, warden.host, seen_at=now, skew=warden.db.skew)
     warden.outbox.reclaim()
     LaneWorkers().flush(warden, patience=_PATIENCE, limit=_LIMIT)
-    _follow(warden, [pollers.DEADMAN])
+    _poll(warden, {"dead-man URL": deadman.poll})
     return ended
 
 
-def _follow(warden: Warden, names: Iterable[str]) -> None:
-    for name in names:
+def _poll(warden: Warden, polls: Mapping[str, pollers.Poll]) -> None:
+    for name, poll in polls.items():
         try:
-            pollers.call(name, warden)
+            poll(warden)
         except Finished:
             continue
         except Exception as error:

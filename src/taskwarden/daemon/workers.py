@@ -1,25 +1,24 @@
 """Working through the outbox, a lane at a time.
 
-A lane's module offers `step(warden, lane, task_id) -> float | None`. It claims some due rows (only those of
-`task_id`, unless that is None), sends them and records the outcome. It returns the seconds that it wants
-before its next call, or None if it found nothing that it could do.
+A lane's worker is a function `step(warden, lane, task_id) -> float | None`. It claims some due rows (only
+those of `task_id`, unless that is None), sends them and records the outcome. It returns the seconds that it
+wants before its next call, or None if it found nothing that it could do.
 """
 
 import logging
 import threading
 import time
 from collections.abc import Callable
-from importlib import import_module
 
+from taskwarden.agents.base import all_agents
+from taskwarden.core.effects import EXPORT, SIGNAL, WAKE
 from taskwarden.core.errors import Unavailable
 from taskwarden.formats import worker as files
-from taskwarden.store.outbox import EXPORT, REQUESTER, SIGNAL, WAKE, Row
+from taskwarden.store.outbox import Row
 from taskwarden.warden import Warden
 
 log = logging.getLogger("taskwarden")
 
-# Every other lane is `people`, or a channel that it was routed to.
-_MODULES = {WAKE: "taskwarden.wake.worker", REQUESTER: "taskwarden.agents.openclaw.requester"}
 _IDLE_PAUSE = 0.5
 _ERROR_PAUSE = 5.0
 
@@ -92,11 +91,22 @@ class LaneWorkers:
 
     def _step(self, warden: Warden, lane: str) -> float | None:
         if lane not in (SIGNAL, EXPORT):
-            module = import_module(_MODULES.get(lane, "taskwarden.notify.worker"))
-            pause: float | None = module.step(warden, lane, self._task_id)
-            return pause
+            return _worker(warden, lane)(warden, lane, self._task_id)
         rows = files.deliver(warden.outbox, warden.settings, lane, self._task_id)
         for row in rows:
             if lane == SIGNAL and row.attempts == 1:
                 self._on_signal(row)
         return 0 if rows else None
+
+
+def _worker(warden: Warden, lane: str) -> Callable[[Warden, str, str | None], float | None]:
+    if lane == WAKE:
+        from taskwarden.wake import worker as waking
+
+        return waking.step
+    if owner := next((agent for agent in all_agents(warden.settings) if lane in agent.lanes), None):
+        return owner.deliver
+    # Every other lane is `people`, or a channel's.
+    from taskwarden.notify import worker as notifying
+
+    return notifying.step

@@ -7,12 +7,19 @@ from itertools import islice
 from pathlib import Path
 
 from taskwarden.core.errors import Refusal, Unavailable
-from taskwarden.core.task import FINAL, Task
+from taskwarden.core.links import Link
+from taskwarden.core.states import FINAL
+from taskwarden.core.task import Task
 from taskwarden.formats import legacy_files
 from taskwarden.formats.legacy_files import RebuiltTask
 from taskwarden.store.ledger import Ledger
 
 _BATCH = 50
+
+
+class ImportLink(Link):
+    IMPORTED = "imported"  # how it stood then
+    SIZE = "size"  # of what its files held
 
 
 @dataclass
@@ -79,17 +86,20 @@ def _store(ledger: Ledger, past: RebuiltTask, now: float, report: ImportReport) 
     if (
         known
         and abs(known.created_at - task.created_at) > 1
-        and known.links.get("imported") is None
+        and known.links.get(ImportLink.IMPORTED) is None
         and past.path.is_dir()
     ):
         raise Refusal(f"a different task with the id {task.id} is in the store, and is left as it is")
     # An import may be repeated while the old scripts still run, so a longer history replaces our copy of
     # it. Once the task has had news by any other way, ours is the truth.
-    if known and (known.links.get("imported") != _stamp(known) or past.size <= int(known.links["size"])):
+    if known and (
+        known.links.get(ImportLink.IMPORTED) != _stamp(known)
+        or past.size <= int(known.links[ImportLink.SIZE])
+    ):
         report.skipped += 1
         return
     task.dormant = task.running and now - task.active_at >= ledger.policy(ledger.host).stale_after
-    task.links = {"imported": _stamp(task), "size": str(past.size)}
+    task.links = {ImportLink.IMPORTED: _stamp(task), ImportLink.SIZE: str(past.size)}
     ledger.restore(task, past.records)
     report.imported += 1
 

@@ -5,17 +5,16 @@ import re
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
-from typing import Any
 
 from taskwarden.core import events, rules
 from taskwarden.core.effects import HistoryLine
 from taskwarden.core.errors import Refusal
 from taskwarden.core.policy import Policy
-from taskwarden.core.task import STATUSES, Status, Step
+from taskwarden.core.states import STATUSES, Kind, State, Status
+from taskwarden.core.task import Step
 from taskwarden.system.files import file_name
-from taskwarden.text.clean import clean
+from taskwarden.text.clean import Json, clean
 
-Json = dict[str, Any]
 Complain = Callable[[Path, str], None]
 
 # Each file, and the key of the list that it holds.
@@ -36,13 +35,13 @@ class RebuiltTask:
 
     def __init__(self, path: Path, opening: events.Open) -> None:
         change = rules.begin(opening.cleaned(), None, _POLICY)
-        self.path, self.task, self.records = path, change.task, change.records
+        self.path, self.task, self.records = path, change.task, change.history
         self.size = 0  # grows with what its files hold
 
     def add(self, event: events.Event) -> None:
         change = rules.apply(self.task, event.cleaned(), _POLICY)
         self.task = change.task
-        self.records += [record for record in change.records if record.kind != "alert"]
+        self.records += [record for record in change.history if record.kind != Kind.ALERT]
 
 
 def _text(path: Path) -> str:
@@ -157,13 +156,13 @@ def _end(
     past: RebuiltTask, plan: Json, result: Json, ended_at: float | None, complain: Callable[[str], None]
 ) -> None:
     task = past.task
-    task.state, task.reason, task.loop, task.marks = "working", "", "", []
+    task.state, task.reason, task.loop, task.marks = State.WORKING, "", "", []
     # The old scripts let a late checkpoint set a finished task running again; its result is what counts.
     named = (_str(result, "status") or _str(plan, "status") or "running").strip().lower()
     status: Status | None = next((known for known in STATUSES if known == named), None)
     if status is None:
         complain(f"unknown status {named!r}; it is taken as running")
-    if status is None or status == "running":
+    if status is None or status == Status.RUNNING:
         return
     duration = result.get("duration_ms")
     known = isinstance(duration, int | float) and 0 < duration < 1e13
@@ -174,7 +173,7 @@ def _end(
     # A timeout's report is theirs, and is kept word for word.
     ending = ending._replace(output=clean(output, events.LIMITS["output"]) or ending.output)
     past.task.result = ending._replace(duration_ms=round(result["duration_ms"])) if known else ending
-    past.records[-1] = HistoryLine(ending.at, "result", past.task.result._asdict())
+    past.records[-1] = HistoryLine(ending.at, Kind.RESULT, past.task.result._asdict())
 
 
 def progress_log(path: Path, complain: Complain) -> RebuiltTask | None:

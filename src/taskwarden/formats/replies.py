@@ -1,19 +1,15 @@
-"""A task in the JSON shapes that the legacy scripts printed and wrote. Keys are only ever added."""
+"""A task as JSON, in the shapes that the legacy scripts printed. Keys are only ever added."""
 
 import json
 from datetime import tzinfo
-from typing import Any
 
-from taskwarden.core.effects import Alert, HistoryLine
+from taskwarden.core.effects import HistoryLine
+from taskwarden.core.states import Kind, Status
 from taskwarden.core.task import Task
 from taskwarden.store.tasks import Summary
-from taskwarden.text.clean import cut
-from taskwarden.text.durations import iso
+from taskwarden.text.clean import Json, cut
+from taskwarden.text.dates import iso
 
-Json = dict[str, Any]
-
-_ACTIONS = {"open": "task_created", "result": "task_completed"}
-_SIGNAL_ACTIONS = {"timeout": "timeout", "recovered": "recovered", "completed": "completed"}
 _DETAILS = ("note", "output", "detail", "question", "cause", "reason", "reply")
 
 
@@ -25,7 +21,7 @@ def row(task: Task | Summary, zone: tzinfo | None) -> Json:
         "status": task.status,
         "progress_pct": task.progress_pct,
         "created_at": iso(task.created_at, zone),
-        "state": task.state if task.status == "running" else None,
+        "state": task.state if task.status == Status.RUNNING else None,
         "parent_id": task.parent_id,
     }
 
@@ -80,59 +76,12 @@ def tool_call(record: HistoryLine, zone: tzinfo | None) -> Json:
 def detail(record: HistoryLine) -> str:
     """What a line of the history says, beyond its kind."""
     data = record.data
-    if record.kind == "open":
+    if record.kind == Kind.OPEN:
         return f"Goal: {data.get('goal', '')}, Agent: {data.get('agent', '')}"
-    if record.kind == "tool_call":
+    if record.kind == Kind.TOOL_CALL:
         return "Args: " + cut(json.dumps(data.get("args", {}), ensure_ascii=False), 200)
     return str(next((data[key] for key in _DETAILS if data.get(key)), ""))
 
 
-def _event(record: HistoryLine, zone: tzinfo | None) -> Json:
-    action = record.data.get("type") if record.kind == "alert" else _ACTIONS.get(record.kind, record.kind)
-    named: Json = {key: record.data[key] for key in ("step", "status", "tool") if key in record.data}
-    return {"time": iso(record.at, zone), "action": action, **named, "detail": detail(record)}
-
-
-def trace(task: Task, history: list[HistoryLine], zone: tzinfo | None) -> dict[str, Json]:
-    """The five files of a task's folder, by name without ".json". A running task has no result."""
-    ending = result(task, zone)
-    plan = row(task, zone) | {
-        "notify_user": task.notify_user,
-        "requester": task.requester,
-        "steps": steps(task),
-        "current_step": 0,
-    }
-    snapshots = [
-        {
-            "prompt_content": data.get("text", ""),
-            "timestamp": iso(at, zone),
-            "metadata": data.get("metadata", {}),
-        }
-        for at, kind, data in history
-        if kind == "prompt"
-    ]
-    files: dict[str, Json] = {
-        "task_plan": plan | ({"completed_at": ending["completed_at"]} if ending else {}),
-        "progress": {"task_id": task.id, "events": [_event(r, zone) for r in history if r.kind != "prompt"]},
-        "tool_calls": {
-            "task_id": task.id,
-            "calls": [tool_call(r, zone) for r in history if r.kind == "tool_call"],
-        },
-        "prompt_snapshots": {"task_id": task.id, "snapshots": snapshots},
-    }
-    return files | ({"result": ending} if ending else {})
-
-
-def signal(alert: Alert, alert_id: str, zone: tzinfo | None) -> Json:
-    return {
-        "task_id": alert.task_id,
-        "goal": alert.goal,
-        "agent": alert.agent,
-        "elapsed_min": int(alert.elapsed // 60),
-        "last_step": alert.last_step,
-        "action": _SIGNAL_ACTIONS.get(alert.type, "check_and_handle"),
-        "type": alert.type,
-        "created_at": iso(alert.at, zone),
-        "detail": alert.detail,
-        "id": alert_id,
-    } | dict(alert.extra.get("signal", {}))
+def as_file(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2) + "\n"

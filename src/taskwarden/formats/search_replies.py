@@ -2,15 +2,16 @@
 
 from datetime import tzinfo
 
-from taskwarden.core.task import STATUSES, Task
+from taskwarden.core.states import STATUSES, Status
+from taskwarden.core.task import Task
 from taskwarden.formats import replies
-from taskwarden.formats.replies import Json
 from taskwarden.store import stats as tallies
 from taskwarden.store.search import failures as failed
 from taskwarden.store.search import fulltext
 from taskwarden.store.search.similar import Goals
 from taskwarden.store.sql.database import Database
-from taskwarden.text.durations import iso
+from taskwarden.text.clean import Json
+from taskwarden.text.dates import iso
 
 SUMMARY_CHARS = 200
 MOST = 1000  # results of one query
@@ -51,7 +52,7 @@ def failures(db: Database, zone: tzinfo | None, step: str, since: float) -> Json
     explained = failed.explain(db, [*steps, *causes])
     return {
         "total_failed_tasks": len(found),
-        "timeouts": sum(failure.status == "timeout" for failure in found),
+        "timeouts": sum(failure.status == Status.TIMEOUT for failure in found),
         "patterns": [_pattern(one, "step", "cause", zone) for one in explained[: len(steps)]],
         "causes": [_pattern(one, "cause", "step", zone) for one in explained[len(steps) :]],
     }

@@ -1,11 +1,11 @@
-"""The outbox's two lanes that end in files."""
+"""The lane worker that writes signal files and trace folders."""
 
 from taskwarden.config.settings import Settings
-from taskwarden.core.effects import Alert
+from taskwarden.core.effects import SIGNAL, Alert
 from taskwarden.core.errors import Refusal, Unavailable
-from taskwarden.formats import traces
+from taskwarden.formats import signals, traces
 from taskwarden.store import tasks
-from taskwarden.store.outbox import SIGNAL, Outbox, Row
+from taskwarden.store.outbox import Outbox, Row
 
 _BATCH = 100
 
@@ -17,7 +17,7 @@ def deliver(outbox: Outbox, settings: Settings, lane: str, task_id: str | None =
     for row in rows:
         try:
             if lane == SIGNAL:
-                traces.write_signal(
+                signals.write_signal(
                     row.target or settings.signal_dir, Alert(**row.payload), row.id, settings.zone
                 )
             elif task := tasks.load(outbox.db, row.task_id):

@@ -1,1 +1,1 @@
-"""Setup and removal for each agent, with hooks, plugin and skills as package data."""
+"""What `setup` and `doctor` do for every agent, and the service."""

@@ -1,24 +1,29 @@
-"""Everything that stands between a task's trouble and a person, checked in turn."""
+"""The checks of `doctor`: everything that an alert needs to reach a person."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 import psutil
 
 from taskwarden.agents.installer import Check
-from taskwarden.config.notify import Deadman, table
+from taskwarden.config.channels import DeadmanSettings, with_environment
+from taskwarden.config.settings import Settings
 from taskwarden.core.change import alert_about
 from taskwarden.core.effects import Alert
 from taskwarden.core.errors import Refusal
+from taskwarden.core.states import AlertType, Status
 from taskwarden.install import service, targets
-from taskwarden.notify import channels, delivery_log, http
+from taskwarden.notify import delivery_log, http
 from taskwarden.notify.addressing import Addresser
 from taskwarden.notify.channel import Channel, Undelivered
 from taskwarden.notify.delivery import delivery_of
 from taskwarden.notify.sender import attempt
+from taskwarden.registry import load
 from taskwarden.store import deliveries, spool, tasks
+from taskwarden.store.memos import Memo
 from taskwarden.system import daemon_contact
 from taskwarden.system.files import disk_is_full
 from taskwarden.text.clean import line
@@ -47,7 +52,8 @@ def examine(warden: Warden) -> list[Check]:
         "dead-man URL": _deadman,
         "recipients": _recipients,
         "deliveries": _deliveries,
-        **{name: targets.load(name).checks for name in targets.NAMES},
+        "plugins": _plugins,
+        **{name: partial(_target, name) for name in targets.names(warden.settings)},
     }
     return store + [check for name, part in parts.items() for check in _guarded(name, part, warden)]
 
@@ -66,8 +72,10 @@ def _store(warden: Warden) -> Iterator[Check]:
         yield Check("store", False, f"the disk that holds {warden.settings.home} is full", "free some space")
         return
     with warden.ledger() as ledger:
-        ledger.remember("doctor", None)  # a write, which a read-only store refuses
-    yield Check("store", True, f"{db.name}: {tasks.count(db)} tasks, {tasks.count(db, 'running')} running")
+        ledger.remember(Memo[None]("doctor"), None)  # a write, which a read-only store refuses
+    yield Check(
+        "store", True, f"{db.name}: {tasks.count(db)} tasks, {tasks.count(db, Status.RUNNING)} running"
+    )
 
 
 def _daemon(warden: Warden) -> Iterator[Check]:
@@ -79,7 +87,7 @@ def _daemon(warden: Warden) -> Iterator[Check]:
         if (quiet := warden.now() - beat) > daemon_contact.STUCK_SECONDS:
             fix = f"read {os.path.join(home, daemon_contact.LOG)}; {restart}"
             yield Check("daemon", False, f"pid {pid} has finished no scan for {span(quiet)}", fix)
-        elif missing := _unknown_to(pid, settings.env):
+        elif missing := _unknown_to(pid, settings):
             yield Check("daemon", False, f"pid {pid} was started without this {', '.join(missing)}", restart)
         else:
             yield Check("daemon", True, f"running as pid {pid}")
@@ -95,13 +103,28 @@ def _daemon(warden: Warden) -> Iterator[Check]:
             yield Check("daemon", False, "not running, and autostart is off", fix, advice=True)
 
 
-def _unknown_to(pid: int | None, env: dict[str, str]) -> list[str]:
+def _unknown_to(pid: int | None, settings: Settings) -> list[str]:
     """The channels' variables that are set here and not, or differently, for the daemon."""
-    prefixes = tuple(f"TASKWARDEN_{name.upper()}_" for name in (*channels.NAMES, "deadman"))
+    env = settings.env
+    prefixes = tuple(f"TASKWARDEN_{name.upper()}_" for name in (*settings.registry.channels, "deadman"))
     with suppress(psutil.Error):
         theirs = psutil.Process(pid).environ()
         return [name for name in env if name.startswith(prefixes) and env[name] != theirs.get(name, "")]
     return []
+
+
+def _plugins(warden: Warden) -> Iterator[Check]:
+    """A channel that cannot be loaded is named with the other channels."""
+    registry = warden.settings.registry
+    for name, path in (registry.agents | registry.routes).items():
+        try:
+            load(path)
+        except Refusal as error:
+            yield Check(f"plugin {name}", False, str(error), "repair it, or take it out of `plugins`")
+
+
+def _target(name: str, warden: Warden) -> list[Check]:
+    return targets.installer(warden.settings, name).checks(warden)
 
 
 def _spool(warden: Warden) -> Iterator[Check]:
@@ -145,7 +168,7 @@ def _channel(warden: Warden, channel: Channel, failure: str) -> Check:
 
 def _deadman(warden: Warden) -> Iterator[Check]:
     """It is not pinged: that would vouch for the daemon."""
-    if url := table(warden.settings, "deadman", Deadman).url:
+    if url := with_environment(warden.settings, DeadmanSettings).url:
         try:
             http.try_connecting(url)
         except Undelivered as error:
@@ -163,7 +186,7 @@ def _recipients(warden: Warden) -> Iterator[Check]:
         )
     personal = any(channel.personal for channel in addresser.channels.values())
     fix = "set default_user under [notify] in config.toml" if personal else delivery_log.NO_CHANNEL
-    plan = addresser.plan(Alert("stale", "", "", "", warden.now()))
+    plan = addresser.plan(Alert(AlertType.STALE, "", "", "", warden.now()))
     if destinations := plan.destinations or addresser.fallbacks(None)[:1]:
         named = ", ".join(
             f"{destination.channel} ({destination.to})" if destination.to else destination.channel
@@ -177,7 +200,9 @@ def _recipients(warden: Warden) -> Iterator[Check]:
         yield Check("recipients", False, detail, fix, advice=desktop)
     missed: dict[str, list[str]] = {}
     for task in tasks.running(warden.db, warden.host):
-        if task.notify_user and (miss := addresser.plan(alert_about(task, "stale", warden.now())).miss):
+        if task.notify_user and (
+            miss := addresser.plan(alert_about(task, AlertType.STALE, warden.now())).miss
+        ):
             missed.setdefault(miss, []).append(task.id)
     for miss, ids in missed.items():
         detail = f"{miss}, for {line(', '.join(ids), 200)}"

@@ -10,9 +10,9 @@ from typing import Any, NoReturn
 
 from taskwarden.core.errors import Refusal
 from taskwarden.system.files import write_atomic
+from taskwarden.text.clean import Json
 
 _MAX_BYTES = 10 << 20
-Document = dict[str, Any]
 
 
 class HookFile:
@@ -34,7 +34,7 @@ class HookFile:
             for hook in self._ours(group)[:1]
         }
 
-    def merged(self, wanted: Mapping[str, list[Document]]) -> Document:
+    def merged(self, wanted: Mapping[str, list[Json]]) -> Json:
         """The document with exactly these hooks of ours."""
         hooks = dict(self.document.get("hooks", {}))
         present = self.commands()
@@ -50,7 +50,7 @@ class HookFile:
             hooks[event] = self._replaced(groups, ours) if event in present else [*groups, {"hooks": ours}]
         return self.document | {"hooks": hooks}
 
-    def save(self, document: Document) -> None:
+    def save(self, document: Json) -> None:
         """The backup is the file as it last was without us."""
         if not self.commands():
             self.backup.unlink(missing_ok=True)
@@ -71,7 +71,7 @@ class HookFile:
             self._write(raw)
         self.backup.unlink(missing_ok=True)
 
-    def _ours(self, group: object) -> list[Document]:
+    def _ours(self, group: object) -> list[Json]:
         hooks = group.get("hooks") if isinstance(group, dict) else None
         return [
             hook
@@ -81,7 +81,7 @@ class HookFile:
             and self._sign in hook["command"]
         ]
 
-    def _replaced(self, groups: list[Any], new: list[Document]) -> list[Any]:
+    def _replaced(self, groups: list[Any], new: list[Json]) -> list[Any]:
         """`groups` with `new` in the place of our first hook, and without our others."""
         kept = []
         for group in groups:
@@ -95,7 +95,7 @@ class HookFile:
             new = []
         return kept
 
-    def _without_ours(self, original: Document) -> Document:
+    def _without_ours(self, original: Json) -> Json:
         """A list or table that held only our entries goes too, unless `original` had it."""
         hooks = dict(self.document.get("hooks", {}))
         for event in self.commands():
@@ -107,7 +107,7 @@ class HookFile:
             del rest["hooks"]
         return rest
 
-    def _render(self, document: Document) -> bytes:
+    def _render(self, document: Json) -> bytes:
         """In the file's own indentation and line ends, so that a diff of it shows only our entries."""
         raw = self._raw or b""
         indent = re.search(rb'\n([ \t]+)"', raw)
@@ -135,7 +135,7 @@ def _read(path: Path) -> bytes | None:
     return raw
 
 
-def _parse(path: Path, raw: bytes | None) -> Document:
+def _parse(path: Path, raw: bytes | None) -> Json:
     try:
         text = (raw or b"").decode("utf-8-sig")
         document = json.loads(text) if text.strip() else {}

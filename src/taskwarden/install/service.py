@@ -11,8 +11,8 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from taskwarden.agents.base import all_agents
 from taskwarden.agents.installer import Check
-from taskwarden.agents.openclaw.config import SELECTORS
 from taskwarden.config.service_env import env_file, saved
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
@@ -22,8 +22,7 @@ from taskwarden.warden import Warden
 # A service inherits nothing from the shell, so what the daemon reads there is written down for it.
 _CARRIED = re.compile(
     r"TASKWARDEN_(?!(TASK|TEAM_TASK|REQUESTER|AUTOSTART)$)\w+|SIGNAL_DIR|TASK_TRACE_DIR|DEFAULT_NOTIFY_USER"
-    r"|PATH|TZ|LANG|LC_ALL|LC_MESSAGES|SSL_CERT_(FILE|DIR)|(?i:(HTTPS?|ALL|NO)_PROXY)"
-    rf"|{'|'.join(SELECTORS)}|OPENCLAW_BIN|CLAUDE_CONFIG_DIR|CODEX_HOME|CLAWTEAM_DATA_DIR",
+    r"|PATH|TZ|LANG|LC_ALL|LC_MESSAGES|SSL_CERT_(FILE|DIR)|(?i:(HTTPS?|ALL|NO)_PROXY)",
     re.ASCII,
 )
 _TASKWARDEN = [sys.executable, "-P", "-m", "taskwarden"]
@@ -239,7 +238,10 @@ def _linger(manager: Systemd | Launchd) -> list[Check]:
 
 def _environment(settings: Settings) -> dict[str, str]:
     """What an earlier setup saved stays, so that a second one from a bare shell loses no credential."""
-    carried = {name: value for name, value in settings.env.items() if _CARRIED.fullmatch(name)}
+    theirs = {name for agent in all_agents(settings) for name in agent.service_variables}
+    carried = {
+        name: value for name, value in settings.env.items() if name in theirs or _CARRIED.fullmatch(name)
+    }
     # The service has another working folder.
     folders = {
         name: settings.path(value) for name, value in carried.items() if value and name.endswith("_DIR")

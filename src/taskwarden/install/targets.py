@@ -1,36 +1,22 @@
 """What `setup` can install."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Protocol, cast
-
-from taskwarden.agents.installer import Check
+from taskwarden.agents.base import agent_named, agents_with
+from taskwarden.agents.installer import Installer
 from taskwarden.config.settings import Settings
-
-if TYPE_CHECKING:
-    from taskwarden.warden import Warden
-
-# The service comes last, so that its daemon starts with what the others have set.
-NAMES = ("claude-code", "codex", "openclaw", "service")
+from taskwarden.core.errors import Refusal
 
 
-class Target(Protocol):
-    """A module of this package. `install` and `remove` return lines that say what they did, or would do."""
-
-    def found(self, settings: Settings) -> bool: ...
-
-    def install(self, settings: Settings, dry_run: bool) -> list[str]: ...
-
-    def remove(self, settings: Settings, dry_run: bool) -> list[str]: ...
-
-    def checks(self, warden: "Warden") -> list[Check]: ...
+def names(settings: Settings) -> list[str]:
+    """The service comes last, so that its daemon starts with what the others have set."""
+    return [*agents_with(settings, "installer"), "service"]
 
 
-def load(name: str) -> Target:
-    return cast(
-        Target,
-        import_module(
-            "taskwarden.install.service"
-            if name == "service"
-            else f"taskwarden.agents.{name.replace('-', '_')}.setup"
-        ),
-    )
+def installer(settings: Settings, name: str) -> Installer:
+    if name == "service":
+        from taskwarden.install import service
+
+        return service
+    agent = agent_named(settings, name)
+    if found := agent and agent.installer():
+        return found
+    raise Refusal(f"{name} has nothing to set up")

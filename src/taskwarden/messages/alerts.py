@@ -1,17 +1,11 @@
 """Every word that an alert says, in English and Chinese."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from taskwarden.notify.message import Tone
-from taskwarden.text.durations import Language
+from taskwarden.core.states import AlertType, AnyAlertType
+from taskwarden.messages.words import Words
 
-
-class Words(NamedTuple):
-    en: str
-    zh: str
-
-    def say(self, language: Language, **values: object) -> str:
-        return (self.zh if language == "zh" else self.en).format(**values)
+Tone = Literal["bad", "warning", "good", "neutral"]
 
 
 class AlertText(NamedTuple):
@@ -31,22 +25,22 @@ _DETAIL = Words("Detail", "详情")
 _LOOK = Words("See where it stands", "查看当前状态")
 _RELAX = Words("Nothing to do. For details", "无需处理。查看详情")
 
-KINDS = {
-    "stale": AlertText(
+TEXTS: dict[AnyAlertType, AlertText] = {
+    AlertType.STALE: AlertText(
         "warning",
         Words("Task stalled", "任务停滞"),
         Words("No activity for {elapsed}.", "已有{elapsed}没有任何动静。"),
         _DETAIL,
         Words("Check whether the agent is stuck", "请确认智能体是否卡住"),
     ),
-    "recovered": AlertText(
+    AlertType.RECOVERED: AlertText(
         "good",
         Words("Task recovered", "任务已恢复"),
         Words("Active again after {elapsed} of silence.", "沉寂{elapsed}后已恢复活动。"),
         _DETAIL,
         _RELAX,
     ),
-    "timeout": AlertText(
+    AlertType.TIMEOUT: AlertText(
         "bad",
         Words("Task timed out", "任务超时"),
         Words("Marked as timed out after {elapsed} without activity.", "{elapsed}没有动静，已标记为超时。"),
@@ -54,7 +48,7 @@ KINDS = {
         Words("Read its report, then run it again if needed", "请查看报告，必要时重新执行"),
         "trace",
     ),
-    "failed": AlertText(
+    AlertType.FAILED: AlertText(
         "bad",
         Words("Task failed", "任务失败"),
         Words("It failed after {elapsed}.", "运行{elapsed}后失败。"),
@@ -62,21 +56,21 @@ KINDS = {
         Words("Fix the cause, then run it again. Its history", "请排除原因后重新执行。查看经过"),
         "trace",
     ),
-    "completed": AlertText(
+    AlertType.COMPLETED: AlertText(
         "good",
         Words("Task completed", "任务完成"),
         Words("It took {elapsed}.", "用时{elapsed}。"),
         Words("Output", "产出"),
         _RELAX,
     ),
-    "cancelled": AlertText(
+    AlertType.CANCELLED: AlertText(
         "neutral",
         Words("Task cancelled", "任务已取消"),
         Words("It was cancelled after {elapsed}.", "运行{elapsed}后被取消。"),
         _CAUSE,
         Words("Start it again if it is still needed. For details", "如仍需要，请重新发起。查看详情"),
     ),
-    "looping": AlertText(
+    AlertType.LOOPING: AlertText(
         "warning",
         Words("Task is looping", "任务陷入循环"),
         Words("It is active, but keeps repeating itself.", "仍有活动，但在不断重复。"),
@@ -84,21 +78,21 @@ KINDS = {
         Words("Redirect or stop the agent. Its calls", "请纠正或停止智能体。查看调用"),
         "trace-summary",
     ),
-    "needs_input": AlertText(
+    AlertType.NEEDS_INPUT: AlertText(
         "warning",
         Words("Task needs your input", "任务等待你的回复"),
         Words("It has waited {elapsed} for an answer.", "已等待回复{elapsed}。"),
         Words("Question", "问题"),
         Words("Answer in the agent's own window. For details", "请在智能体的窗口中回复。查看详情"),
     ),
-    "rate_limited": AlertText(
+    AlertType.RATE_LIMITED: AlertText(
         "warning",
         Words("Task hit a usage limit", "任务触及用量限额"),
         Words("The agent is out of quota.", "智能体的额度已用完。"),
         _CAUSE,
         Words("Wait for the reset, or raise the limit. For details", "请等待重置或提高限额。查看详情"),
     ),
-    "api_error": AlertText(
+    AlertType.API_ERROR: AlertText(
         "bad",
         Words("Task stopped on an API error", "任务因 API 错误中断"),
         Words("The agent stopped {elapsed} ago.", "智能体已于{elapsed}前停止。"),
@@ -107,14 +101,14 @@ KINDS = {
             "Fix the cause, then tell the agent to go on. For details", "请排除原因后让智能体继续。查看详情"
         ),
     ),
-    "progress": AlertText(
+    AlertType.PROGRESS: AlertText(
         "neutral",
         Words("Task progress", "任务进展"),
         Words("Running for {elapsed}.", "已运行{elapsed}。"),
         _DETAIL,
         _RELAX,
     ),
-    "wake_failed": AlertText(
+    AlertType.WAKE_FAILED: AlertText(
         "bad",
         Words("Agent could not be woken", "无法唤醒智能体"),
         Words("The task will not go on by itself.", "任务不会自行继续。"),
@@ -122,7 +116,7 @@ KINDS = {
         Words("Fix the cause, then wake it", "请排除原因后手动唤醒"),
         "wake",
     ),
-    "host_lost": AlertText(
+    AlertType.HOST_LOST: AlertText(
         "bad",
         Words("Host has gone silent", "主机失联"),
         Words("Nothing is watching its tasks.", "其上的任务已无人看护。"),
@@ -130,8 +124,10 @@ KINDS = {
         Words("Check that machine, and run there", "请检查该主机，并在其上运行"),
         "doctor",
     ),
-    "host_back": AlertText("good", Words("Host is back", "主机已恢复"), _NOTHING, _DETAIL, _RELAX, "doctor"),
-    "disk_full": AlertText(
+    AlertType.HOST_BACK: AlertText(
+        "good", Words("Host is back", "主机已恢复"), _NOTHING, _DETAIL, _RELAX, "doctor"
+    ),
+    AlertType.DISK_FULL: AlertText(
         "bad",
         Words("Disk is full", "磁盘已满"),
         _NOTHING,
@@ -139,7 +135,7 @@ KINDS = {
         Words("Free some space, then run", "请腾出空间，然后运行"),
         "doctor",
     ),
-    "report_refused": AlertText(
+    AlertType.REPORT_REFUSED: AlertText(
         "bad",
         Words("Report not stored", "报告未能写入"),
         _NOTHING,
@@ -147,7 +143,7 @@ KINDS = {
         Words("See which task has this id", "请查看这个编号对应的任务"),
         "status",
     ),
-    "test": AlertText(
+    AlertType.TEST: AlertText(
         "good",
         Words("Test message", "测试消息"),
         Words("Alerts can reach you here.", "告警可以送达这里。"),
@@ -157,7 +153,7 @@ KINDS = {
     ),
 }
 OTHER = AlertText("warning", Words("Notice ({type})", "通知（{type}）"), _NOTHING, _DETAIL, _LOOK)
-FOLDED = KINDS["recovered"]._replace(
+FOLDED = TEXTS[AlertType.RECOVERED]._replace(
     title=Words("Task stalled and has recovered", "任务曾停滞，现已恢复"),
     news=Words("It was silent for {elapsed}, and is active again.", "曾有{elapsed}没有动静，现已恢复活动。"),
 )

@@ -1,1 +1,1 @@
-"""Telling people: recipients, message texts and one module per channel."""
+"""Telling people: addressing an alert, wording it, and sending it through each channel."""

@@ -1,13 +1,13 @@
 """Which channels carry an alert, and to whom."""
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from taskwarden.agents.openclaw import config
-from taskwarden.config.notify import Desktop, Notify, table
+from taskwarden.agents.base import all_agents
+from taskwarden.config.channels import DesktopSettings, with_environment
+from taskwarden.config.notify import NotifySettings
 from taskwarden.config.service_env import variable
 from taskwarden.config.settings import Settings
 from taskwarden.core.effects import Alert
@@ -15,9 +15,7 @@ from taskwarden.core.errors import Refusal
 from taskwarden.notify import channels
 from taskwarden.notify.channel import Channel
 from taskwarden.text.clean import line
-from taskwarden.text.recipients import Recipient, open_id_in, parse_requester, parse_target
-
-_MAX_NOTES = 1 << 20
+from taskwarden.text.recipients import Recipient, parse_requester, parse_target
 
 
 class Destination(NamedTuple):
@@ -34,7 +32,7 @@ class Addressing(NamedTuple):
 class Addresser:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.config = settings.section(Notify)
+        self.config = settings.section(NotifySettings)
         self.channels, self.mistakes = channels.configured(settings), channels.mistakes(settings)
 
     @cached_property
@@ -75,27 +73,23 @@ class Addresser:
         yield from inherited
         for target in (alert.default_user, self.default_variable):
             yield from named_by(target)
-        if owner := self._owner(str(alert.extra.get("workspace", ""))):
-            yield owner
+        for agent in all_agents(self.settings):
+            yield from agent.owners(self.settings, alert)
         for target in (str(alert.extra.get("fallback_user", "")), self.config.default_user):
             yield from named_by(target)
 
     def personal(self, recipient: Recipient, shared: Iterable[Channel] = ()) -> Channel | None:
-        """The channel that writes to this recipient. OpenClaw is for those whom none of our own reaches."""
+        """The channel that writes to this recipient."""
         mentioned = any(channel.reaches(recipient) for channel in shared)
         for channel in self.channels.values():
-            if (
-                channel.personal
-                and not (mentioned and channel.name == "openclaw")
-                and channel.reaches(recipient)
-            ):
+            if channel.personal and not (mentioned and channel.last_choice) and channel.reaches(recipient):
                 return channel
         return None
 
     def shared(self) -> list[Channel]:
         """The channels with a fixed audience, less those kept for when others fail."""
         reserved = set(self.config.fallback)
-        if "desktop" in self.channels and table(self.settings, "desktop", Desktop).when != "always":
+        if "desktop" in self.channels and with_environment(self.settings, DesktopSettings).when != "always":
             reserved.add("desktop")
         return [c for c in self.channels.values() if not c.personal and c.name not in reserved]
 
@@ -116,7 +110,7 @@ class Addresser:
 
     def resolve(self, entry: str, to: Recipient | None = None) -> Destination | None:
         """The route that a shared channel's name, or a target, stands for."""
-        if entry in channels.NAMES or entry in self.channels:
+        if entry in self.settings.registry.channels or entry in self.channels:
             channel = self.channels.get(entry)
             return self._destination(channel, to) if channel and not channel.personal else None
         if not (recipient := parse_target(entry)):
@@ -127,17 +121,6 @@ class Addresser:
 
     def _destination(self, channel: Channel, to: Recipient | None) -> Destination:
         return Destination(channel.name, to if to and channel.reaches(to) else None)
-
-    def _owner(self, workspace: str) -> Recipient | None:
-        """The open_id in the USER.md of OpenClaw's workspace."""
-        path = self.config.user_file or os.path.join(workspace or config.workspace(self.settings), "USER.md")
-        try:
-            with open(
-                self.settings.path(path, self.settings.home), encoding="utf-8", errors="replace"
-            ) as notes:
-                return open_id_in(notes.read(_MAX_NOTES))
-        except (OSError, ValueError):
-            return None
 
 
 def named_by(notify_user: str, requester: str = "") -> list[Recipient]:

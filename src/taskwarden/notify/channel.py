@@ -1,14 +1,14 @@
 """What every channel offers, and the ways in which sending fails.
 
-A channel is a module in `notify/channels/` with a subclass of `Channel` and a function
-`configured(settings)` that gives one, several or None. Every `watchdog` calls it, so it does no slow work and
-the module imports nothing heavy until it sends. Wording, pacing, merging and retrying are done for it.
+Wording, throttling, merging and retrying are done for a channel.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from typing import ClassVar
 
+from taskwarden.config.channels import ChannelSettings
+from taskwarden.config.settings import Settings
 from taskwarden.notify.message import Message
 from taskwarden.text.recipients import Recipient
 
@@ -43,15 +43,17 @@ class Unreachable(Undelivered):
 
 
 class Channel(ABC):
-    name: str
+    name = ""  # its name in the registry, unless it sets another
     # A personal channel writes to the alert's recipient; a shared one has a fixed audience.
     personal: ClassVar[bool] = False
+    # It writes only to those whom no other channel reaches, not even by a mention in a group.
+    last_choice: ClassVar[bool] = False
     # At most `burst` messages leave at once, then one every `gap` seconds.
     burst: ClassVar[int] = 3
     gap: ClassVar[float] = 1.0
     # Whether alerts that queue up may leave as one message.
     merges: ClassVar[bool] = True
-    # Whether the far end may read tags or Markdown in the text, which is then made inert.
+    # Whether the far end may read tags or Markdown in the text, which is then escaped.
     markup: ClassVar[bool] = True
     # The most that `Message.text` may weigh.
     max_bytes: ClassVar[int] = 3500
@@ -60,6 +62,19 @@ class Channel(ABC):
     events: Collection[str] | None = None
     # Struck out of every error before it is stored or shown.
     secrets: Collection[str] = ()
+
+    @classmethod
+    def settings_class(cls) -> type[ChannelSettings] | None:
+        """What describes [notify.NAME] in config.toml."""
+        return None
+
+    @classmethod
+    @abstractmethod
+    def configured(cls, settings: Settings) -> list["Channel"]:
+        """One, several or none. A Refusal says what is wrong with its settings.
+
+        Every `watchdog` calls this, so it does no slow work, and imports nothing heavy.
+        """
 
     def reaches(self, recipient: Recipient) -> bool:
         """Whether this channel can write to the recipient or, if it is shared, mention them."""

@@ -4,15 +4,15 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from taskwarden.core.effects import Alert
-from taskwarden.store.outbox import PEOPLE, Row
+from taskwarden.core.effects import PEOPLE, Alert
+from taskwarden.store.outbox import Row
 from taskwarden.text.recipients import Recipient
 
 
 class Delivery(NamedTuple):
     alert: Alert
     to: Recipient | None = None
-    # The id of the row that was routed. All parcels of one alert share it.
+    # The id of the row that was addressed. All deliveries of one alert share it.
     origin: str = ""
     # A fallback: whom or what it should have reached.
     meant_for: str = ""

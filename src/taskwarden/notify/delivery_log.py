@@ -3,21 +3,22 @@
 from datetime import tzinfo
 from typing import Any
 
-from taskwarden.core.effects import Alert
+from taskwarden.core.effects import PEOPLE, Alert
 from taskwarden.core.errors import Refusal
-from taskwarden.notify import channels, dispatch
+from taskwarden.core.states import AlertType
+from taskwarden.notify import dispatch
 from taskwarden.notify.addressing import Addresser, Destination
 from taskwarden.notify.delivery import Delivery, delivery_of
 from taskwarden.notify.sender import Sender, exclusive
 from taskwarden.store import deliveries
-from taskwarden.store.outbox import PEOPLE, Outbox, Row, new_id
+from taskwarden.store.outbox import Outbox, Row, new_id
 from taskwarden.text.clean import line
-from taskwarden.text.durations import iso
+from taskwarden.text.dates import iso
 from taskwarden.text.recipients import require_target
 from taskwarden.warden import Warden
 
 # What a row's status is called, so that it is not taken for a task's.
-STATUSES = {"pending": "pending", "sent": "sent", "failed": "undelivered", "merged": "merged"}
+SHOWN_AS = {"pending": "pending", "sent": "sent", "failed": "undelivered", "merged": "merged"}
 NO_CHANNEL = "add a channel such as [notify.feishu_webhook] to config.toml, or set TASKWARDEN_WEBHOOK_URL"
 
 
@@ -31,7 +32,7 @@ def entry(row: Row, zone: tzinfo | None) -> dict[str, Any]:
         "goal": delivery.alert.goal if delivery else "",
         "channel": row.lane if routed else None,
         "recipient": (row.target if routed else delivery and delivery.alert.notify_user) or None,
-        "status": STATUSES[row.status],
+        "status": SHOWN_AS[row.status],
         "attempts": row.attempts,
         "error": row.error or None,
         "created_at": iso(row.created_at, zone),
@@ -43,7 +44,7 @@ def entry(row: Row, zone: tzinfo | None) -> dict[str, Any]:
 def siblings(outbox: Outbox, row: Row) -> list[Row]:
     """Every row of this row's alert."""
     delivery = delivery_of(row)
-    return deliveries.routed_from(outbox, row, delivery.origin) if delivery else [row]
+    return deliveries.rows_of_alert(outbox, row, delivery.origin) if delivery else [row]
 
 
 def failures(outbox: Outbox, task_id: str | None = None, limit: int | None = None) -> list[Row]:
@@ -67,7 +68,7 @@ def retry(warden: Warden, ids: list[str], task_id: str | None = None) -> list[Ro
     for row in rows:
         if row.status == "failed" or row.lane not in (PEOPLE, *addresser.channels):
             with exclusive(warden):
-                dispatch.route_again(outbox, row)
+                dispatch.address_again(outbox, row)
     for channel in addresser.channels.values():
         Sender(warden, addresser, channel).reopen()
     return rows
@@ -84,7 +85,7 @@ def _unsent(outbox: Outbox, row_id: str) -> Row:
 def test(warden: Warden, target: str | None) -> list[dict[str, Any]]:
     """Send a test message to the target, or everywhere that an alert could go."""
     addresser = Addresser(warden.settings)
-    alert = Alert("test", "test", "", "taskwarden", warden.now())
+    alert = Alert(AlertType.TEST, "test", "", "taskwarden", warden.now())
     results = (
         []
         if target
@@ -102,19 +103,21 @@ def _result(destination: Destination, failure: object) -> dict[str, Any]:
     return {
         "channel": destination.channel,
         "recipient": destination.to and str(destination.to),
-        "status": STATUSES["failed" if failure else "sent"],
+        "status": SHOWN_AS["failed" if failure else "sent"],
         "error": failure and str(failure),
     }
 
 
 def _destination_for(addresser: Addresser, target: str) -> Destination:
     name = target.strip().lower().replace("-", "_")
-    if name in channels.NAMES or name in addresser.channels:
+    if name in addresser.settings.registry.channels or name in addresser.channels:
         if not (channel := addresser.channels.get(name)):
             raise Refusal(addresser.mistakes.get(name) or f"The channel {name} is not configured")
         if not channel.personal:
             return Destination(name)
-        if to := next(filter(channel.reaches, addresser.recipients(Alert("test", "", "", "", 0))), None):
+        if to := next(
+            filter(channel.reaches, addresser.recipients(Alert(AlertType.TEST, "", "", "", 0))), None
+        ):
             return Destination(name, to)
         raise Refusal(f"No default recipient is on {name}: give a target, such as user:ou_ID")
     try:

@@ -4,10 +4,11 @@ import logging
 from collections.abc import Iterator
 from contextlib import suppress
 
+from taskwarden.core.effects import PEOPLE
 from taskwarden.notify.addressing import Addresser, Destination, named_by
 from taskwarden.notify.delivery import Delivery, delivery_of
-from taskwarden.store import deliveries, tasks
-from taskwarden.store.outbox import DAMAGED, PEOPLE, NewRow, Outbox, Row
+from taskwarden.store import deliveries, task_body, tasks
+from taskwarden.store.outbox import DAMAGED, NewRow, Outbox, Row
 from taskwarden.text.recipients import Recipient
 
 log = logging.getLogger("taskwarden")
@@ -15,7 +16,7 @@ log = logging.getLogger("taskwarden")
 _MAX_ANCESTORS = 50
 
 
-def route(outbox: Outbox, addresser: Addresser, row: Row, *, may_pass: bool) -> bool:
+def address(outbox: Outbox, addresser: Addresser, row: Row, *, may_pass: bool) -> bool:
     """Settle a `people` row, and return whether it is settled.
 
     If someone would be left untold, it stays in the log as undelivered or, with `may_pass`, waits for a
@@ -26,8 +27,8 @@ def route(outbox: Outbox, addresser: Addresser, row: Row, *, may_pass: bool) -> 
     plan = addresser.plan(delivery.alert, inherited(outbox, delivery.alert.task_id))
     if plan.miss and may_pass:
         return False
-    # A second routing must not repeat what the first delivered.
-    earlier = deliveries.routed_from(outbox, row, delivery.origin) if delivery.origin != row.id else []
+    # A second addressing must not repeat what the first delivered.
+    earlier = deliveries.rows_of_alert(outbox, row, delivery.origin) if delivery.origin != row.id else []
     for destination in plan.destinations:
         if not _taken(earlier, destination, addresser):
             instead = delivery.alert.notify_user if plan.miss and destination.to else ""
@@ -43,7 +44,7 @@ def give_up(outbox: Outbox, addresser: Addresser, row: Row, delivery: Delivery, 
     """Record the failure, and try the next fallback or, if the alert has reached nobody, a last resort."""
     outbox.finish(row, "failed", reason)
     log.info("Gave up on the %s alert of %s (%s): %s", row.type, row.task_id, row.lane, reason)
-    others = deliveries.routed_from(outbox, row, delivery.origin)
+    others = deliveries.rows_of_alert(outbox, row, delivery.origin)
     meant_for = delivery.meant_for or (
         delivery.alert.notify_user if row.lane == PEOPLE else row.target or row.lane
     )
@@ -60,10 +61,10 @@ def give_up(outbox: Outbox, addresser: Addresser, row: Row, delivery: Delivery, 
                 return
 
 
-def route_again(outbox: Outbox, row: Row) -> None:
-    """Replace the failed rows of this row's alert by a fresh routing, under today's settings."""
+def address_again(outbox: Outbox, row: Row) -> None:
+    """Replace the failed rows of this row's alert by a fresh addressing, under today's settings."""
     delivery = delivery_of(row)
-    rows = deliveries.routed_from(outbox, row, delivery.origin) if delivery else []
+    rows = deliveries.rows_of_alert(outbox, row, delivery.origin) if delivery else []
     # The row is gone from the list if the retry of a sibling has seen to it.
     if delivery and any(other.id == row.id for other in rows):
         for other in rows:
@@ -88,7 +89,7 @@ def open_delivery(outbox: Outbox, row: Row) -> Delivery | None:
 
 def inherited(outbox: Outbox, task_id: str) -> Iterator[Recipient]:
     """Whom the task's ancestors name. A nested subagent's own requester is only another agent."""
-    with suppress(tasks.BadRow):
+    with suppress(task_body.BadRow):
         task = tasks.load(outbox.db, task_id)
         for _ in range(_MAX_ANCESTORS):
             if not (task and task.parent_id and (task := tasks.load(outbox.db, task.parent_id))):

@@ -2,11 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
+from taskwarden.messages.alerts import Tone
 from taskwarden.text.recipients import Recipient
-
-Tone = Literal["bad", "warning", "good", "neutral"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from datetime import datetime, timedelta, timezone
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from taskwarden.notify import dispatch
 from taskwarden.notify.addressing import Addresser, Destination
@@ -17,8 +17,10 @@ from taskwarden.notify.throttle import Throttling
 from taskwarden.notify.wording import Writer
 from taskwarden.store import deliveries
 from taskwarden.store.ledger import Ledger
+from taskwarden.store.memos import Memo
 from taskwarden.store.outbox import Row, new_id
-from taskwarden.text.clean import line, mask
+from taskwarden.text.clean import line
+from taskwarden.text.secrets import mask
 from taskwarden.warden import Warden
 
 log = logging.getLogger("taskwarden")
@@ -41,7 +43,7 @@ class Batch(NamedTuple):
 
 @contextmanager
 def exclusive(warden: Warden) -> Iterator[Ledger]:
-    """A transaction in which no other process routes or chooses messages."""
+    """A transaction in which no other process addresses or chooses messages."""
     with warden.ledger() as ledger:
         ledger.db.lock("notify")
         yield ledger
@@ -74,7 +76,7 @@ class Sender:
             return 0 if not self.throttling.down and (again or others) else None
 
     def send_now(self, delivery: Delivery) -> Undelivered | None:
-        """One try, whatever is waiting or has failed before, but within the channel's pace."""
+        """One try, whatever is waiting or has failed before, but within the channel's rate limit."""
         channel, outbox = self.channel, self.outbox
         with self.throttled():
             wait = self.throttling.answered().ready_at(channel.burst, channel.gap) - self.throttling.at
@@ -96,14 +98,14 @@ class Sender:
 
     @contextmanager
     def throttled(self) -> Iterator[None]:
-        """A transaction in which `self.pace` may be read and replaced."""
-        key = f"pace {self.channel.name}"
+        """A transaction in which `self.throttling` may be read and replaced."""
+        memo = Memo[dict[str, Any]](f"pace {self.channel.name}")
         with exclusive(self.warden) as ledger:
-            stored = Throttling(**ledger.recall(key) or {})
+            stored = Throttling(**ledger.recall(memo) or {})
             self.throttling = before = stored.seen_at(self.outbox.now())
             yield
             if self.throttling != before or stored.at > before.at:
-                ledger.remember(key, asdict(self.throttling))
+                ledger.remember(memo, asdict(self.throttling))
 
     def _take(self, task_id: str | None) -> Batch | None:
         outbox, channel = self.outbox, self.channel
@@ -112,7 +114,7 @@ class Sender:
         if not (head := deliveries.head(outbox, channel.name, task_id)):
             return None
         rows = deliveries.companions(outbox, head, same_target=channel.personal) if channel.merges else [head]
-        # While the pace allows it, each alert gets a full message of its own.
+        # While the rate limit allows it, each alert gets a full message of its own.
         if not head.batch and len(rows) <= self.throttling.room(channel.burst, channel.gap):
             rows = [head]
         opened = [(row, delivery) for row in rows if (delivery := dispatch.open_delivery(outbox, row))]

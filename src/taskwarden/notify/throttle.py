@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from taskwarden.store.outbox import backoff
+from taskwarden.core.backoff import backoff
 
 # One failure may be the message's own. This many in a row mean that the channel is down.
 _OUTAGE = 3
@@ -48,5 +48,5 @@ class Throttling:
 
     def failed(self, asked: float) -> "Throttling":
         failures = self.failures + 1
-        hold = min(backoff(failures - _OUTAGE + 1), _LONGEST_HOLD) if failures >= _OUTAGE else 0
+        hold = backoff(failures - _OUTAGE + 1, most=_LONGEST_HOLD) if failures >= _OUTAGE else 0
         return replace(self, failures=failures, held_until=self.at + max(hold, min(asked, _LONGEST_ASKED)))

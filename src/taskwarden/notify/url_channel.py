@@ -3,15 +3,15 @@
 import time
 from collections.abc import Callable
 
-from taskwarden.config.notify import Hook, SignedHook
+from taskwarden.config.channels import SignedUrlSettings, UrlSettings
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel
 
 
 class UrlChannel(Channel):
-    def __init__(self, config: Hook, clock: Callable[[], float] = time.time) -> None:
+    def __init__(self, config: UrlSettings, clock: Callable[[], float] = time.time) -> None:
         self._url = config.url
-        self._secret = config.secret if isinstance(config, SignedHook) else ""
+        self._secret = config.secret if isinstance(config, SignedUrlSettings) else ""
         self._clock = clock
         self.events = config.events
         self.secrets = (self._url, self._secret)

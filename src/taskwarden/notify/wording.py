@@ -11,13 +11,18 @@ from datetime import datetime, tzinfo
 from typing import get_args
 
 from taskwarden.core.effects import Alert
+from taskwarden.core.states import AlertType
 from taskwarden.messages import alerts
+from taskwarden.messages.alerts import Tone
+from taskwarden.messages.words import Language
 from taskwarden.notify.channel import Channel
 from taskwarden.notify.delivery import Delivery
 from taskwarden.notify.escape import escape, shorten
-from taskwarden.notify.message import Message, Tone
-from taskwarden.text.clean import line, mask, plain
-from taskwarden.text.durations import Language, iso, span
+from taskwarden.notify.message import Message
+from taskwarden.text.clean import line, plain
+from taskwarden.text.dates import iso
+from taskwarden.text.durations import span
+from taskwarden.text.secrets import mask
 
 # Robots that filter by keyword can be given this one.
 _SIGN = "[taskwarden]"
@@ -93,13 +98,13 @@ class Writer:
         )
 
     def _body(self, delivery: Delivery) -> str:
-        alert, kind, say = delivery.alert, _kind(delivery), self._say
+        alert, kind = delivery.alert, _kind(delivery)
         news = kind.news.say(self.language, elapsed=span(alert.elapsed, self.language))
         agent = f" ({line(alert.agent, 40)})" if alert.agent and not delivery.minimal else ""
-        task_id = "" if alert.type == "test" else line(alert.task_id, 200)
-        task = self._field(say(alerts.TASK), task_id and task_id + agent)
+        task_id = "" if alert.type == AlertType.TEST else line(alert.task_id, 200)
+        task = self._field(alerts.TASK.say(self.language), task_id and task_id + agent)
         if delivery.minimal:
-            return "\n".join(filter(None, (news, task, say(alerts.WITHHELD))))
+            return "\n".join(filter(None, (news, task, alerts.WITHHELD.say(self.language))))
         own = self._own(alert, "text")
         related = alerts.RELATED.say(self.language, count=len(alert.related))
         meant_for = "" if delivery.meant_for == str(delivery.to) else delivery.meant_for
@@ -107,14 +112,20 @@ class Writer:
             own or news,
             task,
             self._field(
-                say(alerts.STEPS), f"{alert.steps_done}/{alert.steps_total}" if alert.steps_total else ""
+                alerts.STEPS.say(self.language),
+                f"{alert.steps_done}/{alert.steps_total}" if alert.steps_total else "",
             ),
-            self._field(say(alerts.LAST_STEP), line(alert.last_step, 120)),
-            self._field(say(alerts.LAST_TOOL), line(alert.last_tool, 120)),
-            self._field(say(alerts.RESETS), self._time(alert.until) if alert.type == "rate_limited" else ""),
-            self._field(say(alerts.TIME), self._time(alert.at)),
-            self._field(say(alerts.MEANT_FOR), line(meant_for, 120)),
-            self._field(say(kind.detail), "" if alert.detail in own else _excerpt(alert.detail)),
+            self._field(alerts.LAST_STEP.say(self.language), line(alert.last_step, 120)),
+            self._field(alerts.LAST_TOOL.say(self.language), line(alert.last_tool, 120)),
+            self._field(
+                alerts.RESETS.say(self.language),
+                self._time(alert.until) if alert.type == AlertType.RATE_LIMITED else "",
+            ),
+            self._field(alerts.TIME.say(self.language), self._time(alert.at)),
+            self._field(alerts.MEANT_FOR.say(self.language), line(meant_for, 120)),
+            self._field(
+                kind.detail.say(self.language), "" if alert.detail in own else _excerpt(alert.detail)
+            ),
             self._field(related, ", ".join(line(task_id, 200) for task_id in alert.related)),
         )
         return "\n".join(filter(None, lines))
@@ -129,7 +140,7 @@ class Writer:
             words = [kind.command, *["--"][: alert.task_id.startswith("-")], alert.task_id]
         else:
             words = ["list"]
-        return self._field(self._say(kind.advice), plain(shlex.join(["taskwarden", *words])))
+        return self._field(kind.advice.say(self.language), plain(shlex.join(["taskwarden", *words])))
 
     def _entry(self, delivery: Delivery) -> str:
         """An alert as one line of a digest."""
@@ -150,16 +161,13 @@ class Writer:
 
     @property
     def _digest_advice(self) -> str:
-        return self._say(alerts.DIGEST_ADVICE)
+        return alerts.DIGEST_ADVICE.say(self.language)
 
     def _own(self, alert: Alert, key: str) -> str:
         text = alert.extra.get(key)
         if isinstance(text, Mapping):
             text = text.get(self.language) or next(iter(text.values()), "")
         return mask(plain(text)).strip() if isinstance(text, str) else ""
-
-    def _say(self, words: alerts.Words) -> str:
-        return words.say(self.language)
 
     def _field(self, label: str, value: str) -> str:
         return value and alerts.FIELD.say(self.language, label=label, value=value)
@@ -172,7 +180,7 @@ class Writer:
 
 
 def _kind(delivery: Delivery) -> alerts.AlertText:
-    return alerts.FOLDED if delivery.folded else alerts.KINDS.get(delivery.alert.type, alerts.OTHER)
+    return alerts.FOLDED if delivery.folded else alerts.TEXTS.get(delivery.alert.type, alerts.OTHER)
 
 
 def _tone(delivery: Delivery) -> Tone:

@@ -1,10 +1,11 @@
-"""One step of delivery for the daemon, `run` and `watchdog`: route new alerts, or send one message."""
+"""The lane worker for people: it addresses new alerts, or sends one message."""
 
+from taskwarden.core.effects import PEOPLE
 from taskwarden.notify import dispatch
 from taskwarden.notify.addressing import Addresser
 from taskwarden.notify.sender import Sender, exclusive
 from taskwarden.store import deliveries, hosts
-from taskwarden.store.outbox import PEOPLE, Row
+from taskwarden.store.outbox import Row
 from taskwarden.system import daemon_contact
 from taskwarden.warden import Warden
 
@@ -20,7 +21,7 @@ def step(warden: Warden, lane: str, task_id: str | None = None) -> float | None:
     if lane == PEOPLE:
         with exclusive(warden):
             settled = [
-                dispatch.route(outbox, addresser, row, may_pass=_others_will_look(warden, row, task_id))
+                dispatch.address(outbox, addresser, row, may_pass=_others_will_look(warden, row, task_id))
                 for row in outbox.due(PEOPLE, _BATCH, task_id)
             ]
         return 0 if any(settled) else None

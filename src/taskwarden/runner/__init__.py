@@ -1,0 +1,1 @@
+"""Running a command under supervision, for `run` and for a team's attempts."""

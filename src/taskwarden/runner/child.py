@@ -13,7 +13,8 @@ from contextlib import suppress
 import psutil
 
 from taskwarden.runner.terminal import Terminal, write_all
-from taskwarden.text.clean import mask, plain
+from taskwarden.text.clean import plain
+from taskwarden.text.secrets import mask
 
 TAIL_CHARS = 4000
 # Far more than is kept, so that a secret which begins before the tail is still recognised.

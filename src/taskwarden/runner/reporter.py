@@ -1,4 +1,4 @@
-"""A supervisor's line to its task, which holds while the store cannot be used."""
+"""Reporting a supervised command's events, and keeping them while the store cannot be used."""
 
 import math
 import os
@@ -8,7 +8,8 @@ from contextlib import suppress
 from taskwarden.core import deadlines, rules
 from taskwarden.core.errors import Refusal, Unavailable
 from taskwarden.core.events import Event, Open
-from taskwarden.core.task import BUSY, Task
+from taskwarden.core.states import Status
+from taskwarden.core.task import Task
 from taskwarden.daemon.other_hosts import BEAT
 from taskwarden.store import hosts, spool
 from taskwarden.system import daemon_contact, processes
@@ -114,7 +115,9 @@ class Reporter:
             self.task, self._outage, self._opened = stored, None, True
             self._vouch(now)
             due_at = deadlines.due(self.task, self.policy)
-            due = (due_at is not None and due_at <= now) or self._overdue(now)
+            due = (due_at is not None and due_at <= now) or deadlines.past_timeout(
+                self.task, now, self.policy
+            )
             if judge and due and self._could_hear(now, self.policy.stale_after):
                 with self._warden.ledger() as ledger:
                     if self._warden.now() - now < HELD_UP:  # or reports may be queued behind us
@@ -134,19 +137,14 @@ class Reporter:
     def _could_hear(self, now: float, seconds: float) -> bool:
         return now - self._deaf_at > seconds
 
-    def _overdue(self, now: float) -> bool:
-        return (
-            self.task.running
-            and self.task.state in BUSY
-            and deadlines.deadlines(self.task, self.policy)[1] <= now
-        )
-
     def timed_out(self, now: float) -> bool:
         """Only when we are sure: a report that we could not read may say that all is well."""
-        if self.task.status == "timeout":
+        if self.task.status == Status.TIMEOUT:
             return True
         sure = self._could_hear(now, self.policy.timeout_after) and self._warden.now() - now < HELD_UP
-        if not (sure and self._overdue(now)) or (not self.online and self._news_waits()):
+        if not (sure and deadlines.past_timeout(self.task, now, self.policy)) or (
+            not self.online and self._news_waits()
+        ):
             return False
         if not self.online and self._retry_at < math.inf:  # the store may be back, with news from the spool
             self._retry_at = 0

@@ -8,11 +8,15 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from taskwarden.core import deadlines
+from taskwarden.core.backoff import backoff
 from taskwarden.core.errors import Refusal
 from taskwarden.core.events import Activity, Amend, End, Open, Rest, Slept, Throttle, Wait
-from taskwarden.core.result import say
-from taskwarden.core.task import Status, Task
+from taskwarden.core.links import TaskLink
+from taskwarden.core.states import State, Status
+from taskwarden.core.task import Task
 from taskwarden.daemon.workers import LaneWorkers
+from taskwarden.messages import tasks as messages
 from taskwarden.runner.child import Child, end_group
 from taskwarden.runner.reporter import HELD_UP, Reporter
 from taskwarden.system import processes
@@ -21,7 +25,7 @@ from taskwarden.warden import Warden
 
 TIMEOUT_EXIT = 124
 MAX_RETRIES = 100
-MAX_BACKOFF = 60
+_LONGEST_PAUSE = 60
 _POLL = 0.25
 _FLUSH_SECONDS = 10
 # A command that outlives one of these by a moment has taken it as a request, to reload or to dump its state.
@@ -43,9 +47,15 @@ class Job(NamedTuple):
 class Outcome(NamedTuple):
     status: Status
     code: int  # as a shell gives it: 124 for a timeout, 127 if not found, 128 + N for signal N
-    output: str  # the cause, if it failed, and the tail of what it printed
+    cause: str  # in our words, if it failed by itself
+    said: str  # its last API error, and the tail of what it printed
     exit_code: int | None = None
     signal: str | None = None
+    resets_at: float | None = None  # when the rate limit that ended it lifts, if one did
+
+    @property
+    def output(self) -> str:
+        return "\n".join(filter(None, (self.cause, self.said)))
 
 
 class Supervisor:
@@ -101,18 +111,23 @@ class Supervisor:
         with suppress(OSError):  # only a file can be read again
             start = os.lseek(0, 0, os.SEEK_CUR) if self._job.attached else None
         outcome = self._attempt()
-        while outcome.status in ("failed", "timeout") and attempt <= self._job.retries and self._may_go_on():
+        while (
+            outcome.status in (Status.FAILED, Status.TIMEOUT)
+            and attempt <= self._job.retries
+            and self._may_go_on()
+        ):
             if not self._back_off(attempt, outcome):
                 if not self._signalled or self._signalled == signal.SIGINT:
-                    outcome = outcome._replace(status="cancelled")
+                    outcome = outcome._replace(status=Status.CANCELLED)
                 break
             attempt += 1
             if start is not None:
                 os.lseek(0, start, os.SEEK_SET)
             outcome = self._attempt()
-        status, _, output, exit_code, name = outcome
-        exited = status == "failed" and not name
+        status, output, exit_code, name = outcome.status, outcome.output, outcome.exit_code, outcome.signal
+        exited = status == Status.FAILED and not name
         if exited and self._job.resets_at and (resets_at := self._job.resets_at(output)):
+            outcome = outcome._replace(resets_at=resets_at)
             # People hear of the limit, and so not of the failure too.
             reason = line(output.splitlines()[-1], 300)
             self._reporter.report(Throttle(self._id, self._warden.now(), reason, resets_at))
@@ -127,12 +142,12 @@ class Supervisor:
         return self.task.running and not self._signalled and not self._stop.is_set()
 
     def _back_off(self, attempt: int, outcome: Outcome) -> bool:
-        now, delay = self._warden.now(), min(2 ** (attempt - 1), MAX_BACKOFF)
-        why = say("silent", self._language) if outcome.status == "timeout" else outcome.output
-        reason = say("retry", self._language, attempt=attempt, attempts=self._job.retries + 1, why=why)
+        now, delay = self._warden.now(), backoff(attempt, most=_LONGEST_PAUSE)
+        why = messages.SILENT.say(self._language) if outcome.status == Status.TIMEOUT else outcome.output
+        reason = messages.RETRY.say(self._language, attempt=attempt, attempts=self._job.retries + 1, why=why)
         self._reporter.report(Wait(self._id, now, reason, now + delay, restart=True))
         deadline = time.monotonic() + delay
-        while self._may_go_on() and (time.monotonic() < deadline or self.task.state == "paused"):
+        while self._may_go_on() and (time.monotonic() < deadline or self.task.state == State.PAUSED):
             self._stop.wait(_POLL)
             self._look()
         self._reporter.report(Activity(self._id, self._warden.now()))
@@ -154,8 +169,8 @@ class Supervisor:
             )
         except OSError as error:
             code = 127 if isinstance(error, FileNotFoundError) else 126
-            cause = say("unstartable", self._language, program=job.command[0], why=error.strerror)
-            return Outcome("failed", code, cause, code)
+            cause = messages.UNSTARTABLE.say(self._language, program=job.command[0], why=error.strerror)
+            return Outcome(Status.FAILED, code, cause, "", code)
         self._child, self._heard_at = child, 0
         try:
             if self._signalled:  # it came while the command was being started
@@ -163,11 +178,11 @@ class Supervisor:
             pid, started = processes.identify(child.process.pid)
             now = self._warden.now()
             self._reporter.report(
-                Amend(self._id, now, links={"child_pid": str(pid), "child_started": started})
+                Amend(self._id, now, links={TaskLink.CHILD_PID: str(pid), TaskLink.CHILD_STARTED: started})
             )
             self._reporter.report(Activity(self._id, now, passive=True))
             verdict = self._watch(child)
-            if verdict == "timeout":
+            if verdict == Status.TIMEOUT:
                 self._reporter.report(Amend(self._id, self._warden.now(), stopping=True))
             if verdict:
                 end_group(pid, job.kill_after)
@@ -196,22 +211,22 @@ class Supervisor:
             looked_at = now
             self._report_output(child, now, pace)
             self._look()
-            if self._stop.is_set() or self.task.status == "cancelled":
-                return "cancelled"
-            # A command that has reported its own result may still hang on its way out.
-            result = self.task.result
-            lingers = result and now - max(result.at, child.spoke_at) >= policy.timeout_after
+            if self._stop.is_set() or self.task.status == Status.CANCELLED:
+                return Status.CANCELLED
+            lingers = deadlines.lingers(self.task, child.spoke_at, now, policy)
             if lingers or (self._reporter.timed_out(now) and not self._unreported(child)):
-                return "timeout"
+                return Status.TIMEOUT
         return None
 
     def _unreported(self, child: Child) -> bool:
         # An agent's screen is redrawn even while it hangs, so once its hooks report, only they count.
-        screen_only = child.terminal is not None and "session_id" in self.task.links
-        return child.spoke_at != self._heard_at and not screen_only and self.task.status != "timeout"
+        screen_only = child.terminal is not None and TaskLink.SESSION_ID in self.task.links
+        return child.spoke_at != self._heard_at and not screen_only and self.task.status != Status.TIMEOUT
 
     def _report_output(self, child: Child, now: float, pace: float) -> None:
-        if self._unreported(child) and (abs(now - self._reported_at) >= pace or self.task.state == "stalled"):
+        if self._unreported(child) and (
+            abs(now - self._reported_at) >= pace or self.task.state == State.STALLED
+        ):
             self._reported_at, self._heard_at = now, child.spoke_at
             self._reporter.report(Activity(self._id, self._heard_at, passive=True))
 
@@ -228,16 +243,29 @@ class Supervisor:
         exit_code, shell_code = (code, code) if code >= 0 else (None, 128 - code)
         if verdict:
             return Outcome(
-                verdict, TIMEOUT_EXIT if verdict == "timeout" else shell_code or 1, tail, exit_code, name
+                verdict,
+                TIMEOUT_EXIT if verdict == Status.TIMEOUT else shell_code or 1,
+                "",
+                tail,
+                exit_code,
+                name,
             )
         by_hand = self._signalled == signal.SIGINT or (child.terminal is not None and shell_code == 130)
-        cause = say("signal", self._language, signal=name) if name else say("exit", self._language, code=code)
+        cause = (
+            messages.SIGNAL.say(self._language, signal=name)
+            if name
+            else messages.EXIT.say(self._language, code=code)
+        )
         if self._signalled and code == 0:
-            cause = say("signal", self._language, signal=signal.Signals(self._signalled).name)
+            cause = messages.SIGNAL.say(self._language, signal=signal.Signals(self._signalled).name)
         elif code == 0 and not self.task.fault:
-            return Outcome("completed", 0, tail or self.task.reply or say("no_output", self._language), 0)
-        output = "\n".join(filter(None, (cause, self.task.fault, tail)))
-        return Outcome("cancelled" if by_hand else "failed", shell_code, output, exit_code, name)
+            return Outcome(
+                Status.COMPLETED, 0, "", tail or self.task.reply or messages.NO_OUTPUT.say(self._language), 0
+            )
+        said = "\n".join(filter(None, (self.task.fault, tail)))
+        return Outcome(
+            Status.CANCELLED if by_hand else Status.FAILED, shell_code, cause, said, exit_code, name
+        )
 
     def _finish(self) -> None:
         deadline = time.monotonic() + _FLUSH_SECONDS

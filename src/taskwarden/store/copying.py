@@ -1,11 +1,11 @@
-"""Deleting old tasks, and copying the store."""
+"""Copying the store: a backup, or a move to PostgreSQL."""
 
 import os
 from contextlib import closing, suppress
 from typing import Any
 
 from taskwarden.core.errors import Refusal
-from taskwarden.store import tasks
+from taskwarden.store import task_body, tasks
 from taskwarden.store.search import index
 from taskwarden.store.sql import schema
 from taskwarden.store.sql.database import Database
@@ -20,40 +20,6 @@ _TABLES = {
     "outbox": "id",
     "memos": "key",
 }
-
-
-def cleanup(db: Database, ended_before: float, *, keep_results: bool) -> int:
-    """Delete tasks that ended before then, or only their tool calls and prompts. Returns how many."""
-    cleaned = 0
-    old = [task_id for (task_id,) in db.execute("SELECT id FROM tasks WHERE ended_at <= ?", (ended_before,))]
-    # In batches, so that reporting agents never wait long for the store.
-    for start in range(0, len(old), _BATCH):
-        with db.transaction():
-            for task_id in old[start : start + _BATCH]:
-                # Asked again under the lock: activity may have reopened it.
-                sql = f"SELECT id, body FROM tasks WHERE id = ? AND ended_at <= ?{db.for_update}"
-                if not (rows := db.execute(sql, (task_id, ended_before))):
-                    continue
-                if keep_results:
-                    sql = "DELETE FROM events WHERE task_id = ? AND kind IN ('tool_call', 'prompt')"
-                    if db.execute(sql, (task_id,)).rowcount:
-                        cleaned += 1
-                        for task in tasks.readable(rows):
-                            index.index(db, task)
-                else:
-                    db.execute(
-                        "DELETE FROM memos WHERE key IN (?, ?)", (f"session:{task_id}", f"damaged {task_id}")
-                    )
-                    cleaned += db.execute("DELETE FROM tasks WHERE id = ?", (task_id,)).rowcount
-    if not keep_results:
-        # Beside an undelivered alert, these rows keep a retry from repeating what did arrive.
-        db.execute(
-            "DELETE FROM outbox WHERE status IN ('sent', 'merged') AND finished_at <= ? AND NOT EXISTS"
-            " (SELECT 1 FROM outbox other WHERE other.task_id = outbox.task_id AND other.type = outbox.type"
-            " AND other.status = 'failed')",
-            (ended_before,),
-        )
-    return cleaned
 
 
 def backup(db: Database, path: str) -> None:
@@ -118,7 +84,7 @@ def _rehomed(row: dict[str, Any], host: str) -> tuple[Any, ...]:
         row["holder"] = None
     for task in tasks.readable([(row["id"], row["body"])] if "body" in row else []):
         task.host = host
-        row["body"] = tasks.encode(task)
+        row["body"] = task_body.encode(task)
     return tuple(row.values())
 
 

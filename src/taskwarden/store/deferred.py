@@ -4,7 +4,9 @@ import json
 
 from taskwarden.core.errors import Refusal, Unavailable
 from taskwarden.core.events import KINDS, End, Event, Open
-from taskwarden.core.result import notice
+from taskwarden.core.result import own_trouble
+from taskwarden.core.states import AlertType, Status
+from taskwarden.messages import tasks as messages
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.spool import SpoolEntry
 from taskwarden.store.sql.database import to_json
@@ -14,7 +16,7 @@ def encode(event: Event) -> str:
     return to_json({"kind": event.kind, **vars(event.cleaned())})
 
 
-def ingest(entry: SpoolEntry, ledger: Ledger) -> None:
+def read(entry: SpoolEntry, ledger: Ledger) -> None:
     fields = json.loads(entry.data)
     event = KINDS[fields.pop("kind")](**fields)
     # Nobody could check the parent at the time, and losing the whole task over it would be worse.
@@ -28,9 +30,19 @@ def ingest(entry: SpoolEntry, ledger: Ledger) -> None:
         # Its sender was told that all is well, and has gone. A task or a failure must not vanish like that.
         if isinstance(event, Open):
             about = event.goal
-        elif isinstance(event, End) and event.status in ("failed", "timeout"):
+        elif isinstance(event, End) and event.status in (Status.FAILED, Status.TIMEOUT):
             about = event.output
         else:
             raise
         language = ledger.settings.language
-        ledger.announce(notice("report_refused", event.task_id, about, event.at, language, why=error))
+        ledger.announce(
+            own_trouble(
+                AlertType.REPORT_REFUSED,
+                event.task_id,
+                about,
+                event.at,
+                language,
+                messages.REPORT_REFUSED,
+                why=error,
+            )
+        )

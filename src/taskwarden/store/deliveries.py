@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from taskwarden.store.outbox import EXPORT, PEOPLE, REQUESTER, SIGNAL, WAKE, Outbox, Row
+from taskwarden.core.effects import EXPORT, PEOPLE, REQUESTER, SIGNAL, WAKE
+from taskwarden.store.outbox import Outbox, Row
 from taskwarden.store.sql.database import to_json
 
-# A `people` row that was routed lives on in its channels' rows.
+# A `people` row that was addressed lives on in its channels' rows.
 _FOR_PEOPLE = (
     f"lane NOT IN ('{SIGNAL}', '{EXPORT}', '{WAKE}', '{REQUESTER}')"
     f" AND NOT (lane = '{PEOPLE}' AND status = 'sent')"
@@ -81,7 +82,7 @@ def abandoned(outbox: Outbox, lane: str, seconds: float) -> list[Row]:
     return outbox.select(f"{_WAITING} AND due_at < ? ORDER BY id", (lane, outbox.now() - seconds))
 
 
-def routed_from(outbox: Outbox, row: Row, origin: str) -> list[Row]:
+def rows_of_alert(outbox: Outbox, row: Row, origin: str) -> list[Row]:
     """The rows that carry one alert, or have failed to, less those that a retry has replaced."""
     where = "task_id = ? AND type = ? AND error <> ? AND (id = ? OR target = ? OR payload LIKE ?)"
     params = (row.task_id, row.type, REPLACED, origin, origin, f'%"origin":"{origin}"%')

@@ -1,10 +1,10 @@
-"""Parts of one task's history, at a cost that a long history does not spoil."""
+"""Reading parts of one task's history, without loading all of it."""
 
 from taskwarden.core.effects import HistoryLine
 from taskwarden.core.task import Task
 from taskwarden.store import tasks
 from taskwarden.store.sql.database import Database
-from taskwarden.store.tasks import read_record
+from taskwarden.store.tasks import read_line
 
 
 def page(
@@ -16,7 +16,7 @@ def page(
         f" ORDER BY seq DESC LIMIT {size:d}",
         (task_id, before or 2**31 - 1, kind),
     )
-    return [(seq, read_record(*row)) for seq, *row in rows]
+    return [(seq, read_line(*row)) for seq, *row in rows]
 
 
 def outline(db: Database, task_id: str) -> list[HistoryLine]:
@@ -26,7 +26,7 @@ def outline(db: Database, task_id: str) -> list[HistoryLine]:
         " THEN data END FROM events WHERE task_id = ? ORDER BY seq",
         ('%"error":true%', task_id),
     )
-    return [read_record(at, kind, data) if data else HistoryLine(at, kind, {}) for at, kind, data in rows]
+    return [read_line(at, kind, data) if data else HistoryLine(at, kind, {}) for at, kind, data in rows]
 
 
 def children(db: Database, task_id: str, most: int) -> list[Task]:

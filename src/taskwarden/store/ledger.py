@@ -1,31 +1,28 @@
 """One transaction's worth of changes: rows, history and effects are written together or not at all."""
 
-import json
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from taskwarden.config.settings import Settings
-from taskwarden.core import deadlines, rules
+from taskwarden.core import deadlines, family, rules
 from taskwarden.core.change import Change
-from taskwarden.core.effects import Alert, HistoryLine, Wake
+from taskwarden.core.effects import EXPORT, PEOPLE, SIGNAL, WAKE, Alert, HistoryLine, Wake
 from taskwarden.core.errors import Unknown
-from taskwarden.core.events import Activity, End, Event, Open, Tick
+from taskwarden.core.events import End, Event, Open
+from taskwarden.core.links import TaskLink
 from taskwarden.core.policy import Policy
-from taskwarden.core.result import say
-from taskwarden.core.task import FINAL, Task, check_id
+from taskwarden.core.result import export_folder
+from taskwarden.core.task import Task, check_id
 from taskwarden.core.wake import schedule
-from taskwarden.store import hosts, tasks
+from taskwarden.store import hosts, memos, task_body, tasks
 from taskwarden.store.hosts import Host
-from taskwarden.store.outbox import EXPORT, PEOPLE, REQUESTER, SIGNAL, WAKE, NewRow, Outbox
+from taskwarden.store.memos import Memo, T
+from taskwarden.store.outbox import NewRow, Outbox
 from taskwarden.store.search import index
-from taskwarden.store.sql.database import to_json
 from taskwarden.text.clean import clean, clean_json
 
-# What the session that asked for a task is woken for.
-_FOR_REQUESTER = ("stale", "timeout", "failed")
 _SUPERVISOR_HEAD_START = 2.0
-_MAX_DEPTH = 50
 
 
 class Ledger:
@@ -80,19 +77,17 @@ class Ledger:
         if isinstance(event, End):
             try:
                 self.get(event.task_id)
-            except tasks.BadRow:  # it must still be possible to end it
+            except task_body.BadRow:  # it must still be possible to end it
                 self._tasks[event.task_id] = tasks.salvage(self.db, event.task_id)
         return self._apply(event, self.host)
 
     def judge(self, task_id: str, now: float, *, policy: Policy | None = None, quiet: bool = False) -> Task:
-        """Let the clock have its say. `now` is by the clock of the task's host."""
+        """Apply the passing of time. `now` is by the clock of the task's host."""
         task = self._must_get(task_id)
         policy = policy or self.policy(task.host)
-        # The child that covered its stall may have timed out a moment ago.
-        children = self.children(task_id, running=not task.hushed)
-        excused = max((deadlines.excuse(child, task, now, policy) for child in children), default=0)
-        covered = any(deadlines.covers(child, task, now, policy) for child in children)
-        return self._settle(task, rules.apply(task, Tick(task_id, now, excused, covered, quiet), policy))
+        children = self.children(task_id, running=not family.ended_children_count(task))
+        tick = family.tick(task, children, now, policy, quiet=quiet)
+        return self._settle(task, rules.apply(task, tick, policy))
 
     def restore(self, task: Task, records: list[HistoryLine]) -> None:
         """Store a task that lived elsewhere, with its history and no effects, over any earlier copy."""
@@ -120,15 +115,15 @@ class Ledger:
 
     def _settle(self, before: Task | None, change: Change, depth: int = 0) -> Task:
         task = change.task
-        self._put(before, task, change.records)
+        self._put(before, task, change.history)
         for effect in change.effects:
             if isinstance(effect, Wake):
                 self._queue(WAKE, task.id, "wake", effect._asdict(), host=task.host)
             else:
                 self._announce(effect, task)
-        if task.parent_id and depth < _MAX_DEPTH:
+        if task.parent_id and depth < family.MAX_DEPTH:
             self._tell_parent(task.parent_id, change, depth)
-        if before and not task.running and task.status != before.status:
+        if family.has_just_ended(before, task):
             self._after_end(task, change.at, depth)
         return self._tasks[task.id] or task
 
@@ -139,23 +134,24 @@ class Ledger:
         self._records += [(task.id, seq, record) for seq, record in enumerate(records, first)]
 
     def _tell_parent(self, parent_id: str, change: Change, depth: int) -> None:
-        with suppress(tasks.BadRow):
-            parent = self.get(parent_id)
-            if parent and not parent.has_children:
-                self._put(parent, parent.but(has_children=True), [])
-            if parent and change.active and parent.status not in FINAL:
-                self._apply(Activity(parent_id, change.at, passive=True), change.task.host, depth + 1)
+        with suppress(task_body.BadRow):
+            if not (parent := self.get(parent_id)):
+                return
+            if not parent.has_children:
+                marked = parent.copy()
+                marked.has_children = True
+                self._put(parent, marked, [])
+            if news := family.news_for_parent(parent, change):
+                self._apply(news, change.task.host, depth + 1)
 
     def _after_end(self, task: Task, at: float, depth: int) -> None:
-        if (folder := task.links.get("trace_dir") or self.settings.trace_dir) and not task.dormant:
+        if folder := export_folder(task, self.settings.trace_dir):
             self._queue(EXPORT, task.id, "export", {}, host=task.host, target=folder)
-        for child in self.children(task.id, running=True):
-            if child.bound and depth < _MAX_DEPTH:
-                why = say("orphaned", self.settings.language, parent=task.id)
-                status = "cancelled" if task.status == "completed" else task.status
-                self._apply(End(child.id, at, status, why, quiet=True), task.host, depth + 1)
+        children = self.children(task.id, running=True) if depth < family.MAX_DEPTH else []
+        for ending in family.endings(task, children, at, self.settings.language):
+            self._apply(ending, task.host, depth + 1)
         for (waiter,) in self.db.execute("SELECT task_id FROM waits WHERE awaited = ?", (task.id,)):
-            with suppress(tasks.BadRow):
+            with suppress(task_body.BadRow):
                 self._apply(schedule.Released(waiter, at, task.id), task.host)
 
     def announce(self, alert: Alert, *, lanes: Iterable[str] | None = None) -> None:
@@ -167,40 +163,30 @@ class Ledger:
         texts: dict[str, Any] = {k: clean(v, 5000) for k, v in alert._asdict().items() if isinstance(v, str)}
         texts |= {"task_id": alert.task_id, "extra": clean_json(dict(alert.extra), 5000)}
         task = None
-        with suppress(tasks.BadRow):
+        with suppress(task_body.BadRow):
             task = self.get(alert.task_id)
         self._announce(alert._replace(**texts), task, lanes)
 
     def _announce(self, alert: Alert, task: Task | None, lanes: Iterable[str] | None = None) -> None:
-        if lanes is None:
-            lanes = [SIGNAL] if alert.expected and alert.type != "progress" else []
-            if not alert.quiet:
-                lanes += [PEOPLE, REQUESTER] if alert.requester and alert.type in _FOR_REQUESTER else [PEOPLE]
         payload, host = alert._asdict(), task.host if task else self.host
-        for lane in lanes:
+        for lane in alert.lanes if lanes is None else lanes:
             if lane == PEOPLE:
                 delay = _SUPERVISOR_HEAD_START if task and task.supervised else 0
                 self._queue(lane, alert.task_id, alert.type, payload, delay=delay)
             else:
-                folder = task.links.get("signal_dir", "") if task and lane == SIGNAL else ""
+                folder = task.links.get(TaskLink.SIGNAL_DIR, "") if task and lane == SIGNAL else ""
                 self._queue(lane, alert.task_id, alert.type, payload, host=host, target=folder)
 
     def _queue(self, lane: str, task_id: str, type: str, payload: dict[str, Any], **options: Any) -> None:
         self._effects.append(NewRow(lane, task_id, type, payload, **options))
         self.lanes.add(lane)
 
-    def recall(self, key: str) -> Any:
-        """What a source remembered under this key, or None. Keys are shared by all hosts."""
-        text = self.db.value("SELECT value FROM memos WHERE key = ?" + self.db.for_update, (key,))
-        return text and json.loads(text)
+    def recall(self, memo: "Memo[T]") -> T | None:
+        return memos.read(self.db, memo, lock=True)
 
-    def remember(self, key: str, value: Any) -> None:
-        """Keep any JSON value, as it is: mask it first. None forgets."""
-        if value is None:
-            self.db.execute("DELETE FROM memos WHERE key = ?", (key,))
-        else:
-            sql = "INSERT INTO memos VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value"
-            self.db.execute(sql, (key, to_json(value)))
+    def remember(self, memo: "Memo[T]", value: T | None) -> None:
+        """None forgets."""
+        memos.write(self.db, memo, value)
 
     def flush(self) -> None:
         """Write what has changed, so that SQL in this transaction sees it."""

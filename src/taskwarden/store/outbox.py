@@ -6,14 +6,15 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from taskwarden.core.backoff import backoff
+from taskwarden.core.effects import PEOPLE
 from taskwarden.core.task import Process
 from taskwarden.store.sql.database import Database, to_json
 from taskwarden.system import processes
 from taskwarden.text.clean import clean
 
-PEOPLE, SIGNAL, EXPORT, WAKE, REQUESTER = "people", "signal", "export", "wake", "requester"
 LEASE = 120.0
-MAX_BACKOFF = 300.0
+LONGEST_PAUSE = 300.0
 DAMAGED = "its stored payload is damaged"
 
 
@@ -54,10 +55,6 @@ def new_id() -> str:
     global _last_id
     _last_id = max(_last_id + 1, time.time_ns())
     return f"{_last_id:016x}{os.urandom(4).hex()}"
-
-
-def backoff(attempts: int) -> float:
-    return min(2.0 ** min(attempts - 1, 20), MAX_BACKOFF)
 
 
 class Outbox:
@@ -138,7 +135,11 @@ class Outbox:
     def retry(self, row: Row, error: str, delay: float | None = None) -> None:
         self.db.execute(
             "UPDATE outbox SET error = ?, holder = NULL, due_at = ? WHERE id = ? AND status = 'pending'",
-            (clean(error, 500), self.now() + (backoff(row.attempts) if delay is None else delay), row.id),
+            (
+                clean(error, 500),
+                self.now() + (backoff(row.attempts, most=LONGEST_PAUSE) if delay is None else delay),
+                row.id,
+            ),
         )
 
     def lanes(self, task_id: str | None = None) -> dict[str, float]:

@@ -1,17 +1,18 @@
-"""Does anything need me? What the dashboard's first screen and `top` show."""
+"""The tasks that need a person, and those that run: for the dashboard's first screen and `top`."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from taskwarden.core.states import TROUBLE, State, condition
 from taskwarden.core.task import Task
-from taskwarden.store import tasks
+from taskwarden.store import memos, tasks
+from taskwarden.store.memos import Memo
 from taskwarden.store.sql.database import Database
 
-SEEN = "web.seen"  # the memo with the time up to which bad endings have been acknowledged
+SEEN: Memo[float] = Memo("web.seen")  # the time up to which bad endings have been acknowledged
 DAY = 86400
 # A weekend's failures are still news on Monday; an imported year's are not.
 NEWS_FOR = 3 * DAY
-TROUBLE = ("needs_input", "api_error", "stalled", "looping")
 MOST_TROUBLE, MOST_UNSEEN, MOST_RUNNING = 30, 5, 150
 
 
@@ -23,13 +24,6 @@ class Overview(NamedTuple):
     tree: list[tuple[int, Task]]  # running tasks, each with its depth and below its parent
     running_count: int
     completed_count: int  # in the last day
-
-
-def condition(task: Task) -> str:
-    """The one word for how a task stands. An agent stopped by an API error is idle, but not by choice."""
-    if not task.running:
-        return task.status
-    return "api_error" if task.state == "idle" and task.fault else task.state
 
 
 def overview(db: Database, now: float) -> Overview:
@@ -47,7 +41,7 @@ def overview(db: Database, now: float) -> Overview:
         "SELECT id, body FROM tasks WHERE status = 'running'"
         f" ORDER BY state IN ('idle', 'paused'), active_at DESC LIMIT {MOST_RUNNING}"
     )
-    since = max(float(db.value("SELECT value FROM memos WHERE key = ?", (SEEN,)) or 0), now - NEWS_FOR)
+    since = max(memos.read(db, SEEN) or 0, now - NEWS_FOR)
     bad = "FROM digests WHERE cause IS NOT NULL AND ended_at > ?"
     unseen = db.execute(
         f"SELECT id, body FROM tasks WHERE id IN (SELECT task_id {bad} ORDER BY ended_at DESC"
@@ -65,13 +59,13 @@ def overview(db: Database, now: float) -> Overview:
     )
 
 
-def running_by_state(db: Database) -> dict[str, int]:
+def running_by_state(db: Database) -> dict[State, int]:
     return dict(db.execute("SELECT state, count(*) FROM tasks WHERE status = 'running' GROUP BY state"))
 
 
 def as_tree(found: Sequence[Task]) -> Iterator[tuple[int, Task]]:
     """In the order of their start, which does not change under the reader's eye; resting ones last."""
-    ordered = sorted(found, key=lambda task: (task.state in ("idle", "paused"), task.created_at))
+    ordered = sorted(found, key=lambda task: (task.state in (State.IDLE, State.PAUSED), task.created_at))
     ids = {task.id for task in found}
     children: dict[str | None, list[Task]] = {}
     for task in ordered:

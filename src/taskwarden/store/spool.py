@@ -47,7 +47,7 @@ def waiting(folder: str) -> list[str]:
 def drain(
     folder: str,
     transaction: Callable[[], AbstractContextManager[Ledger]],
-    ingest: Callable[[SpoolEntry, Ledger], None],
+    read: Callable[[SpoolEntry, Ledger], None],
 ) -> int:
     """Apply what is waiting, oldest first and each exactly once. Any number of processes may do so."""
     dated = []
@@ -60,7 +60,7 @@ def drain(
         batch = batches.pop()
         try:
             with transaction() as ledger:
-                _apply(folder, batch, ledger, ingest)
+                _apply(folder, batch, ledger, read)
         except Unavailable:
             raise
         except Exception:
@@ -78,7 +78,7 @@ def drain(
 
 
 def _apply(
-    folder: str, batch: list[tuple[int, str]], ledger: Ledger, ingest: Callable[[SpoolEntry, Ledger], None]
+    folder: str, batch: list[tuple[int, str]], ledger: Ledger, read: Callable[[SpoolEntry, Ledger], None]
 ) -> None:
     db, host = ledger.db, ledger.host
     db.lock(f"spool {host}")
@@ -96,7 +96,7 @@ def _apply(
                 data = file.readall()
         except FileNotFoundError:
             continue
-        ingest(SpoolEntry(name.partition(".")[0], name, mtime_ns / 1e9, data), ledger)
+        read(SpoolEntry(name.partition(".")[0], name, mtime_ns / 1e9, data), ledger)
         applied.append((host, name))
     db.execute_many("INSERT INTO spooled VALUES (?, ?)", applied)
 

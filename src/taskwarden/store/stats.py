@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from taskwarden.core.states import Status
 from taskwarden.store.search.index import DURATION_BUCKETS
 from taskwarden.store.sql.database import Database
 
@@ -15,11 +16,11 @@ class Tally:
     """Of ended tasks."""
 
     def __init__(self, parts: Iterable["Tally"] = ()) -> None:
-        self.counts, self.stalls, self.seconds = Counter[str](), 0, 0.0
+        self.counts, self.stalls, self.seconds = Counter[Status](), 0, 0.0
         for part in parts:
             self.add(part.counts, part.stalls, part.seconds)
 
-    def add(self, counts: dict[str, int], stalls: int, seconds: float) -> None:
+    def add(self, counts: dict[Status, int], stalls: int, seconds: float) -> None:
         self.counts.update(counts)
         self.stalls += stalls
         self.seconds += seconds
@@ -31,8 +32,8 @@ class Tally:
     @property
     def success_rate(self) -> float | None:
         """A cancelled task is neither a success nor a failure."""
-        judged = self.ended - self.counts["cancelled"]
-        return self.counts["completed"] / judged if judged else None
+        judged = self.ended - self.counts[Status.CANCELLED]
+        return self.counts[Status.COMPLETED] / judged if judged else None
 
     @property
     def mean(self) -> float:
@@ -42,7 +43,7 @@ class Tally:
 class Totals(NamedTuple):
     """Since the store was made. These never fall."""
 
-    endings: Counter[str]
+    endings: Counter[Status]
     stalls: int
     buckets: list[int]  # endings by DURATION_BUCKETS, and one more for longer ones
     seconds: float
@@ -91,7 +92,7 @@ def agents(db: Database, most: int) -> list[str]:
 
 
 def totals(db: Database) -> Totals:
-    endings, buckets, stalls, seconds = Counter[str](), [0] * (len(DURATION_BUCKETS) + 1), 0, 0.0
+    endings, buckets, stalls, seconds = Counter[Status](), [0] * (len(DURATION_BUCKETS) + 1), 0, 0.0
     # A running task's latest stalls are added to the table only when it ends; one statement sees both.
     for status, bucket, count, its_seconds, its_stalls in db.execute(
         "SELECT status, bucket, endings, seconds, stalls FROM totals UNION ALL"

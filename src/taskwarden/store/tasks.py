@@ -5,18 +5,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from taskwarden.core.effects import HistoryLine
-from taskwarden.core.errors import Refusal
-from taskwarden.core.task import Process, Result, Step, Task
-from taskwarden.core.wake.state import WakeState
+from taskwarden.core.links import Link
+from taskwarden.core.states import Kind, State, Status, StatusName
+from taskwarden.core.task import Process, Task
 from taskwarden.store.sql.database import Database, to_json
+from taskwarden.store.task_body import BadRow, decode, encode
 
-_BLANK = vars(Task("", "", "", 0, 0, 0))
-_TYPES: dict[str, Any] = {
-    key: int | float if isinstance(value, int) else type(value)
-    for key, value in _BLANK.items()
-    if value is not None
-}
-_REQUIRED = ("goal", "agent", "created_at", "active_at", "quiet_since")
 _COLUMNS = (
     *("host", "goal", "agent", "status", "state", "parent_id", "created_at", "active_at", "ended_at"),
     *("due_at", "progress_pct", "stalls", "last_step", "output", "pid", "pid_started", "links", "body"),
@@ -25,48 +19,19 @@ _INSERT = f"INSERT INTO tasks ({', '.join(_COLUMNS)}, id) VALUES ({'?, ' * len(_
 _UPDATE = f"UPDATE tasks SET {' = ?, '.join(_COLUMNS)} = ? WHERE id = ?"
 
 
-class BadRow(Refusal):
-    def __init__(self, task_id: str) -> None:
-        super().__init__(f"The stored record of task {task_id} is damaged")
-
-
 class Summary(NamedTuple):
     """A task as lists show it, read from the columns alone."""
 
     id: str
     goal: str
     agent: str
-    status: str
-    state: str | None
+    status: Status
+    state: State | None
     parent_id: str | None
     created_at: float
     active_at: float
     ended_at: float | None
     progress_pct: int
-
-
-def encode(task: Task) -> str:
-    body = {key: value for key, value in vars(task).items() if value != _BLANK[key] or key in _REQUIRED}
-    for key in ("result", "alarm"):
-        if key in body:
-            body[key] = body[key]._asdict()
-    return to_json(body)
-
-
-def decode(task_id: str, text: str) -> Task:
-    try:
-        body = json.loads(text)
-        if not all(isinstance(value, _TYPES.get(key, object)) for key, value in body.items()):
-            raise BadRow(task_id)
-        body["steps"] = [Step(*step) for step in body.get("steps", ())]
-        for key, cls in (("result", Result), ("alarm", WakeState)):
-            if key in body:
-                body[key] = cls(**body[key])
-        if "process" in body:
-            body["process"] = Process(*body["process"])
-        return Task(**body)
-    except (ValueError, TypeError, AttributeError) as error:
-        raise BadRow(task_id) from error
 
 
 def load(db: Database, task_id: str, *, lock: bool = False) -> Task | None:
@@ -114,29 +79,31 @@ def append(db: Database, records: Iterable[tuple[str, int, HistoryLine]]) -> Non
 
 
 def history(
-    db: Database, task_id: str, *, kind: str | None = None, last: int | None = None
+    db: Database, task_id: str, *, kind: Kind | None = None, last: int | None = None
 ) -> list[HistoryLine]:
     """Oldest first. A record that cannot be read is kept, as kind "damaged"."""
     sql, params = "SELECT at, kind, data FROM events WHERE task_id = ?", list[Any]([task_id])
     if kind:
         sql, params = f"{sql} AND kind = ?", [*params, kind]
     rows = db.execute(f"{sql} ORDER BY seq DESC" + (f" LIMIT {last:d}" if last else ""), params)
-    return [read_record(*row) for row in reversed(rows)]
+    return [read_line(*row) for row in reversed(rows)]
 
 
-def read_record(at: float, kind: str, text: str) -> HistoryLine:
+def read_line(at: float, kind: Kind, text: str) -> HistoryLine:
     try:
         return HistoryLine(at, kind, dict(json.loads(text)))
     except (ValueError, TypeError):
-        return HistoryLine(at, "damaged", {"note": str(text)})
+        return HistoryLine(at, Kind.DAMAGED, {"note": str(text)})
 
 
-def counts(db: Database, task_id: str) -> dict[str, int]:
+def counts(db: Database, task_id: str) -> dict[Kind, int]:
     """How many records of each kind the history holds."""
     return dict(db.execute("SELECT kind, COUNT(*) FROM events WHERE task_id = ? GROUP BY kind", (task_id,)))
 
 
-def summaries(db: Database, status: str | None = None, limit: int | None = None) -> list[Summary]:
+def summaries(
+    db: Database, status: Status | StatusName | None = None, limit: int | None = None
+) -> list[Summary]:
     """Running tasks, newest first; then ended ones, latest ending first."""
     select = f"SELECT {', '.join(Summary._fields)} FROM tasks WHERE"
     page = "" if limit is None else f" LIMIT {limit:d}"
@@ -146,19 +113,26 @@ def summaries(db: Database, status: str | None = None, limit: int | None = None)
     return [Summary(*row) for row in rows[:limit]]
 
 
-def count(db: Database, status: str | None = None) -> int:
+def count(db: Database, status: Status | None = None) -> int:
     where, params = ("WHERE status = ?", [status]) if status else ("", [])
     return int(db.value(f"SELECT COUNT(*) FROM tasks {where}", params))
 
 
-def running(db: Database, host: str, *, link: str | None = None) -> list[Task]:
-    """This host's running tasks; with `link`, those that have a link of that name. Bad rows are left out."""
+def running(db: Database, host: str, *, link: Link | None = None, value: str | None = None) -> list[Task]:
+    """This host's running tasks; with `link`, those that have it, with any text or with `value`.
+
+    Bad rows are left out.
+    """
     if not link:
         return readable(
             db.execute("SELECT id, body FROM tasks WHERE status = 'running' AND host = ?", (host,))
         )
     sql = "SELECT id, body FROM tasks WHERE host = ? AND links IS NOT NULL AND links LIKE ?"
-    return [task for task in readable(db.execute(sql, (host, f"% {link} %"))) if link in task.links]
+    params = [host, f"% {link} %"]
+    if value is not None:
+        sql, params = f"{sql} AND body LIKE ?", [*params, f"%{to_json(link)}:{to_json(value)}%"]
+    found = readable(db.execute(sql, params))
+    return [task for task in found if link in task.links and value in (None, task.links[link])]
 
 
 def readable(rows: Iterable[Sequence[str]]) -> list[Task]:

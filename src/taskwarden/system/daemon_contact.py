@@ -19,15 +19,9 @@ STUCK_SECONDS = 60
 # Whoever waits for a stuck daemon to scan again looks this often.
 BEAT_SECONDS = 10
 _START_SECONDS = 10
-# These say which task or session a process belongs to, and the daemon belongs to none.
-_PRIVATE = (
-    *("TASKWARDEN_TASK", "TASKWARDEN_TEAM_TASK", "TASKWARDEN_REQUESTER", "CODEX_THREAD_ID", "TMUX_PANE"),
-    *("CLAUDECODE", "CLAUDE_PID", "CLAUDE_ENV_FILE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT"),
-    *("CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN"),
-)
 
 
-def poke(home: str, message: bytes = LOOK) -> bool:
+def send(home: str, message: bytes = LOOK) -> bool:
     """Whether a daemon runs. It is woken, unless `message` is empty."""
     try:
         pipe = os.open(os.path.join(home, PIPE), os.O_WRONLY | os.O_NONBLOCK)
@@ -40,7 +34,7 @@ def poke(home: str, message: bytes = LOOK) -> bool:
 
 
 def runs(home: str) -> bool:
-    return poke(home, b"")
+    return send(home, b"")
 
 
 def holder_of(home: str) -> dict[str, Any] | None:
@@ -69,11 +63,6 @@ def starting(home: str) -> bool:
         return False
 
 
-def detached(env: Mapping[str, str], home: str) -> dict[str, str]:
-    """The environment for a process that is no part of the task or session that starts it."""
-    return {key: value for key, value in env.items() if key not in _PRIVATE} | {"TASKWARDEN_HOME": home}
-
-
 def launch(home: str, env: Mapping[str, str]) -> None:
     """Start a daemon in the background, unless one is on its way."""
     import subprocess
@@ -86,7 +75,7 @@ def launch(home: str, env: Mapping[str, str]) -> None:
     # The shell exits at once, so that the daemon is nobody's child and nobody has to wait for it.
     subprocess.run(
         ["/bin/sh", "-c", '"$@" &', "sh", *command],
-        env=detached(env, home),
+        env=env,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

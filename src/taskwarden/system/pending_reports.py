@@ -1,13 +1,14 @@
-"""Reports that are on their way to the store, so that a judge who gets there first can wait for them.
+"""Marking a report that is on its way to the store, so that its task is judged only after it.
 
 The reporter locks the task's byte of an empty file. That needs no disk space, and ends with its process.
 """
 
 import fcntl
 import os
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+
+from taskwarden.text.fingerprint import checksum
 
 FILE = "daemon.reports"
 
@@ -18,7 +19,7 @@ def mark(home: str, task_id: str) -> Iterator[None]:
         with suppress(OSError):  # no daemon has made the file yet, so none is judging
             file = os.open(os.path.join(home, FILE), os.O_RDONLY)
             stack.callback(os.close, file)
-            fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB, 1, _place(task_id))
+            fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB, 1, checksum(str(task_id)))
         yield
 
 
@@ -26,7 +27,7 @@ def marked(home: str, ids: Sequence[str]) -> set[str]:
     """Those of the tasks to which another process is reporting at this moment."""
     with suppress(OSError), open(os.path.join(home, FILE), "r+b") as file:
         if _held(file.fileno(), 0, 0):
-            return {task_id for task_id in ids if _held(file.fileno(), 1, _place(task_id))}
+            return {task_id for task_id in ids if _held(file.fileno(), 1, checksum(str(task_id)))}
     return set()
 
 
@@ -42,7 +43,3 @@ def _held(file: int, length: int, start: int) -> bool:
         return True
     fcntl.lockf(file, fcntl.LOCK_UN, length, start)
     return False
-
-
-def _place(task_id: str) -> int:
-    return zlib.crc32(str(task_id).encode(errors="replace"))

@@ -7,7 +7,7 @@ from functools import cache
 from taskwarden.core.task import Process
 
 # Start times are coarse, and a payload is dated a moment after its process began.
-_START_SLACK = 2.0
+START_SLACK = 2.0
 
 
 def identify(pid: int, seen_at: float | None = None) -> Process:
@@ -26,7 +26,7 @@ def _began_after(pid: int, at: float) -> bool:
     import psutil
 
     try:
-        return psutil.Process(pid).create_time() > at + _START_SLACK
+        return psutil.Process(pid).create_time() > at + START_SLACK
     except psutil.Error:
         return False
 

@@ -1,4 +1,4 @@
-"""The desk: one checkout, with what every team command needs to read it and to change it."""
+"""One git checkout, with what every team command needs to read it and to change it."""
 
 import contextlib
 import logging
@@ -7,21 +7,23 @@ from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
-from taskwarden.config.team import Team
+from taskwarden.config.team import TeamSettings
+from taskwarden.store.memos import Memo
 from taskwarden.team.git.commits import Commit, Committer
 from taskwarden.team.git.program import GitError
 from taskwarden.team.git.repo import Repo
 from taskwarden.team.queue.board import Board, read_bytes
 from taskwarden.team.queue.card import Card, read_card
 from taskwarden.team.queue.draft import Draft
-from taskwarden.text.clean import line, mask
+from taskwarden.text.clean import line
+from taskwarden.text.secrets import mask
 from taskwarden.warden import Warden
 
 
 class Checkout:
     def __init__(self, root: Path, warden: Warden) -> None:
         self.root, self.warden, self.settings, self.clock = root, warden, warden.settings, warden.now
-        self.rules = self.settings.section(Team)
+        self.rules = self.settings.section(TeamSettings)
         self.zone = self.settings.zone
         self.repo = Repo(root)
         self.committer = Committer(self.repo, root)
@@ -29,11 +31,11 @@ class Checkout:
     @cached_property
     def identity(self) -> str:
         """Marks the claims and notices that are this machine's to see through."""
-        key = f"team:identity:{self.warden.host}"
+        memo = Memo[str](f"team:identity:{self.warden.host}")
         with self.warden.ledger() as ledger:
-            if not (found := ledger.recall(key)):
-                ledger.remember(key, found := os.urandom(6).hex())
-        return str(found)
+            if not (found := ledger.recall(memo)):
+                ledger.remember(memo, found := os.urandom(6).hex())
+        return found
 
     def refresh(self) -> None:
         """Pull before only looking, where a stale view is better than none."""
@@ -60,7 +62,7 @@ class Checkout:
         """Run `edit` on the card as it stands after a pull, and record it. None if it logged nothing."""
         drafts: list[Draft] = []
 
-        def record() -> Commit | None:
+        def commit() -> Commit | None:
             board = self.board()
             drafts.append(draft := self.draft(board.get(task_id), by))
             edit(draft, board)
@@ -70,7 +72,7 @@ class Checkout:
             summary = draft.summary or f"task {card.id} {draft.actions[0].replace('_', ' ')}"
             return Commit(subject(draft.by, card, summary), draft.changes(), [card.path] * draft.adopt)
 
-        return drafts[-1].card if self.committer.commit(record, exclusive=exclusive) else None
+        return drafts[-1].card if self.committer.commit(commit, exclusive=exclusive) else None
 
     def housekeeping(self, summary: str) -> str:
         """The subject of a commit that is about no one task."""

@@ -1,0 +1,1 @@
+"""Reading, cleaning and showing text. Pure, as the core is."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from taskwarden.text.secrets import MASK, mask, names_secret
 
-__all__ = ["clean", "clean_json", "cut", "line", "mask", "plain"]
+Json = dict[str, Any]  # a JSON object
 
 _MARKER = "... (truncated, total "
 # A secret that straddles the cut must be seen whole to be recognised.

@@ -1,4 +1,4 @@
-"""Dates as people type them into task files."""
+"""Dates and times: read as people type them, and shown in ISO 8601."""
 
 import re
 import unicodedata
@@ -93,5 +93,10 @@ def _offset(parts: dict[str, str]) -> tzinfo | None:
     return timezone(-offset if parts.get("sign") == "-" else offset)
 
 
+def iso(at: float, zone: tzinfo | None = None, timespec: str = "microseconds") -> str:
+    """ISO 8601 with an offset; the machine's when `zone` is None."""
+    return datetime.fromtimestamp(at, UTC).astimezone(zone).isoformat(timespec=timespec)
+
+
 def show_time(at: float, zone: tzinfo | None) -> str:
-    return datetime.fromtimestamp(at, UTC).astimezone(zone).isoformat(timespec="seconds")
+    return iso(at, zone, "seconds")

@@ -1,12 +1,9 @@
-"""Durations and times, as people type and read them."""
+"""Durations, as people type and read them."""
 
 import re
-from datetime import UTC, datetime, tzinfo
-from typing import Literal
 
 from taskwarden.core.errors import Refusal
-
-Language = Literal["en", "zh"]
+from taskwarden.messages.words import Language, Words
 
 YEAR = 365 * 86400.0
 _SECONDS = {"d": 86400.0, "h": 3600.0, "m": 60.0, "s": 1.0, "ms": 0.001}
@@ -18,7 +15,7 @@ _SPELLINGS = {
     "ms": "ms 毫秒",
 }
 _NUMBER = r"(\d+\.?\d*|\.\d+)"
-_WORDS = {"en": ("d", "h", "m", "s"), "zh": ("天", "小时", "分", "秒")}
+_UNITS = (Words("d", "天"), Words("h", "小时"), Words("m", "分"), Words("s", "秒"))
 
 
 def parse_duration(value: object) -> float:
@@ -43,7 +40,7 @@ def parse_duration(value: object) -> float:
 
 def span(seconds: float, language: Language = "en") -> str:
     """A duration in its two largest units: "1h 30m", "5分20秒"."""
-    words = _WORDS[language]
+    words = [unit.say(language) for unit in _UNITS]
     if seconds < 9.95:
         return f"{round(max(seconds, 0), 1):g}{words[3]}"
     minutes, secs = divmod(round(seconds), 60)
@@ -55,8 +52,3 @@ def span(seconds: float, language: Language = "en") -> str:
     ]
     text = (" " if language == "en" else "").join(parts)
     return text + "钟" if text.endswith("分") else text
-
-
-def iso(at: float, zone: tzinfo | None = None) -> str:
-    """ISO 8601 with microseconds and an offset; the machine's when `zone` is None."""
-    return datetime.fromtimestamp(at, UTC).astimezone(zone).isoformat(timespec="microseconds")

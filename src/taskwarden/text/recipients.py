@@ -17,7 +17,6 @@ _KEY = (
 )
 # These stand where a key names its channel, but nobody can be written to there.
 _NOT_CHANNELS = {"subagent", "acp", "cron", "hook", "web", "webchat", "main"}
-_OPEN_ID = r"(?a)\bou_[0-9a-f]+\b"
 
 
 class Recipient(NamedTuple):
@@ -64,14 +63,6 @@ def parse_requester(text: str) -> Recipient | None:
     """The recipient behind a session key or a target. Keys are opaque, so most name nobody."""
     if ":" in text or text.strip().startswith(("ou_", "oc_")):
         return parse_target(text)
-    return None
-
-
-def open_id_in(notes: str) -> Recipient | None:
-    """The user on the first line of a USER.md that gives an open_id."""
-    for line in notes.splitlines():
-        if re.search(r"open[\\_ -]*id", line, re.IGNORECASE) and (found := re.search(_OPEN_ID, line)):
-            return _feishu(found[0])
     return None
 
 

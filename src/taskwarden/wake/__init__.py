@@ -1,1 +1,1 @@
-"""Waking agents: one module per route."""
+"""Waking agents: heartbeats, choosing a route, and sending."""

@@ -1,16 +1,21 @@
-"""An agent's place in its work: in full for `brief`, and in short for the wake-up itself."""
+"""Summing up an agent's notes and children: in full for `brief`, and in short for a wake-up."""
 
 import shlex
 from typing import Any, NamedTuple
 
+from taskwarden.agents.base import all_agents
+from taskwarden.config.settings import Settings
+from taskwarden.core.links import TaskLink
+from taskwarden.core.states import Status
 from taskwarden.core.task import Step, Task
 from taskwarden.core.wake.attempt import wake_state
-from taskwarden.messages.wake import say
+from taskwarden.core.wake.state import WakeReason
+from taskwarden.messages import wake as messages
+from taskwarden.messages.words import Language
 from taskwarden.store.ledger import Ledger
 from taskwarden.text.clean import line, plain
-from taskwarden.text.durations import Language
 
-# Sources know our prompts by this, and it keeps the text from starting with "!" or "/".
+# Our prompts are known by this, and it keeps the text from starting with "!" or "/".
 MARK = "[taskwarden"
 _SHORT_LIST = 6
 
@@ -49,24 +54,26 @@ class Brief(NamedTuple):
         children = [child for child in self.children if child.id not in wake_state(task).awaited]
         if short:
             subtasks.sort(key=lambda subtask: Step("", subtask["status"]).done)
-            children.sort(key=lambda child: (child.status in ("completed", "cancelled"), -child.active_at))
+            children.sort(
+                key=lambda child: (child.status in (Status.COMPLETED, Status.CANCELLED), -child.active_at)
+            )
         lists = {
-            say("subtasks", language, done=task.steps_done, total=len(task.steps)): [
+            messages.SUBTASKS.say(language, done=task.steps_done, total=len(task.steps)): [
                 f"{s['id']} [{s['status']}] {s.get('note', '')}" for s in subtasks
             ],
-            say("awaited", language): [_summary(other) for other in self.awaited],
-            say("children", language): [_summary(child) for child in children],
-            say("windows", language): notes.get("windows", []),
+            messages.AWAITED.say(language): [_summary(other) for other in self.awaited],
+            messages.CHILDREN.say(language): [_summary(child) for child in children],
+            messages.WINDOWS.say(language): notes.get("windows", []),
         }
         about = notes.get("task") or task.goal
-        lines = [f"{say('task', language)}: {line(about, 2 * width)}"] if about != task.id else []
+        lines = [f"{messages.TASK.say(language)}: {line(about, 2 * width)}"] if about != task.id else []
         for heading, items in lists.items():
             shown = [line(item, width) for item in (items[:_SHORT_LIST] if short else items)]
             if len(items) > len(shown):
-                shown.append(say("more", language, count=len(items) - len(shown)))
+                shown.append(messages.MORE.say(language, count=len(items) - len(shown)))
             lines += [f"{heading}:", *(f"- {item}" for item in shown)] if shown else []
         if action := notes.get("next_action"):
-            lines.append(f"{say('next_action', language)}: {line(action, 5 * width)}")
+            lines.append(f"{messages.NEXT_ACTION.say(language)}: {line(action, 5 * width)}")
         return lines
 
 
@@ -75,28 +82,28 @@ def read(ledger: Ledger, task: Task) -> Brief:
     return Brief(task, ledger.children(task.id), list(awaited))
 
 
-def message(brief: Brief, language: Language, reason: str, detail: str, number: int) -> str:
+def message(brief: Brief, settings: Settings, reason: WakeReason, detail: str, number: int) -> str:
     """The number sets it apart from the last one: Claude Code drops a repeated text."""
-    task = brief.task
+    task, language = brief.task, settings.language
     asked = "" if reason in ("loop", "error") else detail
     evidence = "" if asked else line(detail, 500)
-    words = asked or (say("change_course", language) if reason == "loop" else wake_state(task).message)
-    headline = say("headline", language, id=task.id, reason=say(reason, language))
-    lines = [f"{MARK} #{number}] {headline} {words or say('go_on', language)}", evidence]
+    words = asked or (messages.CHANGE_COURSE.say(language) if reason == "loop" else wake_state(task).message)
+    headline = messages.HEADLINE.say(language, id=task.id, reason=messages.REASONS[reason].say(language))
+    lines = [f"{MARK} #{number}] {headline} {words or messages.GO_ON.say(language)}", evidence]
     notes = brief.lines(language, short=True)
-    return plain("\n".join(filter(None, [*lines, *notes, _closing(task, language)])))
+    return plain("\n".join(filter(None, [*lines, *notes, _closing(task, settings)])))
 
 
-def _closing(task: Task, language: Language) -> str:
+def _closing(task: Task, settings: Settings) -> str:
     """Where the rest is, and how an agent that no hook watches can show that it went on."""
-    links, name = task.links, shlex.quote(task.id)
-    if "heartbeat_file" in links:
-        rest = say("read_file", language, file=links["progress_file"]) if "progress_file" in links else ""
-        return f"{rest} {say('report_file', language, file=links['heartbeat_file'])}".strip()
-    rest = say("read_brief", language, command=f"taskwarden brief {name}")
-    if "session_id" in links:
+    language, name = settings.language, shlex.quote(task.id)
+    for agent in all_agents(settings):
+        if own := agent.how_to_confirm(task, language):
+            return own
+    rest = messages.READ_BRIEF.say(language, command=f"taskwarden brief {name}")
+    if TaskLink.SESSION_ID in task.links:
         return rest
-    return f"{say('report', language, command=f'taskwarden heartbeat {name} --status working')} {rest}"
+    return f"{messages.REPORT.say(language, command=f'taskwarden heartbeat {name} --status working')} {rest}"
 
 
 def _row(task: Task) -> dict[str, Any]:

@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from taskwarden.config.wake import Wake
+from taskwarden.agents.base import all_agents
 from taskwarden.core.errors import Refusal, Unknown
 from taskwarden.core.events import Amend, Open, Reopen
+from taskwarden.core.links import Links
+from taskwarden.core.states import State
 from taskwarden.core.task import Task, check_id
 from taskwarden.core.wake import attempt, notes, recovery
 from taskwarden.core.wake.schedule import Heartbeat, Released, WakeOptions, due
 from taskwarden.core.wake.state import Beat
 from taskwarden.store.ledger import Ledger
 from taskwarden.system import processes
-from taskwarden.text.durations import iso
-from taskwarden.wake import awaited, brief, routing
+from taskwarden.text.dates import iso
+from taskwarden.wake import brief, routing
+from taskwarden.wake.routing import WakeLink
 from taskwarden.warden import Warden
 
 MAX_AWAITED = 200
@@ -26,9 +29,8 @@ def own_task(warden: Warden) -> str:
     session = routing.session_here(warden.reader, env)
     if task_id := session.id if session else env.get("TASKWARDEN_TASK"):
         return task_id
-    raise Refusal(
-        "Name the task: this is no watched Claude Code or Codex session, and TASKWARDEN_TASK is not set"
-    )
+    agents = " or ".join(agent.title for agent in all_agents(warden.settings) if agent.hook_script)
+    raise Refusal(f"Name the task: this is no watched {agents} session, and TASKWARDEN_TASK is not set")
 
 
 class Declaration(NamedTuple):
@@ -56,7 +58,7 @@ def heartbeat(warden: Warden, task_id: str, said: Declaration) -> Task:
         if links := routing.links_here(ledger, task, attempt.wake_state(task).via if said.via else ""):
             task = ledger.apply(Amend(task_id, opening.at, links=links))
     if task.running:
-        warden.summon(b"")
+        warden.ensure_daemon(b"")
     return task
 
 
@@ -67,18 +69,18 @@ def declare(ledger: Ledger, opening: Open, said: Declaration) -> Task:
         raise Refusal("Waiting for a task or a process needs the status waiting")
     if len(said.wait_for) + len(said.wait_pid) > MAX_AWAITED:
         raise Refusal(f"A task can wait for at most {MAX_AWAITED} tasks and processes")
-    via = said.via and ledger.settings.section(Wake).spelled(said.via)
+    via = said.via and routing.spelled(ledger.settings, said.via)
     task = _find(ledger, task_id, opening if said.status else None)
     if said.wait_pid and task.host != ledger.host:
         raise Refusal(f"Task {task_id} is watched from host {task.host}, which cannot see these processes")
     if said.wait_pid or said.goal:
-        links = {awaited.LINK: "yes"} if said.wait_pid else {}
+        links: Links = {WakeLink.AWAITS_PROCESS: "yes"} if said.wait_pid else {}
         ledger.apply(Amend(task_id, now, goal=said.goal or None, links=links))
     task = ledger.apply(WakeOptions(task_id, now, via, said.recover))
     if not said.status:
         return task
     if said.status == "waiting" and recovery.reopens(task):
-        ledger.apply(Reopen(task_id, now, "idle"))
+        ledger.apply(Reopen(task_id, now, State.IDLE))
         ledger.apply(recovery.Exited(task_id, now))
     wake_at, max_wake_at = (None if span is None else now + span for span in (said.wake_in, said.max_wake_in))
     running = [processes.identify(pid) for pid in dict.fromkeys(said.wait_pid)]
@@ -142,7 +144,7 @@ def progress(
         given = {"task": task, "windows": windows and [*filter(None, windows)], "next_action": next_action}
         new = kept | {key: value for key, value in given.items() if value is not None}
         found = ledger.apply(notes.checked(task_id, warden.now(), new | {"subtasks": list(merged.values())}))
-    warden.summon(b"")
+    warden.ensure_daemon(b"")
     return found
 
 

@@ -1,16 +1,18 @@
-"""One attempt in three moves: claim it in a transaction, send it outside any, and record what came of it."""
+"""Sending one wake-up: claim it in a transaction, send it outside any, and record what came of it."""
 
 import logging
 from dataclasses import replace
 from typing import NamedTuple
 
+from taskwarden.agents.base import all_agents
 from taskwarden.agents.route import NotWoken, Unsafe, Wakeup
-from taskwarden.config.wake import Wake
 from taskwarden.core.errors import Refusal
 from taskwarden.core.events import Activity
+from taskwarden.core.links import TaskLink
+from taskwarden.core.states import Status
 from taskwarden.core.task import Task
-from taskwarden.core.wake import attempt as ringing
-from taskwarden.messages.wake import say
+from taskwarden.core.wake import attempt as attempts
+from taskwarden.messages import wake as messages
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.outbox import Row
 from taskwarden.wake import awaited, brief, routing
@@ -32,19 +34,19 @@ SendResult = str | NotWoken  # how it was sent, or why not
 def claim(ledger: Ledger, row: Row, now: float) -> WakeAttempt | None:
     """Look at the task once more. Whatever happens after this transaction, the row is not sent again."""
     task, number = ledger.get(row.task_id), row.payload["number"]
-    if not task or not ringing.claimable(task, number):
+    if not task or not attempts.claimable(task, number):
         ledger.outbox.finish(row, "dropped", "no longer called for")
         return None
-    alarm = ringing.wake_state(task)
+    alarm = attempts.wake_state(task)
     via, agent = routing.choose(ledger, task, alarm.once_via)
-    ledger.apply(ringing.WakeClaimed(task.id, now, number))
+    ledger.apply(attempts.WakeClaimed(task.id, now, number))
     if agent is not task and alarm.attempt > 1 and not alarm.error and agent.active_at > alarm.sent_at:
         # Its session did go on after the last attempt, and only never said so under this task's name.
         ledger.apply(Activity(task.id, now))
         ledger.outbox.finish(row, "dropped", "its session went on")
         return None
     notes = brief.read(ledger, task)
-    text = brief.message(notes, ledger.settings.language, alarm.reason, alarm.detail, number)
+    text = brief.message(notes, ledger.settings, alarm.reason or attempts.ASKED, alarm.detail, number)
     wakeup = Wakeup(id=row.id, task=agent, text=text, settings=ledger.settings, attempt=alarm.attempt)
     attempt = WakeAttempt(row, via, wakeup)
     if agent is not task and (why := objection(agent)):
@@ -55,10 +57,13 @@ def claim(ledger: Ledger, row: Row, now: float) -> WakeAttempt | None:
 
 def objection(session: Task) -> NotWoken | None:
     """What a person did to a session also holds for the tasks that are woken through it."""
-    if key := ringing.obstacle(session):
-        why = f"its session {session.id} is left alone: {say(key, 'en')}"
-        return Unsafe(why, permanent=key != "needs_input")
-    if session.links.get("entrypoint") == "cli" and session.status in ("completed", "cancelled"):
+    if obstacle := attempts.obstacle(session):
+        why = f"its session {session.id} is left alone: {obstacle.say('en')}"
+        return Unsafe(why, permanent=obstacle is not messages.NEEDS_INPUT)
+    if session.links.get(TaskLink.ENTRYPOINT) == "cli" and session.status in (
+        Status.COMPLETED,
+        Status.CANCELLED,
+    ):
         return NotWoken(f"its session {session.id} was closed", permanent=True)
     return None
 
@@ -68,8 +73,8 @@ def send(via: str, wakeup: Wakeup) -> SendResult:
     if not via:
         return NotWoken(NO_ROUTE, permanent=True)
     try:
-        name, target = wakeup.settings.section(Wake).route(via)
-        return str(routing.module(name).send(replace(wakeup, target=target)))
+        route, target = routing.parse(wakeup.settings, via)
+        return str(route.send(replace(wakeup, target=target)))
     except NotWoken as error:
         return error
     except Refusal as error:
@@ -88,10 +93,8 @@ def record(ledger: Ledger, attempt: WakeAttempt, outcome: SendResult, now: float
         return
     if isinstance(outcome, NotWoken):
         facts = (str(outcome), outcome.permanent, isinstance(outcome, Unsafe))
-        ledger.apply(ringing.WakeUndelivered(task.id, now, row.payload["number"], *facts))
+        ledger.apply(attempts.WakeUndelivered(task.id, now, row.payload["number"], *facts))
         return
-    ledger.apply(ringing.WakeSent(task.id, now, row.payload["number"], outcome))
-    if "heartbeat_file" in task.links:
-        from taskwarden.agents.heartbeat_file import poller
-
-        poller.renew(ledger, task)
+    ledger.apply(attempts.WakeSent(task.id, now, row.payload["number"], outcome))
+    for agent in all_agents(ledger.settings):
+        agent.woken(ledger, task)

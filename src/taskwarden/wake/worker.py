@@ -1,11 +1,11 @@
-"""The outbox's `wake` lane. Wake-ups leave side by side, so that a slow route holds up no other agent."""
+"""The lane worker for wake-ups. They leave side by side, so that a slow route holds up no other agent."""
 
 import threading
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
 from taskwarden.store.outbox import Row
-from taskwarden.store.tasks import BadRow
+from taskwarden.store.task_body import BadRow
 from taskwarden.wake import sending
 from taskwarden.wake.sending import SendResult, WakeAttempt
 from taskwarden.warden import Warden

@@ -17,7 +17,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from taskwarden.config.web import Web
+from taskwarden.config.web import WebSettings
 from taskwarden.core.errors import Refusal
 from taskwarden.system.files import write_atomic
 
@@ -51,7 +51,7 @@ def load_token(home: str, *, renew: bool = False) -> str:
 
 class Guard:
     def __init__(
-        self, app: ASGIApp, web: Web, token: str, refuse: Callable[[Request, int, str], Response]
+        self, app: ASGIApp, web: WebSettings, token: str, refuse: Callable[[Request, int, str], Response]
     ) -> None:
         self.app, self.token, self.refuse = app, token, refuse
         self.open_paths = ("/static/", "/metrics") if web.public_metrics else ("/static/",)

@@ -13,20 +13,20 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from taskwarden.config.web import Web
+from taskwarden.config.web import WebSettings
 from taskwarden.core.errors import Refusal, Unavailable, Unknown
 from taskwarden.warden import Warden
 from taskwarden.web import metrics
 from taskwarden.web.access import Guard
 from taskwarden.web.api import actions, queries, reports
-from taskwarden.web.call import Call
+from taskwarden.web.incoming import Incoming
 from taskwarden.web.pages import deliveries, overviews, task, team
 from taskwarden.web.render import render
 
 MAX_BODY = 1 << 20
-Handler = Callable[[Call], Response]
+Endpoint = Callable[[Incoming], Response]
 
-ROUTES: list[tuple[str, str, Handler]] = [
+ROUTES: list[tuple[str, str, Endpoint]] = [
     ("GET", "/", overviews.now),
     ("GET", "/tasks/{task_id}", task.page),
     ("GET", "/history", overviews.history),
@@ -55,30 +55,30 @@ ROUTES: list[tuple[str, str, Handler]] = [
 def create_app(warden: Warden, token: str) -> ASGIApp:
     def refuse(request: Request, status: int, message: str) -> Response:
         if request.method == "GET" and not request.scope["path"].startswith(("/api", "/metrics")):
-            return render(Call(warden, request, b""), "refused.html", status, message=message)
+            return render(Incoming(warden, request, b""), "refused.html", status, message=message)
         headers = {401: {"www-authenticate": "Bearer"}, 503: {"retry-after": "5"}}.get(status)
         return JSONResponse(
             {"ok": False, "error": message.encode(errors="replace").decode()}, status, headers
         )
 
-    def answer(handler: Handler, call: Call) -> Response:
+    def answer(handler: Endpoint, incoming: Incoming) -> Response:
         try:
             with suppress(Unavailable):
                 warden.drain()
-            return handler(call)
+            return handler(incoming)
         except Refusal as error:
             statuses = {Unknown: 404, Unavailable: 503, reports.Conflict: 409}
-            return refuse(call.request, statuses.get(type(error), 400), str(error))
+            return refuse(incoming.request, statuses.get(type(error), 400), str(error))
 
     # Few and lasting threads, as each keeps a connection. Reports never queue behind a slow page or wake-up.
     reporting, reading, acting = (ThreadPoolExecutor(size) for size in (2, 3, 2))
 
-    def route(method: str, path: str, handler: Handler) -> Route:
+    def route(method: str, path: str, handler: Endpoint) -> Route:
         pool = reading if method == "GET" else reporting if handler.__module__ == reports.__name__ else acting
 
         async def endpoint(request: Request) -> Response:
-            call = Call(warden, request, await _body(request))
-            return await asyncio.get_running_loop().run_in_executor(pool, answer, handler, call)
+            incoming = Incoming(warden, request, await _body(request))
+            return await asyncio.get_running_loop().run_in_executor(pool, answer, handler, incoming)
 
         return Route(path, endpoint, methods=[method])
 
@@ -94,7 +94,7 @@ def create_app(warden: Warden, token: str) -> ASGIApp:
         routes=[*(route(*entry) for entry in ROUTES), static],
         exception_handlers={HTTPException: on_error, Exception: on_error},
     )
-    return Guard(app, warden.settings.section(Web), token, refuse)
+    return Guard(app, warden.settings.section(WebSettings), token, refuse)
 
 
 async def _body(request: Request) -> bytes:

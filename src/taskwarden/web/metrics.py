@@ -3,20 +3,19 @@
 import math
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import get_args
 
 from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 from starlette.responses import Response
 
-from taskwarden.core.task import STATUSES, State
+from taskwarden.core.states import STATUSES, State
 from taskwarden.store import stats
 from taskwarden.store.overview import running_by_state
 from taskwarden.store.search.index import DURATION_BUCKETS
 from taskwarden.warden import Warden
-from taskwarden.web.call import Call
 from taskwarden.web.health import check
+from taskwarden.web.incoming import Incoming
 
 
 class _Store(Collector):
@@ -28,7 +27,7 @@ class _Store(Collector):
         running, totals, health = running_by_state(db), stats.totals(db), check(self._warden)
 
         states = GaugeMetricFamily("taskwarden_tasks", "Running tasks, by state.", labels=["state"])
-        for state in get_args(State):
+        for state in State:
             states.add_metric([state], running.get(state, 0))
         yield states
         ended = CounterMetricFamily("taskwarden_tasks_ended", "Endings, by status.", labels=["status"])
@@ -56,5 +55,5 @@ class _Store(Collector):
             yield GaugeMetricFamily(f"taskwarden_{name}", about, value)
 
 
-def page(call: Call) -> Response:
-    return Response(generate_latest(_Store(call.warden)), media_type="text/plain; version=0.0.4")
+def page(incoming: Incoming) -> Response:
+    return Response(generate_latest(_Store(incoming.warden)), media_type="text/plain; version=0.0.4")

@@ -8,10 +8,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
-from taskwarden.store.overview import condition
+from taskwarden.core.states import condition
+from taskwarden.messages.words import Language
 from taskwarden.text.clean import line, plain
-from taskwarden.text.durations import Language
-from taskwarden.web.call import Call
+from taskwarden.web.incoming import Incoming
 from taskwarden.web.pages.history_lines import alert_tone
 from taskwarden.web.pages.timeline import fatal_step, step_tone
 from taskwarden.web.wording import Wording
@@ -50,11 +50,11 @@ templates.filters.update(
 )
 
 
-def wording_for(call: Call) -> Wording:
+def wording_for(incoming: Incoming) -> Wording:
     """In the language that the reader chose, or else the settings' or the browser's."""
-    request, settings = call.request, call.warden.settings
+    request, settings = incoming.request, incoming.warden.settings
     wishes = (
-        call.text("lang"),
+        incoming.text("lang"),
         request.cookies.get("taskwarden_language"),
         settings.general.language,
         request.headers.get("accept-language"),
@@ -62,11 +62,11 @@ def wording_for(call: Call) -> Wording:
     language: Language = (
         "zh" if next(filter(None, wishes), settings.language).lower().startswith("zh") else "en"
     )
-    return Wording(language, settings.zone, call.warden.now())
+    return Wording(language, settings.zone, incoming.warden.now())
 
 
-def render(call: Call, template: str, code: int = 200, **values: Any) -> HTMLResponse:
-    request, wording = call.request, wording_for(call)
+def render(incoming: Incoming, template: str, code: int = 200, **values: Any) -> HTMLResponse:
+    request, wording = incoming.request, wording_for(incoming)
 
     def url(**changes: object) -> str:
         """This page's address with some values changed. None drops one."""
@@ -78,7 +78,7 @@ def render(call: Call, template: str, code: int = 200, **values: Any) -> HTMLRes
         values,
         code=code,
         wording=wording,
-        t=wording.say,
+        t=wording.translate,
         url=url,
         signs_in=request.scope["signs_in"],
         path=request.scope["path"],

@@ -1,83 +1,20 @@
-"""Words, times and durations for one reader. Texts are written in English and looked up in zh.toml."""
+"""Words, times and durations for one reader of the dashboard or of `top`."""
 
-import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import datetime, tzinfo
 from functools import cache
 from importlib.resources import files
 
-from taskwarden.core.task import BUSY, Task
+from taskwarden.core.states import BUSY, State, Status
+from taskwarden.core.task import Task
+from taskwarden.messages import dashboard as messages
+from taskwarden.messages.words import Language, Words
 from taskwarden.store.search.causes import TIMED_OUT, UNKNOWN, telling_line
-from taskwarden.text.durations import Language, span
+from taskwarden.store.search.failures import Pattern
+from taskwarden.text.durations import span
 from taskwarden.web.health import Health
 from taskwarden.web.pages.timeline import step_name, step_tone
-
-# What a state, a status, a kind of record or a type of alert is called.
-LABELS = {
-    "running": "Running",
-    "completed": "Completed",
-    "failed": "Failed",
-    "timeout": "Timed out",
-    "cancelled": "Cancelled",
-    "working": "Working",
-    "stalled": "Stalled",
-    "looping": "Looping",
-    "waiting": "Waiting",
-    "rate_limited": "Rate limited",
-    "needs_input": "Needs input",
-    "idle": "Idle",
-    "paused": "Paused",
-    "api_error": "API error",
-    "open": "Opened",
-    "activity": "Activity",
-    "remark": "Note",
-    "prompt": "Prompt",
-    "checkpoint": "Step",
-    "tool_call": "Tool call",
-    "rest": "Turn ended",
-    "wait": "Waiting",
-    "ask": "Question",
-    "throttle": "Rate limited",
-    "fault": "API error",
-    "pause": "Paused",
-    "resume": "Resumed",
-    "reopen": "Reopened",
-    "result": "Result",
-    "alert": "Alert",
-    "wake": "Wake",
-    "stale": "Stalled",
-    "recovered": "Recovered",
-    "progress": "Progress",
-    "wake_failed": "Wake failed",
-    "wake_sent": "Wake sent",
-    "wake_undelivered": "Wake failed",
-    "wake_confirmed": "Woke up",
-    "wake_cancelled": "Wake dropped",
-    "wake_abandoned": "Wake given up",
-    "recovery_planned": "Wake planned",
-    "recovery_dropped": "Wake dropped",
-    "heartbeat": "Heartbeat",
-    "wake_options": "Wake set up",
-    "released": "Wait over",
-    "exited": "Exited",
-    "note": "Note",
-    "host_lost": "Host lost",
-    "host_back": "Host is back",
-    "disk_full": "Disk full",
-    "test": "Test",
-    "sent": "Sent",
-    "undelivered": "Undelivered",
-    "merged": "Merged",
-    "skipped": "Skipped",
-    "output": "Result",
-    "steps": "Steps",
-    "pending": "Pending",
-    "in_progress": "In progress",
-    "blocked": "Blocked",
-    "retry": "To retry",
-    "needs_review": "Needs review",
-}
 
 
 @cache
@@ -89,22 +26,17 @@ class Wording:
     def __init__(self, language: Language, zone: tzinfo | None, now: float) -> None:
         self.language, self.zone, self.now = language, zone, now
 
-    def say(self, text: str, **values: object) -> str:
-        """`text` may be "singular|plural", chosen by the value `n`."""
-        if self.language == "zh":
-            text = chinese().get(text, text)
-        text = text.split("|")[0 if values.get("n") == 1 else -1]
-        return text.format(**{k: f"{v:,}" if isinstance(v, int) else v for k, v in values.items()})
+    def say(self, words: Words, **values: object) -> str:
+        english = words.en.split("|")[0 if values.get("n") == 1 else -1]
+        shown = {name: f"{value:,}" if isinstance(value, int) else value for name, value in values.items()}
+        return words._replace(en=english).say(self.language, **shown)
+
+    def translate(self, text: str, **values: object) -> str:
+        """For the templates, whose texts are written in English and looked up in zh.toml."""
+        return self.say(Words(text, chinese().get(text, text) if self.language == "zh" else text), **values)
 
     def label(self, name: str) -> str:
-        return self.say(LABELS[name]) if name in LABELS else name.replace("_", " ")
-
-    def reword(self, text: str, forms: Iterable[str]) -> str:
-        """Translate a text that was written elsewhere in one of these English forms."""
-        for form in forms:
-            if match := re.fullmatch(re.sub(r"{(\w+)}", r"(?P<\1>.+?)", form), text, re.DOTALL):
-                return self.say(form, **match.groupdict())
-        return text
+        return self.say(messages.LABELS[name]) if name in messages.LABELS else name.replace("_", " ")
 
     def span(self, seconds: float) -> str:
         return span(seconds, self.language)
@@ -116,9 +48,9 @@ class Wording:
         """In one unit, for a glance."""
         age = self.now - at
         if age < 1:
-            return self.say("just now")
+            return self.say(messages.JUST_NOW)
         unit = next(unit for unit in (86400, 3600, 60, 1) if age >= unit)
-        return self.say("{span} ago", span=self.span(age // unit * unit))
+        return self.say(messages.AGO, span=self.span(age // unit * unit))
 
     def clock(self, at: float, pattern: str = "%H:%M:%S") -> str:
         return datetime.fromtimestamp(at, self.zone).strftime(pattern)
@@ -128,23 +60,28 @@ class Wording:
         today = self.clock(at, "%F") == self.clock(self.now, "%F")
         return self.clock(at, "%H:%M:%S" if today else "%F %H:%M")
 
-    def cause(self, name: str) -> str:
-        """A cause or a step from `failures`, with our own words in it translated."""
-        ours = next((word for word in (TIMED_OUT, UNKNOWN) if name.partition(":")[0] == word), "")
-        return self.say(ours) + name.removeprefix(ours)
+    def cause(self, pattern: Pattern) -> str:
+        """A timeout's cause is our own mark, and then what the task was waiting for, if anything."""
+        latest = pattern.failures[0]
+        if latest.status == Status.TIMEOUT:
+            return self.say(messages.TIMED_OUT) + latest.cause[len(TIMED_OUT) :]
+        return self.step(pattern)
+
+    def step(self, pattern: Pattern) -> str:
+        return self.say(messages.UNKNOWN) if pattern.name == UNKNOWN else pattern.name
 
     def why(self, task: Task) -> str:
         """What is the matter with a task."""
-        if task.result and task.status != "timeout":
+        if task.result and task.status != Status.TIMEOUT:
             return telling_line(task.result.output)
         if task.running and task.until:
-            until = self.say("until {time}", time=self.when(task.until))
+            until = self.say(messages.UNTIL, time=self.when(task.until))
             return f"{task.reason} · {until}" if task.reason else until
-        if task.reason or (task.running and task.state != "stalled"):
+        if task.reason or (task.running and task.state != State.STALLED):
             return task.reason
         if last := task.last_tools[-1] if task.last_tools else step_name(task, task.last_step):
-            return self.say("No sign of life since: {last}", last=last)
-        return self.say("No sign of life")
+            return self.say(messages.SILENT_SINCE, last=last)
+        return self.say(messages.SILENT)
 
     def doing(self, task: Task) -> str:
         if task.state not in BUSY:
@@ -157,24 +94,24 @@ class Wording:
         """The answer to "does anything need me?", and its tone."""
         blind = health.unwatched or health.lost_hosts
         if needy:
-            return self.say("{n} task needs you|{n} tasks need you", n=needy), "bad" if blind else "warn"
+            return self.say(messages.NEEDED, n=needy), "bad" if blind else "warn"
         if blind:
-            return self.say("Nobody is watching"), "bad"
+            return self.say(messages.UNWATCHED), "bad"
         if health.lost_alerts or health.delayed:
-            return self.say("Messages are not getting through"), "warn"
-        return self.say("Nothing needs you"), "good"
+            return self.say(messages.UNDELIVERED), "warn"
+        return self.say(messages.ALL_WELL), "good"
 
     def problems(self, health: Health) -> Iterator[tuple[str, str]]:
         """What is wrong with the watching itself, and what to do."""
         if health.unwatched:
-            remedy = self.say("Stalls go unnoticed until you run `taskwarden watch`.")
-            yield self.say("The daemon is not scanning."), remedy
+            remedy = self.say(messages.NOT_SCANNING_FIX)
+            yield self.say(messages.NOT_SCANNING), remedy
         for host in health.lost_hosts:
-            remedy = self.say("Check that its daemon runs and can reach the database.")
-            yield self.say("Host {host} has gone silent.", host=host), remedy
+            remedy = self.say(messages.HOST_LOST_FIX)
+            yield self.say(messages.HOST_LOST, host=host), remedy
         if n := health.lost_alerts:
-            problem = self.say("{n} alert reached nobody.|{n} alerts reached nobody.", n=n)
-            yield problem, self.say("`taskwarden doctor` says what to fix; then retry.")
+            problem = self.say(messages.ALERTS_LOST, n=n)
+            yield problem, self.say(messages.ALERTS_LOST_FIX)
         if health.delayed:
-            problem = self.say("A message has waited {span} to be sent.", span=self.span(health.waited))
-            yield problem, self.say("`taskwarden notify list` says why.")
+            problem = self.say(messages.DELAYED, span=self.span(health.waited))
+            yield problem, self.say(messages.DELAYED_FIX)

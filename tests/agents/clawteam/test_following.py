@@ -14,12 +14,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from taskwarden.agents.clawteam import agent, bridge, data_folder
+from taskwarden.agents.clawteam import bridge, data_folder
 from taskwarden.config.settings import Settings
 from taskwarden.core.events import End
 from taskwarden.daemon import judge
 from taskwarden.store import tasks
-from tests.support import alerts, until, write_config
+from tests.support import agent, alerts, until, write_config
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -59,7 +59,7 @@ class Team:
 
     def wait(self, seconds=0):
         self.clock.advance(seconds)
-        agent.follow(self.warden)
+        agent("clawteam").poll(self.warden)
         judge.judge_due(self.warden, self.warden.host, self.clock())
 
     def __getitem__(self, id):
@@ -250,7 +250,7 @@ def test_a_half_written_file_is_not_a_deleted_task_and_a_deleted_team_ends(team)
     assert (team["a"].status, team["b"].status) == ("running", "cancelled")
     shutil.rmtree(team.root)
     team.wait(1)
-    assert (team["a"].status, team["init"].status, agent.follow(team.warden)) == (
+    assert (team["a"].status, team["init"].status, agent("clawteam").poll(team.warden)) == (
         "cancelled",
         "cancelled",
         None,

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from taskwarden.store import memos
 from tests.agents.conftest import standing
 
 KID = {"agent_id": "a1", "agent_type": "default", "turn_id": "k1"}
@@ -122,7 +123,7 @@ def test_a_damaged_session_does_not_hide_anothers_error(warden, codex):
         session.prompt(turn_id="t1")
         session.write(failure("High demand"))
     with warden.ledger() as ledger:
-        ledger.remember("session:codex-a", {"damaged": True})
+        ledger.remember(memos.session_of("codex-a"), {"damaged": True})
     with pytest.raises(TypeError):
         codex.wait()
     assert [session.task.fault for session in sessions] == ["", "High demand", "High demand"]

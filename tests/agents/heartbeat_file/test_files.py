@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from taskwarden.agents.heartbeat_file import agent, parsing
+from taskwarden.agents.heartbeat_file import parsing
 from taskwarden.core.errors import Finished, Refusal
 from taskwarden.core.wake import notes
 from taskwarden.store import tasks
-from tests.support import until, write_config
+from tests.support import agent, until, write_config
 from tests.wake.conftest import program
 
 PROGRESS = {
@@ -55,9 +55,9 @@ class Files:
         save(self.heartbeat, before | {"ts": self.desk.clock(), "status": status} | fields)
 
     def wait(self, seconds=0):
-        agent.follow(self.desk.warden)
+        agent("heartbeat-file").poll(self.desk.warden)
         self.desk.wait(seconds)
-        agent.follow(self.desk.warden)
+        agent("heartbeat-file").poll(self.desk.warden)
 
     @property
     def task(self):
@@ -128,7 +128,7 @@ def test_times_left_in_the_file_do_not_ring_again(files, bell, clock):
 
 def test_a_heartbeat_written_since_is_not_overwritten(files, bell, clock):
     files.write("waiting", wake_at=clock())
-    agent.follow(files.desk.warden)
+    agent("heartbeat-file").poll(files.desk.warden)
     files.write("working")
     files.desk.wait()
     assert files.read()["status"] == "working"

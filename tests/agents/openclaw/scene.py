@@ -5,13 +5,12 @@ import os
 import subprocess
 from pathlib import Path
 
-from taskwarden.agents.openclaw import agent
 from taskwarden.agents.openclaw.plugin import FILES
 from taskwarden.config.settings import Settings
 from taskwarden.daemon import judge
 from taskwarden.store import spool, tasks
 from taskwarden.warden import Warden
-from tests.support import alerts, write_config
+from tests.support import agent, alerts, write_config
 
 SAMPLES = Path(__file__).with_name("samples")
 PLUGIN = FILES / "progress-monitor" / "index.js"
@@ -109,7 +108,7 @@ class Scene:
         """Let time pass, then do what the daemon does."""
         self.clock.advance(seconds)
         self.warden.drain()
-        pause = agent.follow(self.warden)
+        pause = agent("openclaw").poll(self.warden)
         judge.judge_due(self.warden, self.warden.host, self.clock())
         return pause
 

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from taskwarden.agents.openclaw import channel as channel
 from taskwarden.agents.openclaw import requester
-from taskwarden.agents.openclaw import wake as route
 from taskwarden.agents.openclaw.client import _document
 from taskwarden.agents.route import NotWoken, Wakeup
 from taskwarden.config.settings import Settings
@@ -19,6 +18,7 @@ from taskwarden.notify.channel import Delayed, Unreachable
 from taskwarden.notify.message import Message
 from taskwarden.text.recipients import Recipient
 from tests.agents.openclaw.scene import MAIN, key
+from tests.support import agent
 
 INVALID = {"type": "gateway_request_error", "code": "INVALID_REQUEST", "message": "unsupported channel"}
 UNAVAILABLE = {"type": "gateway_request_error", "code": "UNAVAILABLE", "message": "Feishu said no"}
@@ -27,10 +27,10 @@ UNAVAILABLE = {"type": "gateway_request_error", "code": "UNAVAILABLE", "message"
 class TestChannel:
     def send(self, env, body="body"):
         message = Message("k" * 32, "title", body, to=(Recipient("feishu", "user:ou_1", "work"),))
-        channel.configured(Settings(env)).send(message)
+        channel.OpenClawChannel.configured(Settings(env))[0].send(message)
 
     def test_it_exists_only_with_openclaw(self, env):
-        assert channel.configured(Settings(env)) is None
+        assert channel.OpenClawChannel.configured(Settings(env)) == []
 
     def test_it_goes_through_the_gateway_with_its_key_and_account(self, env, openclaw):
         self.send(env)
@@ -135,12 +135,14 @@ class TestRequester:
 class TestRoute:
     def send(self, env, target="", **fields):
         task = Task("t", "goal", "main", 0, 0, 0, **fields)
-        return route.send(
-            Wakeup(id="w1", task=task, text="继续\ngo on", target=target, settings=Settings(env))
+        return (
+            agent("openclaw")
+            .route()
+            .send(Wakeup(id="w1", task=task, text="继续\ngo on", target=target, settings=Settings(env)))
         )
 
     def test_the_session_that_ran_heartbeat_gets_a_turn(self, env, openclaw):
-        self.send(env, links=route.links_here({"TASKWARDEN_REQUESTER": MAIN}))
+        self.send(env, links=agent("openclaw").links_back({"TASKWARDEN_REQUESTER": MAIN}))
         self.send(env, "agent:other:main", requester=MAIN)
         turns = [(turn["sessionKey"], turn["message"]) for turn in openclaw.requests("agent")]
         assert turns == [(MAIN, "继续\ngo on"), ("agent:other:main", "继续\ngo on")]

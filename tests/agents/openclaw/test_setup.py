@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from taskwarden.agents.openclaw import setup as setup
+from taskwarden.agents.openclaw import setup
 from taskwarden.agents.openclaw.config import installation
 from taskwarden.agents.openclaw.plugin import instructions
 from taskwarden.config.settings import Settings

@@ -9,12 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from taskwarden.agents.claude_code import setup
 from taskwarden.config.settings import Settings
 from taskwarden.store import spool, tasks
 from taskwarden.system import daemon_contact
 from tests.agents.conftest import sample
-from tests.support import until, write_config
+from tests.support import agent, until, write_config
+
+CLAUDE = agent("claude-code").installer()
 
 
 def payload(event="PostToolUse", **fields):
@@ -30,8 +31,8 @@ def home(env):
 @pytest.fixture
 def hook(home, env):
     settings = Settings(env)
-    setup.install(settings, False)
-    commands = setup.AGENT.hook_file(settings).commands()
+    CLAUDE.install(settings, False)
+    commands = CLAUDE.hook_file(settings).commands()
 
     def hook(data, event="PostToolUse", shell="sh", before="", **more):
         agents = {key: value for key, value in env.items() if key != "TASKWARDEN_HOME"} | more

@@ -42,6 +42,8 @@ def test_it_records_what_waking_needs(claude):
         "tmux_pane": "%3",
         "permission_mode": "acceptEdits",
         "default_user": "ops",
+        "resumed_by": "claude-code",
+        "goes_on_after_limit": "yes",
     }
 
 

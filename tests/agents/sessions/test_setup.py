@@ -7,18 +7,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from taskwarden.agents.claude_code import setup
-from taskwarden.agents.codex import setup as codex
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
 from taskwarden.install.hook_file import HookFile
 from tests.agents.conftest import Agent
+from tests.support import agent
+
+CLAUDE, CODEX = agent("claude-code").installer(), agent("codex").installer()
 
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "guard"}]}
 SETTINGS = {"theme": "暗色", "hooks": {"PreToolUse": [THEIRS], "Stop": []}, "env": {"A": "1"}}
 
 
-@pytest.fixture(params=[setup, codex], ids=["claude-code", "codex"])
+@pytest.fixture(params=[CLAUDE, CODEX], ids=["claude-code", "codex"])
 def target(request):
     return request.param
 
@@ -31,7 +32,7 @@ def settings(env, tmp_path):
 
 @pytest.fixture
 def file(target, settings):
-    path = target.AGENT.hook_file(settings).path
+    path = target.hook_file(settings).path
     path.parent.mkdir()
     return path
 
@@ -52,7 +53,7 @@ def test_before_the_agent_is_installed_and_back(target, settings):
     assert any("would" in line for line in target.install(settings, True))
     assert (snapshot(settings), os.path.exists(settings.home)) == ({}, False)
     target.install(settings, False)
-    assert {"SessionStart", "Stop", "PermissionRequest"} <= target.AGENT.hook_file(settings).commands().keys()
+    assert {"SessionStart", "Stop", "PermissionRequest"} <= target.hook_file(settings).commands().keys()
     target.remove(settings, False)
     assert (snapshot(settings), os.listdir(settings.home)) == ({}, [])
 
@@ -73,7 +74,7 @@ def test_it_keeps_all_else_is_repeatable_and_is_undone_exactly(target, settings,
     before = snapshot(settings)
     target.install(settings, False)
     installed, merged = snapshot(settings), json.loads(file.read_bytes())
-    assert target.AGENT.hook_file(settings).backup.read_bytes() == text.encode()
+    assert target.hook_file(settings).backup.read_bytes() == text.encode()
     assert file.stat().st_mode & 0o777 == 0o640
     if "guard" in text:
         assert (merged["theme"], merged["hooks"]["PreToolUse"][0]) == ("暗色", THEIRS)
@@ -161,15 +162,15 @@ def test_any_json_is_refused_or_restored(tmp_path, hooks):
 )
 def test_only_events_that_the_version_knows(settings, version, known):
     pretend_version(settings, "claude", "9.0.0 (Claude Code)")
-    setup.install(settings, False)
+    CLAUDE.install(settings, False)
     pretend_version(settings, "claude", f"{version} (Claude Code)")
-    setup.install(settings, False)
-    assert setup.AGENT.hook_file(settings).commands().keys() & {"StopFailure", "Interrupt"} == known
+    CLAUDE.install(settings, False)
+    assert CLAUDE.hook_file(settings).commands().keys() & {"StopFailure", "Interrupt"} == known
 
 
 def test_the_agents_own_folder_variable_is_heeded(target, settings, tmp_path):
-    target.install(Settings(settings.env | {target.AGENT.folder_variable: str(tmp_path / "a b")}), False)
-    assert ((tmp_path / "a b" / target.AGENT.hooks_name).exists(), snapshot(settings)) == (True, {})
+    target.install(Settings(settings.env | {target.folder_variable: str(tmp_path / "a b")}), False)
+    assert ((tmp_path / "a b" / target.hooks_name).exists(), snapshot(settings)) == (True, {})
 
 
 class TestDoctor:
@@ -179,25 +180,25 @@ class TestDoctor:
 
     def test_from_nothing_to_arriving_to_silent(self, warden, clock):
         clock.now = time.time()
-        assert self.verdict(setup, warden)[0] == "advice"
-        setup.install(warden.settings, False)
-        assert self.verdict(setup, warden) == ("advice", "registered, but no event has arrived yet")
+        assert self.verdict(CLAUDE, warden)[0] == "advice"
+        CLAUDE.install(warden.settings, False)
+        assert self.verdict(CLAUDE, warden) == ("advice", "registered, but no event has arrived yet")
         Agent(warden, clock, "claude-code").prompt()
         projects = Path(warden.settings.env["HOME"], ".claude/projects/work")
         projects.mkdir(parents=True)
         for session, expected in (("s1", "ok"), ("unheard", "problem")):
             (projects / f"{session}.jsonl").touch()
             os.utime(projects / f"{session}.jsonl", (clock() + 600,) * 2)
-            assert self.verdict(setup, warden)[0] == expected
+            assert self.verdict(CLAUDE, warden)[0] == expected
 
     def test_a_missing_script_or_hooks_turned_off(self, warden):
-        setup.install(warden.settings, False)
-        hooks = setup.AGENT.hook_file(warden.settings)
+        CLAUDE.install(warden.settings, False)
+        hooks = CLAUDE.hook_file(warden.settings)
         hooks.path.write_text(json.dumps(hooks.document | {"disableAllHooks": True}))
-        assert self.verdict(setup, warden) == ("problem", "all hooks are off")
+        assert self.verdict(CLAUDE, warden) == ("problem", "all hooks are off")
         Path(warden.settings.home, "taskwarden-claude-code.sh").unlink()
-        assert "does not lead to" in self.verdict(setup, warden)[1]
+        assert "does not lead to" in self.verdict(CLAUDE, warden)[1]
 
     def test_codex_must_trust_the_hooks(self, warden):
-        assert "trust" in codex.install(warden.settings, False)[-1]
-        assert "not trusted yet" in self.verdict(codex, warden)[1]
+        assert "trust" in CODEX.install(warden.settings, False)[-1]
+        assert "not trusted yet" in self.verdict(CODEX, warden)[1]

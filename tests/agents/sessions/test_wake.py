@@ -9,12 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from taskwarden.agents import route
 from taskwarden.agents.claude_code import permissions, waiting_hook
 from taskwarden.core.errors import Refusal
 from taskwarden.core.events import End, Open
 from taskwarden.system import processes
-from taskwarden.wake import now
+from taskwarden.wake import now, programs
 from tests.support import gone, until
 from tests.wake.conftest import program
 
@@ -101,7 +100,7 @@ def test_a_session_that_is_open_somewhere_is_not_resumed_beside_itself(session):
 
 
 def test_a_resumed_session_is_stopped_when_its_task_is_cancelled(session, desk, monkeypatch):
-    monkeypatch.setattr(route, "PATIENCE", 0)
+    monkeypatch.setattr(programs, "PATIENCE", 0)
     session.open("claude-code")
     (session.home / "-p.stays").touch()
     session.wake()

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from taskwarden.config.notify import DingTalkApp, FeishuApp, Hook, SignedHook
+from taskwarden.config.channels import DingTalkSettings, FeishuSettings, SignedUrlSettings, UrlSettings
 from taskwarden.notify import http
 from taskwarden.notify.channel import Delayed, Rejected, Undelivered, Unreachable
 from taskwarden.notify.channels import dingtalk_webhook, feishu_webhook, webhook
@@ -19,16 +19,18 @@ from taskwarden.text.recipients import parse_target
 from tests.notify.vendors import DingTalkApi, DingTalkRobot, FeishuApi, FeishuBot, Receiver, WeComRobot
 
 CHANNELS = {
-    FeishuApi: lambda v: Feishu(FeishuApp(app_id=v.app_id, app_secret=v.app_secret, base_url=v.url), v.clock),
+    FeishuApi: lambda v: Feishu(
+        FeishuSettings(app_id=v.app_id, app_secret=v.app_secret, base_url=v.url), v.clock
+    ),
     DingTalkApi: lambda v: DingTalk(
-        DingTalkApp(app_key=v.app_key, app_secret=v.app_secret, base_url=v.url), v.clock
+        DingTalkSettings(app_key=v.app_key, app_secret=v.app_secret, base_url=v.url), v.clock
     ),
-    FeishuBot: lambda v: feishu_webhook.FeishuWebhook(SignedHook(url=v.url, secret=v.secret), v.clock),
+    FeishuBot: lambda v: feishu_webhook.FeishuWebhook(SignedUrlSettings(url=v.url, secret=v.secret), v.clock),
     DingTalkRobot: lambda v: dingtalk_webhook.DingTalkWebhook(
-        SignedHook(url=v.url, secret=v.secret), v.clock
+        SignedUrlSettings(url=v.url, secret=v.secret), v.clock
     ),
-    WeComRobot: lambda v: WeCom(Hook(url=v.url)),
-    Receiver: lambda v: webhook.GenericWebhook(SignedHook(url=v.url), v.clock),
+    WeComRobot: lambda v: WeCom(UrlSettings(url=v.url)),
+    Receiver: lambda v: webhook.GenericWebhook(SignedUrlSettings(url=v.url), v.clock),
 }
 
 
@@ -265,7 +267,7 @@ def test_a_server_that_never_answers_times_out(connect, monkeypatch):
 )
 def test_the_webhook_is_signed(serve, clock, secret):
     receiver = serve(Receiver, key=b"a shared secret")
-    webhook.GenericWebhook(SignedHook(url=receiver.url, secret=secret), clock).send(message())
+    webhook.GenericWebhook(SignedUrlSettings(url=receiver.url, secret=secret), clock).send(message())
     assert receiver.received[0].key == receiver.requests[0].headers["webhook-id"] == "k1"
 
 

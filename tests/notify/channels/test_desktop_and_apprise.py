@@ -23,22 +23,26 @@ def settings_with(tmp_path, **env):
 )
 def test_desktop_text_travels_as_arguments(tmp_path, program, platform, name, body):
     calls = program(name)
-    desktop.configured(settings_with(tmp_path, WAYLAND_DISPLAY="none"), platform).send(MESSAGE)
+    desktop.DesktopNotice.configured(settings_with(tmp_path, WAYLAND_DISPLAY="none"), platform)[0].send(
+        MESSAGE
+    )
     [call] = calls()
     assert call[-3:] == ["--", MESSAGE.title, body]
     assert "id" not in json.dumps(call[:-3])
 
 
 def test_no_desktop_without_a_session_or_a_program(tmp_path, program):
-    assert desktop.configured(settings_with(tmp_path, WAYLAND_DISPLAY="none"), "linux") is None
+    assert desktop.DesktopNotice.configured(settings_with(tmp_path, WAYLAND_DISPLAY="none"), "linux") == []
     program("notify-send")
-    assert desktop.configured(settings_with(tmp_path), "linux") is None
+    assert desktop.DesktopNotice.configured(settings_with(tmp_path), "linux") == []
 
 
 def test_a_desktop_that_refuses_says_why(tmp_path, program):
     program("notify-send", "echo no notification server >&2; exit 1")
     with pytest.raises(Undelivered, match="no notification server"):
-        desktop.configured(settings_with(tmp_path, WAYLAND_DISPLAY="none"), "linux").send(MESSAGE)
+        desktop.DesktopNotice.configured(settings_with(tmp_path, WAYLAND_DISPLAY="none"), "linux")[0].send(
+            MESSAGE
+        )
 
 
 def test_each_apprise_url_is_a_channel_of_its_own(tmp_path, serve):

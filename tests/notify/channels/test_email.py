@@ -11,7 +11,7 @@ import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
-from taskwarden.config.notify import Smtp
+from taskwarden.config.channels import EmailSettings
 from taskwarden.notify.channel import Delayed, Rejected, Unreachable
 from taskwarden.notify.channels.email import Email
 from taskwarden.notify.message import Message
@@ -70,7 +70,7 @@ def smtp(tmp_path):
         servers.append(Controller(mailbox, "127.0.0.1", port, **common, **options[security]))
         servers[-1].start()
         login = {"username": "warden@example.com", "password": "mail-password"}
-        return mailbox, Smtp(
+        return mailbox, EmailSettings(
             host="127.0.0.1", port=port, security=security, ca_file=str(tmp_path / "ca.pem"), **login
         )
 
@@ -101,14 +101,14 @@ def test_a_title_cannot_add_a_header(smtp, title):
 def test_an_untrusted_certificate_gets_no_password(smtp):
     mailbox, config = smtp()
     with pytest.raises(Unreachable, match="certificate"):
-        Email(config.but(ca_file="")).send(MESSAGE)
+        Email(changed(config, ca_file="")).send(MESSAGE)
     assert not mailbox.envelopes
 
 
 def test_a_server_without_tls_is_not_used_unless_asked(smtp):
     mailbox, config = smtp("none")
     with pytest.raises(Unreachable, match="STARTTLS"):
-        Email(config.but(security=None)).send(MESSAGE)
+        Email(changed(config, security=None)).send(MESSAGE)
     Email(config).send(MESSAGE)
     assert len(mailbox.envelopes) == 1
 
@@ -117,7 +117,7 @@ def test_a_probe_tries_the_password_and_sends_nothing(smtp):
     mailbox, config = smtp()
     Email(config).probe()
     with pytest.raises(Unreachable, match="535"):
-        Email(config.but(password="wrong")).probe()
+        Email(changed(config, password="wrong")).probe()
     assert not mailbox.envelopes
 
 
@@ -135,3 +135,7 @@ def test_smtp_codes_are_told_apart(smtp, stage, reply, verdict):
     setattr(mailbox, stage, reply)
     with pytest.raises(verdict, match=reply[4:]):
         Email(config).send(MESSAGE)
+
+
+def changed(config, **values):
+    return EmailSettings(**vars(config) | values)

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from taskwarden.core.errors import Refusal
 from taskwarden.team.attempts import launch
-from taskwarden.team.attempts.pacing import reset_in
 from taskwarden.team.git.round_lock import ROUND_LOCK, Locked, round_lock
+from taskwarden.text.usage_limits import reset_in
 from tests.support import until
 from tests.team.files import NOW
 

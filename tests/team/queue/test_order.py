@@ -132,4 +132,4 @@ def test_the_order_is_that_of_taking_one_layer_of_ready_tasks_at_a_time(document
 def test_a_long_chain_needs_no_deep_stack():
     chain = {f"t{n}": {"depends_on": [f"t{n + 1}"]} for n in range(3000)}
     assert len(make_plan(board_of(chain | {"t3000": {}}), NOW).order) == 3001
-    assert "(2982 more)" in make_plan(board_of(chain | {"t3000": {"depends_on": "t0"}}), NOW).held["t7"]
+    assert "(2982 more)" in make_plan(board_of(chain | {"t3000": {"depends_on": "t0"}}), NOW).why("t7")

@@ -11,10 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from taskwarden.agents.heartbeat_file import agent
 from taskwarden.core.errors import Refusal
 from taskwarden.wake import now
-from tests.support import until
+from tests.support import agent, until
 from tests.wake.conftest import program, required
 from tests.wake.routes.browser import Browser
 
@@ -159,7 +158,7 @@ def test_the_heartbeat_files_tab_is_found_through_chromes_profile(desk, browser,
     page, file = show(), tmp_path / "heartbeat.json"
     file.write_text(json.dumps({"status": "waiting", "wake_at": 1, "tab": TITLE, "renewal_msg": "请继续"}))
     desk.configure(f'chrome_profile = "{browser.profile}"\nheartbeat_file = "{file}"\nvia = "chrome"')
-    agent.follow(desk.warden)
+    agent("heartbeat-file").poll(desk.warden)
     desk.wait()
     assert "请继续" in page("sent")[0]
     assert json.loads(file.read_text(encoding="utf-8"))["status"] == "renewed"

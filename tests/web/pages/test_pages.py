@@ -10,9 +10,7 @@ import taskwarden
 from taskwarden.config.checkouts import remember_checkout
 from taskwarden.core.events import Ask, Fault, Open, Tick
 from taskwarden.store import hosts
-from taskwarden.web.pages.history_lines import WAKE_REASONS
-from taskwarden.web.pages.team import REASONS
-from taskwarden.web.wording import LABELS, chinese
+from taskwarden.web.wording import chinese
 from tests.support import write_config
 from tests.web import scene
 
@@ -180,17 +178,9 @@ def test_the_setting_beats_the_browser_and_the_reader_beats_both(chinese_setting
 
 
 def test_every_text_has_its_chinese_and_none_is_left_over():
-    root = Path(taskwarden.__file__).parent
-    files = [
-        *root.glob("web/**/*.py"),
-        *root.glob("web/templates/*"),
-        root / "cli/views/top.py",
-        root / "store/search/causes.py",
-    ]
+    files = Path(taskwarden.__file__).parent.glob("web/templates/*")
     source = "".join(file.read_text("utf-8") for file in files)
-    said = {*re.findall(r'\b(?:t|say)\(\s*"([^"]+)"', source), *LABELS.values(), *REASONS}
-    said.update(WAKE_REASONS.values())
-    assert said - chinese().keys() == set()
+    assert {*re.findall(r'\bt\(\s*"([^"]+)"', source)} - chinese().keys() == set()
     assert [text for text in chinese() if f'"{text}"' not in source] == []
     for english, translated in chinese().items():
         assert values_in(english) == values_in(translated)

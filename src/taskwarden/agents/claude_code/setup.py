@@ -1,18 +1,21 @@
-"""`setup claude-code`."""
+"""Registering our hooks in Claude Code's settings.json."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import ClassVar
 
 from taskwarden.agents.claude_code import waiting_hook
 from taskwarden.agents.installer import Check
-from taskwarden.agents.sessions.setup import HookInstaller
-from taskwarden.warden import Warden
+from taskwarden.agents.sessions.setup import HookInstaller, Version
+from taskwarden.config.settings import Settings
 
-AGENT = HookInstaller(
-    name="claude-code",
-    title="Claude Code",
-    command="claude",
-    folder_variable="CLAUDE_CONFIG_DIR",
-    hooks_name="settings.json",
-    transcripts="projects/*/*.jsonl",
-    events={
+
+class ClaudeCodeInstaller(HookInstaller):
+    command = "claude"
+    folder_variable = "CLAUDE_CONFIG_DIR"
+    hooks_name = "settings.json"
+    transcripts = "projects/*/*.jsonl"
+    events: ClassVar[Mapping[str, Version]] = {
         **dict.fromkeys(("SessionStart", "SessionEnd", "UserPromptSubmit", "Stop"), (1, 0, 85)),
         **dict.fromkeys(
             ("PreToolUse", "PostToolUse", "PreCompact", "Notification", "SubagentStop"), (1, 0, 85)
@@ -22,19 +25,15 @@ AGENT = HookInstaller(
         "StopFailure": (2, 1, 78),
         "PostToolBatch": (2, 1, 145),
         "Interrupt": (2, 1, 358),
-    },
-    assumed=(2, 1, 145),
-    timeout=10,
-    waits_after=waiting_hook.EVENTS,
-)
-found, install, remove = AGENT.found, AGENT.install, AGENT.remove
+    }
+    assumed = (2, 1, 145)
 
+    def more_hooks(self, script: Path, event: str) -> list[dict[str, object]]:
+        return [waiting_hook.hook(str(script))] if event in waiting_hook.EVENTS else []
 
-def checks(warden: Warden) -> list[Check]:
-    hooks = AGENT.hook_file(warden.settings)
-    obstacle = None
-    if hooks.document.get("disableAllHooks"):
-        obstacle = Check(
-            "claude-code hooks", False, "all hooks are off", f"take disableAllHooks out of {hooks.path}"
-        )
-    return AGENT.checks(warden, obstacle)
+    def obstacle(self, settings: Settings) -> Check | None:
+        hooks = self.hook_file(settings)
+        if hooks.document.get("disableAllHooks"):
+            fix = f"take disableAllHooks out of {hooks.path}"
+            return Check("claude-code hooks", False, "all hooks are off", fix)
+        return None

@@ -76,7 +76,7 @@ def wait(home: str, pid: int, session: str) -> bytes:
 
 
 def _sweep(folder: str, pid: int, keep: str) -> None:
-    """Take down the bells of this process's earlier sessions, and of processes that are gone."""
+    """Delete the pipes of this process's earlier sessions, and of processes that are gone."""
     for entry in os.scandir(folder):
         owner = entry.name.partition(".")[0]
         if owner.isdecimal() and entry.path != keep and (int(owner) == pid or not _runs(int(owner))):

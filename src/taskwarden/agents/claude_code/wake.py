@@ -1,4 +1,4 @@
-"""A Claude Code session: through its waiting hook or its inbox, or by resuming it once it is gone."""
+"""Waking a Claude Code session: through its waiting hook or its inbox, or by resuming it."""
 
 import json
 import socket
@@ -6,53 +6,56 @@ from contextlib import suppress
 from pathlib import Path
 
 from taskwarden.agents.claude_code import permissions, waiting_hook
-from taskwarden.agents.route import NotWoken, Wakeup, call, resume, session_of
-from taskwarden.core.task import Task
-from taskwarden.system import processes
+from taskwarden.agents.claude_code.hooks import ClaudeCodeLink
+from taskwarden.agents.route import NotWoken, Wakeup
+from taskwarden.agents.sessions.session import SessionLink
+from taskwarden.agents.sessions.wake import SessionRoute, process_runs, resume
+from taskwarden.core.links import TaskLink
+from taskwarden.core.states import State
+from taskwarden.wake.programs import call
 
 _STRICT_MODES = ("default", "manual", "plan", "dontAsk")
 _LAX_MODES = ("acceptEdits", "auto", "bypassPermissions")
 _MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 
 
-def reaches(task: Task) -> bool:
-    return task.links.get("program") == "claude-code"
-
-
-def send(wakeup: Wakeup) -> str:
-    task, session = wakeup.task, session_of(wakeup, "claude-code")
-    consent = _consent(wakeup)
-    if objection := next((f"{value!r} in {file}" for file, value in consent if value != "accept"), ""):
-        raise NotWoken(f"it takes no outside messages: crossSessionInbound is {objection}", permanent=True)
-    running = task.running and task.process is not None and processes.alive(task.process)
-    # Such a session would hold the message in a dialog, unless its user has said otherwise.
-    holds = task.links.get("permission_mode") == "bypassPermissions" and not consent
-    # A headless session may exit before it reads its inbox, unless it is going round in circles.
-    leaving = task.links.get("entrypoint") == "sdk-cli" and task.state != "looping"
-    inbox = task.links.get("socket", "") if running and not holds and not leaving else ""
-    # Claude Code mutes the hook after 8 wake-ups with no tool call, so a retry tries the inbox first.
-    if wakeup.attempt > 1 and _post(inbox, wakeup.prompt):
-        return "Claude Code's inbox"
-    if waiting_hook.hand_over(wakeup.settings.home, session, wakeup.text):
-        return "Claude Code's waiting hook"
-    if _post(inbox, wakeup.prompt):
-        return "Claude Code's inbox"
-    if running and leaving:
-        raise NotWoken("its headless session has not ended yet")
-    if running or _is_open(wakeup, session):
-        raise NotWoken(
-            "its session runs, but no hook of ours waits in it: run `taskwarden setup claude-code`"
-        )
-    return _resume(wakeup, session)
+class ClaudeCodeRoute(SessionRoute):
+    def send(self, wakeup: Wakeup) -> str:
+        task, session = wakeup.task, self.session_of(wakeup)
+        consent = _consent(wakeup)
+        if objection := next((f"{value!r} in {file}" for file, value in consent if value != "accept"), ""):
+            raise NotWoken(
+                f"it takes no outside messages: crossSessionInbound is {objection}", permanent=True
+            )
+        running = process_runs(task)
+        # Such a session would hold the message in a dialog, unless its user has said otherwise.
+        holds = task.links.get(SessionLink.PERMISSION_MODE) == "bypassPermissions" and not consent
+        # A headless session may exit before it reads its inbox, unless it is going round in circles.
+        leaving = task.links.get(TaskLink.ENTRYPOINT) == "sdk-cli" and task.state != State.LOOPING
+        inbox = task.links.get(ClaudeCodeLink.SOCKET, "") if running and not holds and not leaving else ""
+        # Claude Code mutes the hook after 8 wake-ups with no tool call, so a retry tries the inbox first.
+        if wakeup.attempt > 1 and _post(inbox, wakeup.prompt):
+            return "Claude Code's inbox"
+        if waiting_hook.hand_over(wakeup.settings.home, session, wakeup.text):
+            return "Claude Code's waiting hook"
+        if _post(inbox, wakeup.prompt):
+            return "Claude Code's inbox"
+        if running and leaving:
+            raise NotWoken("its headless session has not ended yet")
+        if running or _is_open(wakeup, session):
+            raise NotWoken(
+                "its session runs, but no hook of ours waits in it: run `taskwarden setup claude-code`"
+            )
+        return _resume(wakeup, session)
 
 
 def _consent(wakeup: Wakeup) -> list[tuple[Path, object]]:
     """Each settings file that says something about messages from outside the session."""
     links = wakeup.task.links
-    files = [Path(wakeup.settings.path(links.get("config_dir") or "~/.claude"), "settings.json")]
+    files = [Path(wakeup.settings.path(links.get(SessionLink.CONFIG_DIR) or "~/.claude"), "settings.json")]
     files += [Path(folder, "managed-settings.json") for folder in _MANAGED]
-    if "cwd" in links:
-        folders = (Path(links["cwd"]), *Path(links["cwd"]).parents)
+    if SessionLink.CWD in links:
+        folders = (Path(links[SessionLink.CWD]), *Path(links[SessionLink.CWD]).parents)
         files += [f / ".claude" / name for f in folders for name in ("settings.json", "settings.local.json")]
     said = []
     for file in filter(_is_file, files):
@@ -84,7 +87,7 @@ def _post(inbox: str, text: str) -> bool:
 def _env(wakeup: Wakeup) -> dict[str, str]:
     env = wakeup.env
     env.pop("CLAUDE_CONFIG_DIR", None)
-    folder = wakeup.task.links.get("config_dir")
+    folder = wakeup.task.links.get(SessionLink.CONFIG_DIR)
     return env | ({"CLAUDE_CONFIG_DIR": folder} if folder else {})
 
 
@@ -101,13 +104,20 @@ def _is_open(wakeup: Wakeup, session: str) -> bool:
 def _resume(wakeup: Wakeup, session: str) -> str:
     """A resumed session forgets its mode and flags, and the user's defaults may allow more than it had."""
     links = wakeup.task.links
-    mode, rights = links.get("permission_mode", ""), permissions.flags(links.get("rights", "[]"))
+    mode, rights = (
+        links.get(SessionLink.PERMISSION_MODE, ""),
+        permissions.flags(links.get(ClaudeCodeLink.RIGHTS, "[]")),
+    )
     lost = "its list of tools" if rights is None else next((f for f in rights if f in permissions.OPAQUE), "")
     if lost:
         why = f"resuming would drop {lost}, and might allow it more; run `claude --resume {session}` yourself"
         raise NotWoken(why, permanent=True)
     # A lax mode may have been fenced in by flags that we never saw.
-    mode = mode if mode in (*_STRICT_MODES, *(_LAX_MODES if "rights" in links else ())) else "default"
+    mode = (
+        mode
+        if mode in (*_STRICT_MODES, *(_LAX_MODES if ClaudeCodeLink.RIGHTS in links else ()))
+        else "default"
+    )
     command = [*wakeup.options.claude_command, "-p", "--resume", session, "--permission-mode", mode]
     resume(wakeup, [*command, *(rights or ())], _env(wakeup))
     return f"claude --resume, in permission mode {mode}"

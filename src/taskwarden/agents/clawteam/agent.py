@@ -1,29 +1,39 @@
-"""The daemon's way in. Where there is no ClawTeam it costs one query and one stat."""
+"""ClawTeam as an agent: what it declares, and where its parts are."""
+
+from __future__ import annotations
 
 import os
 
-from taskwarden.agents.clawteam.config import ClawTeam
-from taskwarden.agents.clawteam.names import DEFAULT_FOLDER
-from taskwarden.warden import Warden
+from taskwarden.agents.base import Agent
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from taskwarden.config.checker import Table
+    from taskwarden.warden import Warden
 
 
-def follow(warden: Warden) -> float | None:
-    settings, key = warden.settings, f"clawteam {warden.host}"
-    options = settings.section(ClawTeam)
-    if not options.follow:
-        return None
-    known = warden.reader.recall(key) or {}
-    named = options.data_dir or settings.env.get("CLAWTEAM_DATA_DIR")
-    if not (known or named or os.path.isdir(settings.path(DEFAULT_FOLDER))):
-        return None
-    from taskwarden.agents.clawteam import data_folder, poller
+class ClawTeam(Agent):
+    title = "ClawTeam"
+    service_variables = ("CLAWTEAM_DATA_DIR",)
 
-    # By folder: a daemon that is told of another one must not take these teams for deleted.
-    root = data_folder.root(settings)
-    teams = poller.poll(warden, root, known.get(root, {}))
-    if teams != known.get(root, {}):
-        with warden.ledger() as ledger:
-            ledger.remember(
-                key, {folder: kept for folder, kept in (known | {root: teams}).items() if kept} or None
-            )
-    return poller.PAUSE if teams else None
+    @classmethod
+    def settings_class(cls) -> type[Table]:
+        from taskwarden.agents.clawteam.config import ClawTeamSettings
+
+        return ClawTeamSettings
+
+    def poll(self, warden: Warden) -> float | None:
+        """Where there is no ClawTeam, this costs one query and one stat."""
+        from taskwarden.agents.clawteam.config import DEFAULT_FOLDER, ClawTeamSettings, teams_memo
+
+        settings = warden.settings
+        options = settings.section(ClawTeamSettings)
+        if not options.follow:
+            return None
+        known = warden.reader.recall(teams_memo(warden.host)) or {}
+        named = options.data_dir or settings.env.get("CLAWTEAM_DATA_DIR")
+        if not (known or named or os.path.isdir(settings.path(DEFAULT_FOLDER))):
+            return None
+        from taskwarden.agents.clawteam import poller
+
+        return poller.poll(warden, known)

@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from datetime import datetime
 
-from taskwarden.agents.clawteam.names import FOLLOWED, team_task_id
+from taskwarden.agents.clawteam.names import ClawTeamAlert, ClawTeamLink, team_task_id
 from taskwarden.core.change import alert_about
-from taskwarden.core.effects import Alert
+from taskwarden.core.effects import REQUESTER, SIGNAL, Alert
 from taskwarden.core.errors import Refusal, Unknown
 from taskwarden.core.events import Activity, Amend, Checkpoint, End, Open, Plan, Reopen
-from taskwarden.core.task import FINAL, Status, Task, check_id
+from taskwarden.core.states import FINAL, AlertType, Status
+from taskwarden.core.task import Task, check_id
 from taskwarden.store.ledger import Ledger
-from taskwarden.store.outbox import REQUESTER, SIGNAL
 from taskwarden.text.clean import clean
-from taskwarden.text.durations import iso
+from taskwarden.text.dates import iso
 
 GATES = (
     *("GATE0-diagnosis", "GATE1-prd", "GATE2-prototype", "GATE3-architecture"),
@@ -34,9 +34,9 @@ def start(ledger: Ledger, opening: Open) -> Task:
     """A team's name fixes its id, so a new run reopens the task. The old result stays in its history."""
     opening.steps = GATES
     task = ledger.get(opening.task_id)
-    if not task or (task.running and FOLLOWED not in task.links):
+    if not task or (task.running and ClawTeamLink.FOLLOWED not in task.links):
         return ledger.apply(opening)
-    amend = Amend(task.id, opening.at, goal=opening.goal, links={**opening.links, FOLLOWED: ""})
+    amend = Amend(task.id, opening.at, goal=opening.goal, links={**opening.links, ClawTeamLink.FOLLOWED: ""})
     amend.requester, amend.notify_user = opening.requester, opening.notify_user
     amend.stale_after, amend.timeout_after = opening.stale_after, opening.timeout_after
     ledger.apply(Reopen(task.id, opening.at))
@@ -47,7 +47,9 @@ def start(ledger: Ledger, opening: Open) -> Task:
 def pass_gate(ledger: Ledger, team: str, at: float, gate: str, status: str, note: str) -> Task:
     step = gate_name(gate)
     task = ledger.apply(Checkpoint(task_id(team), at, step, status, note))
-    alert = alert_about(task, "gate_complete", at, " ".join(filter(None, (f"{step}: {status}.", note))))
+    alert = alert_about(
+        task, ClawTeamAlert.GATE_COMPLETE, at, " ".join(filter(None, (f"{step}: {status}.", note)))
+    )
     _signal(ledger, team, alert, {"gate": gate, "status": status, "note": note, "step_name": step})
     return task
 
@@ -56,7 +58,7 @@ def pass_message(ledger: Ledger, team: str, at: float, sender: str, content: str
     """The message goes on even if the team was never opened here: it is still news."""
     said = f"{sender}: {content}"
     task = ledger.get(task_id(team)) and ledger.apply(Activity(task_id(team), at, said))
-    blank = Alert("worker_notify", task_id(team), "", "", at, detail=said)
+    blank = Alert(ClawTeamAlert.WORKER_NOTIFY, task_id(team), "", "", at, detail=said)
     alert = alert_about(task, blank.type, at, said) if task else blank
     _signal(ledger, team, alert, {"from_agent": sender, "content": clean(content, 2000)})
     return task
@@ -69,9 +71,11 @@ def finish(ledger: Ledger, team: str, at: float, status: Status, output: str) ->
     if before.status in FINAL or not task.result:
         return task
     # The rules have raised a failure already, and woken the requester if there is one.
-    alert = alert_about(task, status, at, task.result.output)
-    if status == "completed":
-        _signal(ledger, team, alert._replace(type="team_complete"), {"output": task.result.output})
+    alert = alert_about(task, AlertType(status), at, task.result.output)
+    if status == Status.COMPLETED:
+        _signal(
+            ledger, team, alert._replace(type=ClawTeamAlert.TEAM_COMPLETE), {"output": task.result.output}
+        )
     elif not task.requester:
         ledger.announce(alert._replace(extra={"team": team}), lanes=[REQUESTER])
     return task

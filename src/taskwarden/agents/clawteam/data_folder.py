@@ -6,10 +6,10 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from taskwarden.agents.clawteam.config import ClawTeam
-from taskwarden.agents.clawteam.names import DEFAULT_FOLDER
-from taskwarden.agents.payload import Json, number, parse, table, text
+from taskwarden.agents.clawteam.config import DEFAULT_FOLDER, ClawTeamSettings
+from taskwarden.agents.payload import number, parse, table, text
 from taskwarden.config.settings import Settings
+from taskwarden.text.clean import Json
 
 _MAX_BYTES = 1 << 20
 _STATUSES = ("pending", "in_progress", "completed", "blocked")
@@ -50,7 +50,7 @@ def root(settings: Settings) -> str:
     """The folder that ClawTeam itself would use, unless our own settings name another."""
     if named := settings.env.get("CLAWTEAM_DATA_DIR"):
         return settings.path(named)
-    if named := settings.section(ClawTeam).data_dir:
+    if named := settings.section(ClawTeamSettings).data_dir:
         return settings.path(named, settings.home)
     default = settings.path(DEFAULT_FOLDER)
     return settings.path(text(_read(f"{default}/config.json"), "data_dir") or default, default)

@@ -1,11 +1,9 @@
 """One look at ClawTeam's data folder, and at its workers' processes."""
 
 import logging
-from typing import Any
 
-from taskwarden.agents.clawteam import data_folder
-from taskwarden.agents.clawteam.config import ClawTeam
-from taskwarden.agents.clawteam.messages import say
+from taskwarden.agents.clawteam import data_folder, messages
+from taskwarden.agents.clawteam.config import ClawTeamSettings, TeamMemory, teams_memo
 from taskwarden.agents.clawteam.mirror import Mirror
 from taskwarden.agents.clawteam.phases import TeamState, Worker
 from taskwarden.core.task import Process
@@ -15,8 +13,6 @@ from taskwarden.text.clean import clean
 from taskwarden.text.durations import span
 from taskwarden.warden import Warden
 
-TeamMemory = dict[str, Any]
-
 PAUSE = 2.0
 # A file is dated a moment before it can be seen, and by a coarser clock.
 _OVERLAP = 2.0
@@ -24,7 +20,18 @@ _CRASH = "exited unexpectedly"
 log = logging.getLogger("taskwarden")
 
 
-def poll(warden: Warden, root: str, known: dict[str, TeamMemory]) -> dict[str, TeamMemory]:
+def poll(warden: Warden, known: dict[str, dict[str, TeamMemory]]) -> float | None:
+    # By folder: a daemon that is told of another one must not take these teams for deleted.
+    root = data_folder.root(warden.settings)
+    teams = _poll_teams(warden, root, known.get(root, {}))
+    if teams != known.get(root, {}):
+        kept = {folder: found for folder, found in (known | {root: teams}).items() if found}
+        with warden.ledger() as ledger:
+            ledger.remember(teams_memo(warden.host), kept or None)
+    return PAUSE if teams else None
+
+
+def _poll_teams(warden: Warden, root: str, known: dict[str, TeamMemory]) -> dict[str, TeamMemory]:
     """Takes and returns what is remembered of each team."""
     present, teams = data_folder.teams(root), {}
     for team in sorted({*present, *known}):
@@ -32,7 +39,7 @@ def poll(warden: Warden, root: str, known: dict[str, TeamMemory]) -> dict[str, T
             if team in present:
                 teams[team] = _look_at_team(warden, root, team, known.get(team, {}))
             else:
-                _close(warden, team, say("deleted", warden.settings.language))
+                _close(warden, team, messages.DELETED.say(warden.settings.language))
         except OSError as error:
             log.warning("Cannot read ClawTeam team %s: %s", team, error)
             teams[team] = known.get(team, {})
@@ -41,7 +48,7 @@ def poll(warden: Warden, root: str, known: dict[str, TeamMemory]) -> dict[str, T
 
 def _look_at_team(warden: Warden, root: str, team: str, known: TeamMemory) -> TeamMemory:
     settings, now = warden.settings, warden.now()
-    options, changed_at = settings.section(ClawTeam), data_folder.changed_at(root, team)
+    options, changed_at = settings.section(ClawTeamSettings), data_folder.changed_at(root, team)
     if known.get("closed_at", 0) > changed_at:
         return known
     workers = {name: Worker(**worker) for name, worker in known.get("workers", {}).items()}
@@ -57,7 +64,9 @@ def _look_at_team(warden: Warden, root: str, team: str, known: TeamMemory) -> Te
     _measure(board, now, warden)
     latest = max((changed_at, *(worker.active_at for worker in workers.values())))
     if now - latest > options.dormant_after:
-        _close(warden, team, say("dormant", settings.language, span=span(now - latest, settings.language)))
+        _close(
+            warden, team, messages.DORMANT.say(settings.language, span=span(now - latest, settings.language))
+        )
         return {"closed_at": now}
     description = data_folder.description(root, team)
     with warden.ledger() as ledger:

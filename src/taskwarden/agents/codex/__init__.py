@@ -1,0 +1,1 @@
+"""Watching, waking, setting up and launching Codex."""

@@ -1,56 +1,51 @@
-"""`setup codex`."""
+"""Registering our hooks in Codex's hooks.json, and checking that Codex trusts them."""
 
 import re
 import tomllib
+from collections.abc import Mapping
+from typing import ClassVar
 
 from taskwarden.agents.installer import Check
 from taskwarden.agents.payload import table
-from taskwarden.agents.sessions.setup import HookInstaller
+from taskwarden.agents.sessions.setup import HookInstaller, Version
 from taskwarden.config.settings import Settings
-from taskwarden.warden import Warden
 
-AGENT = HookInstaller(
-    name="codex",
-    title="Codex",
-    command="codex",
-    folder_variable="CODEX_HOME",
-    hooks_name="hooks.json",
-    transcripts="sessions/*/*/*/*.jsonl",
-    events={
+_TRUST = 'start `codex` and choose "Trust all and continue" when it asks about new hooks'
+
+
+class CodexInstaller(HookInstaller):
+    command = "codex"
+    folder_variable = "CODEX_HOME"
+    hooks_name = "hooks.json"
+    transcripts = "sessions/*/*/*/*.jsonl"
+    events: ClassVar[Mapping[str, Version]] = {
         **dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop"), (0, 122, 0)),
         **dict.fromkeys(("PreToolUse", "PostToolUse", "PermissionRequest"), (0, 122, 0)),
         **dict.fromkeys(("SessionEnd", "SubagentStart", "SubagentStop", "PreCompact"), (0, 149, 1)),
         "Interrupt": (0, 153, 3),
-    },
-    assumed=(0, 153, 3),
-    timeout=3,
-)
-found, remove = AGENT.found, AGENT.remove
-_TRUST = 'start `codex` and choose "Trust all and continue" when it asks about new hooks'
+    }
+    assumed = (0, 153, 3)
+    timeout = 3
 
+    def install(self, settings: Settings, dry_run: bool) -> list[str]:
+        note = f"Codex skips hooks until you trust them, and `codex exec` does so in silence: {_TRUST}"
+        return [*super().install(settings, dry_run), note]
 
-def install(settings: Settings, dry_run: bool) -> list[str]:
-    note = f"Codex skips hooks until you trust them, and `codex exec` does so in silence: {_TRUST}"
-    return [*AGENT.install(settings, dry_run), note]
-
-
-def checks(warden: Warden) -> list[Check]:
-    return AGENT.checks(warden, _obstacle(warden.settings))
-
-
-def _obstacle(settings: Settings) -> Check | None:
-    hooks, path = AGENT.hook_file(settings), AGENT.folder(settings) / "config.toml"
-    try:
-        config = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
-    except (OSError, ValueError) as error:
-        return Check("codex hooks", False, f"{path} cannot be read: {error}", f"repair {path}")
-    if table(config, "features").get("hooks") is False:
-        return Check("codex hooks", False, "all hooks are off", f"take features.hooks out of {path}")
-    states = table(table(config, "hooks"), "state")
-    skipped = []
-    for event, (index, _) in hooks.commands().items():
-        key = re.sub("(?<=.)([A-Z])", r"_\1", event).lower() + f":{index}:0"
-        state = table(states, f"{hooks.path}:{key}") or table(states, f"{hooks.path.resolve()}:{key}")
-        if "trusted_hash" not in state or state.get("enabled") is False:
-            skipped.append(event)
-    return Check("codex hooks", False, f"not trusted yet: {', '.join(skipped)}", _TRUST) if skipped else None
+    def obstacle(self, settings: Settings) -> Check | None:
+        hooks, path = self.hook_file(settings), self.folder(settings) / "config.toml"
+        try:
+            config = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+        except (OSError, ValueError) as error:
+            return Check("codex hooks", False, f"{path} cannot be read: {error}", f"repair {path}")
+        if table(config, "features").get("hooks") is False:
+            return Check("codex hooks", False, "all hooks are off", f"take features.hooks out of {path}")
+        states = table(table(config, "hooks"), "state")
+        skipped = []
+        for event, (index, _) in hooks.commands().items():
+            key = re.sub("(?<=.)([A-Z])", r"_\1", event).lower() + f":{index}:0"
+            state = table(states, f"{hooks.path}:{key}") or table(states, f"{hooks.path.resolve()}:{key}")
+            if "trusted_hash" not in state or state.get("enabled") is False:
+                skipped.append(event)
+        return (
+            Check("codex hooks", False, f"not trusted yet: {', '.join(skipped)}", _TRUST) if skipped else None
+        )

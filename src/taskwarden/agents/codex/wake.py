@@ -1,42 +1,42 @@
-"""A Codex thread: through `codex queue`, or by resuming it where no process would read the queue."""
+"""Waking a Codex thread: through `codex queue`, or by resuming it where nothing would read the queue."""
 
 import json
 from contextlib import suppress
 from pathlib import Path
 
-from taskwarden.agents.payload import Json, parse, table, text
-from taskwarden.agents.route import NotWoken, Wakeup, call, resume, session_of
-from taskwarden.core.task import Task
-from taskwarden.system import processes
+from taskwarden.agents.payload import parse, table, text
+from taskwarden.agents.route import NotWoken, Wakeup
+from taskwarden.agents.sessions.session import SessionLink
+from taskwarden.agents.sessions.wake import SessionRoute, process_runs, resume
+from taskwarden.core.links import TaskLink
+from taskwarden.text.clean import Json
+from taskwarden.wake.programs import call
 
 _SANDBOXES = ("read-only", "workspace-write", "danger-full-access")
 _OPEN_ELSEWHERE = "already has an active writer"
 
 
-def reaches(task: Task) -> bool:
-    return task.links.get("program") == "codex"
-
-
-def send(wakeup: Wakeup) -> str:
-    task, thread = wakeup.task, session_of(wakeup, "codex")
-    codex, env = wakeup.options.codex_command, wakeup.env
-    env["CODEX_HOME"] = task.links.get("config_dir") or wakeup.settings.path("~/.codex")
-    running = task.running and task.process is not None and processes.alive(task.process)
-    headless = task.links.get("entrypoint") == "exec"
-    if headless and running:
-        raise NotWoken("its headless session has not ended yet")
-    # The queue accepts a message even if nobody will read it, and each retry would add another.
-    if not running and (headless or not _server_runs(codex, env)):
-        sandbox, limits = _sandbox(Path(task.links.get("transcript", "")))
-        command = [*codex, "exec", "--sandbox", sandbox, *limits, "resume", "--skip-git-repo-check"]
-        try:
-            resume(wakeup, [*command, thread, "-"], env)
-            return f"codex exec resume, in sandbox {sandbox}"
-        except NotWoken as error:
-            if _OPEN_ELSEWHERE not in str(error):  # as in an editor, which has a server of its own
-                raise
-    call([*codex, "queue", "--thread", thread, "--resume", "--message", wakeup.text], env=env)
-    return "codex queue"
+class CodexRoute(SessionRoute):
+    def send(self, wakeup: Wakeup) -> str:
+        task, thread = wakeup.task, self.session_of(wakeup)
+        codex, env = wakeup.options.codex_command, wakeup.env
+        env["CODEX_HOME"] = task.links.get(SessionLink.CONFIG_DIR) or wakeup.settings.path("~/.codex")
+        running = process_runs(task)
+        headless = task.links.get(TaskLink.ENTRYPOINT) == "exec"
+        if headless and running:
+            raise NotWoken("its headless session has not ended yet")
+        # The queue accepts a message even if nobody will read it, and each retry would add another.
+        if not running and (headless or not _server_runs(codex, env)):
+            sandbox, limits = _sandbox(Path(task.links.get(SessionLink.TRANSCRIPT, "")))
+            command = [*codex, "exec", "--sandbox", sandbox, *limits, "resume", "--skip-git-repo-check"]
+            try:
+                resume(wakeup, [*command, thread, "-"], env)
+                return f"codex exec resume, in sandbox {sandbox}"
+            except NotWoken as error:
+                if _OPEN_ELSEWHERE not in str(error):  # as in an editor, which has a server of its own
+                    raise
+        call([*codex, "queue", "--thread", thread, "--resume", "--message", wakeup.text], env=env)
+        return "codex queue"
 
 
 def _server_runs(codex: list[str], env: dict[str, str]) -> bool:

@@ -1,0 +1,1 @@
+"""Watching an agent that reports through a heartbeat file."""

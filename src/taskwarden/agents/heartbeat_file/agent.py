@@ -1,18 +1,43 @@
-"""A follower of the heartbeat file, and the progress file, that an agent writes by hand."""
+"""Any agent that writes a heartbeat file, and perhaps a progress file, by hand."""
 
-from taskwarden.config.wake import Wake
-from taskwarden.core.errors import Finished
-from taskwarden.warden import Warden
+from __future__ import annotations
 
-_LOOK_EVERY = 0.5
+from taskwarden.agents.base import Agent
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from taskwarden.core.task import Task
+    from taskwarden.messages.words import Language
+    from taskwarden.store.ledger import Ledger
+    from taskwarden.warden import Warden
 
 
-def follow(warden: Warden) -> float | None:
-    if not warden.settings.section(Wake).heartbeat_file:
-        return None
-    from taskwarden.agents.heartbeat_file.poller import FileReader
+class HeartbeatFile(Agent):
+    title = "the heartbeat file"
 
-    # A daemon that has the file from config.toml serves other tasks too, and waits for the next run.
-    if FileReader(warden).both() and "heartbeat_file" in warden.settings.flags.get("wake", ()):
-        raise Finished
-    return _LOOK_EVERY
+    def poll(self, warden: Warden) -> float | None:
+        from taskwarden.config.wake import WakeSettings
+
+        if not warden.settings.section(WakeSettings).heartbeat_file:
+            return None
+        from taskwarden.agents.heartbeat_file import poller
+
+        return poller.poll(warden)
+
+    def how_to_confirm(self, task: Task, language: Language) -> str:
+        from taskwarden.agents.heartbeat_file import messages
+        from taskwarden.agents.heartbeat_file.names import HeartbeatLink
+
+        if not (file := task.links.get(HeartbeatLink.HEARTBEAT_FILE)):
+            return ""
+        notes = task.links.get(HeartbeatLink.PROGRESS_FILE)
+        rest = messages.READ_FILE.say(language, file=notes) if notes else ""
+        return f"{rest} {messages.REPORT_FILE.say(language, file=file)}".strip()
+
+    def woken(self, ledger: Ledger, task: Task) -> None:
+        from taskwarden.agents.heartbeat_file.names import HeartbeatLink
+
+        if HeartbeatLink.HEARTBEAT_FILE in task.links:
+            from taskwarden.agents.heartbeat_file import poller
+
+            poller.renew(ledger, task)

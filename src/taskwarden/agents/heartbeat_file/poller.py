@@ -6,21 +6,28 @@ import stat
 from collections.abc import Callable
 from contextlib import suppress
 from shutil import which
-from typing import Any, TypeVar
+from typing import Any, Literal, TypedDict, TypeVar
 
-from taskwarden.agents.heartbeat_file import parsing as files
+from taskwarden.agents.heartbeat_file import parsing
+from taskwarden.agents.heartbeat_file.names import HeartbeatLink
 from taskwarden.agents.heartbeat_file.parsing import Declared
-from taskwarden.config.wake import Wake
+from taskwarden.config.wake import WakeSettings
 from taskwarden.core.effects import Alert
-from taskwarden.core.errors import Refusal, Unavailable
-from taskwarden.core.events import Amend, Open, Reopen, fingerprint
-from taskwarden.core.task import FINAL, Task
+from taskwarden.core.errors import Finished, Refusal, Unavailable
+from taskwarden.core.events import Amend, Open, Reopen
+from taskwarden.core.links import Link
+from taskwarden.core.states import FINAL, AlertType
+from taskwarden.core.task import Task
 from taskwarden.core.wake import notes
 from taskwarden.core.wake.attempt import wake_state
 from taskwarden.core.wake.schedule import Heartbeat, WakeOptions
 from taskwarden.store.ledger import Ledger
+from taskwarden.store.memos import Memo
 from taskwarden.system.files import write_atomic
-from taskwarden.text.clean import line, mask
+from taskwarden.text.clean import line
+from taskwarden.text.fingerprint import fingerprint
+from taskwarden.text.secrets import mask
+from taskwarden.wake import routing
 from taskwarden.warden import Warden
 
 T = TypeVar("T")
@@ -28,24 +35,44 @@ log = logging.getLogger("taskwarden")
 
 # A file that is still not JSON after this long is not being written: it is wrong.
 _WRITING = 5.0
-_COMPARED = ("seen", "via", "complaint")
+_LOOK_EVERY = 0.5
+
+
+class _FileMemory(TypedDict, total=False):
+    """What was last seen of one file. The texts are fingerprints."""
+
+    seen: str
+    via: str
+    route: str
+    complaint: str | None
+    changed: bool
+    written_at: float
+    wake_at: float
+    max_wake_at: float
+
+
+def poll(warden: Warden) -> float:
+    # A daemon that has the file from config.toml serves other tasks too, and waits for the next run.
+    if FileReader(warden).both() and "heartbeat_file" in warden.settings.flags.get("wake", ()):
+        raise Finished
+    return _LOOK_EVERY
 
 
 def renew(ledger: Ledger, task: Task) -> None:
     """Write `renewed` into the file of a task that was woken, unless its agent has written since."""
-    path = task.links["heartbeat_file"]
-    key, target = _key(ledger, path), os.path.realpath(path)
-    memory, draft = ledger.recall(key) or {}, f"{target}.{os.getpid()}.renewed"
+    path = task.links[HeartbeatLink.HEARTBEAT_FILE]
+    memo, target = _memo(ledger, path), os.path.realpath(path)
+    memory, draft = ledger.recall(memo) or {}, f"{target}.{os.getpid()}.renewed"
     try:
-        document = files.load(path)
+        document = parsing.load(path)
         if not document or fingerprint(document.fields) != memory.get("seen"):
             return
-        data = files.renewed(document.fields)
+        data = parsing.renewed(document.fields)
         # Synced first and compared last, so that there is next to no time in which to lose a heartbeat.
         write_atomic(draft, data, mode=stat.S_IMODE(document.info.st_mode))
-        if (fresh := files.load(path)) and fresh.raw == document.raw:
+        if (fresh := parsing.load(path)) and fresh.raw == document.raw:
             os.replace(draft, target)
-            ledger.remember(key, memory | {"seen": fingerprint(files.parse(data))})
+            ledger.remember(memo, memory | {"seen": fingerprint(parsing.parse(data))})
     except Unavailable:
         raise
     except (Refusal, OSError) as error:
@@ -55,8 +82,8 @@ def renew(ledger: Ledger, task: Task) -> None:
             os.unlink(draft)
 
 
-def _key(ledger: Ledger, path: str) -> str:
-    return f"heartbeat file:{ledger.host}:{path}"
+def _memo(ledger: Ledger, path: str) -> Memo[_FileMemory]:
+    return Memo(f"heartbeat file:{ledger.host}:{path}")
 
 
 class FileReader:
@@ -64,7 +91,7 @@ class FileReader:
 
     def __init__(self, warden: Warden) -> None:
         settings = warden.settings
-        options = settings.section(Wake)
+        options = settings.section(WakeSettings)
         self.warden, self.options, self.now = warden, options, warden.now()
         self.heartbeat = settings.path(options.heartbeat_file, settings.home)
         self.progress = options.progress_file and settings.path(options.progress_file, settings.home)
@@ -73,60 +100,62 @@ class FileReader:
 
     def both(self) -> bool:
         """Returns whether the heartbeat says done."""
-        declared = self._take(self.heartbeat, files.declared, self._beat)
+        declared = self._take(self.heartbeat, parsing.declared, self._beat)
         if self.progress and (task := self.warden.find(self.task_id)) and task.status not in FINAL:
-            self._take(self.progress, files.notes, self._note)
+            self._take(self.progress, parsing.notes, self._note)
         return declared is not None and declared.status == "done"
 
     def _take(
         self,
         path: str,
         read: Callable[[dict[str, Any]], T],
-        apply: Callable[[Ledger, T, dict[str, Any]], None],
+        apply: Callable[[Ledger, T, _FileMemory], None],
     ) -> T | None:
         """Read a file, and apply it if it has changed. `apply` may add to what is remembered of it."""
         reader = self.warden.reader
-        key = _key(reader, path)
-        known = reader.recall(key) or {}
+        memo = _memo(reader, path)
+        known = reader.recall(memo) or {}
         try:
-            if not (document := files.load(path)):
+            if not (document := parsing.load(path)):
                 return None
             value = read(document.fields)
-            if (fingerprint(document.fields), self.options.via, None) != tuple(map(known.get, _COMPARED)):
+            if (fingerprint(document.fields), self.options.via, None) != (
+                known.get("seen"),
+                known.get("via"),
+                known.get("complaint"),
+            ):
                 with self.warden.ledger() as ledger:
-                    memory = ledger.recall(key) or {}
+                    memory = ledger.recall(memo) or {}
                     # Read again: `renew` may have come between, and its writing is no sign of life.
-                    if not (document := files.load(path)):
+                    if not (document := parsing.load(path)):
                         return None
                     value, seen = read(document.fields), fingerprint(document.fields)
                     memory |= {"changed": seen != memory.get("seen"), "written_at": document.info.st_mtime}
                     apply(ledger, value, memory)
-                    ledger.remember(
-                        key, memory | dict(zip(_COMPARED, (seen, self.options.via, None), strict=True))
-                    )
+                    ledger.remember(memo, memory | {"seen": seen, "via": self.options.via, "complaint": None})
         except Unavailable:
             raise
         except Refusal as error:
-            self._complain(path, key, error, known.get("complaint"))
+            self._complain(path, memo, error, known.get("complaint"))
             return None
         return value
 
-    def _complain(self, path: str, key: str, error: Refusal, earlier: str | None) -> None:
+    def _complain(self, path: str, memo: Memo[_FileMemory], error: Refusal, earlier: str | None) -> None:
         """The agent believes that it will be woken, so a person must hear that it will not."""
         with suppress(OSError):
-            if isinstance(error, files.HalfWritten) and abs(self.now - os.stat(path).st_mtime) < _WRITING:
+            if isinstance(error, parsing.HalfWritten) and abs(self.now - os.stat(path).st_mtime) < _WRITING:
                 return
         text = f"{path}: {error}"
         if fingerprint(text) == earlier:
             return
         log.warning("%s", mask(text))
         with self.warden.ledger() as ledger:
-            ledger.remember(key, (ledger.recall(key) or {}) | {"complaint": fingerprint(text)})
+            ledger.remember(memo, (ledger.recall(memo) or {}) | {"complaint": fingerprint(text)})
             ledger.announce(
-                Alert("wake_failed", self.task_id, self.heartbeat, "claude", self.now, detail=text)
+                Alert(AlertType.WAKE_FAILED, self.task_id, self.heartbeat, "claude", self.now, detail=text)
             )
 
-    def _beat(self, ledger: Ledger, declared: Declared, memory: dict[str, Any]) -> None:
+    def _beat(self, ledger: Ledger, declared: Declared, memory: _FileMemory) -> None:
         via, task = self._route(declared), ledger.get(self.task_id)
         over = not task or task.status in FINAL
         if over and (declared.status == "done" or not memory["changed"]):
@@ -142,13 +171,15 @@ class FileReader:
         via = self.options.via or declared.via
         if declared.tab and not via:
             via = "safari" if which("osascript", path=self.warden.settings.env.get("PATH")) else "chrome"
-        return self.options.spelled(f"{via}:{declared.tab}" if via.lower() in ("safari", "chrome") else via)
+        return routing.spelled(
+            self.warden.settings, f"{via}:{declared.tab}" if via.lower() in ("safari", "chrome") else via
+        )
 
     def _open(self, ledger: Ledger, task: Task | None, declared: Declared) -> Task:
         settings = ledger.settings
-        links = {"heartbeat_file": self.heartbeat} | (
-            {"progress_file": self.progress} if self.progress else {}
-        )
+        links: dict[Link, str] = {HeartbeatLink.HEARTBEAT_FILE: self.heartbeat}
+        if self.progress:
+            links[HeartbeatLink.PROGRESS_FILE] = self.progress
         if not task:
             # Such an agent writes when its status changes, not at every step: its silence is no stall.
             patience = None if settings.general.stale_threshold else settings.general.wait_limit
@@ -161,11 +192,11 @@ class FileReader:
             ledger.apply(Reopen(task.id, self.now))
         return ledger.apply(Amend(task.id, self.now, links=links))
 
-    def _heartbeat(self, task: Task, declared: Declared, memory: dict[str, Any]) -> Heartbeat:
-        """Agents change one field and leave the rest, so a time that has had its turn must not ring again."""
+    def _heartbeat(self, task: Task, declared: Declared, memory: _FileMemory) -> Heartbeat:
+        """Agents change one field and leave the rest, so a time that has had its turn is spent."""
         alarm = wake_state(task)
 
-        def fresh(name: str) -> float:
+        def fresh(name: Literal["wake_at", "max_wake_at"]) -> float:
             at: float = getattr(declared, name)
             spent = at == memory.get(name) and at <= self.now and at != getattr(alarm, name)
             memory[name] = at
@@ -187,7 +218,7 @@ class FileReader:
             message=message,
         )
 
-    def _note(self, ledger: Ledger, found: dict[str, Any], memory: dict[str, Any]) -> None:
+    def _note(self, ledger: Ledger, found: dict[str, Any], memory: _FileMemory) -> None:
         if memory["changed"]:
             ledger.apply(notes.checked(self.task_id, self.now, found))
             ledger.apply(Amend(self.task_id, self.now, goal=found["task"] or None))

@@ -16,9 +16,15 @@ _ATTACHMENT = re.compile(r"(?<=media):", re.IGNORECASE)
 class OpenClawChannel(Channel):
     name = "openclaw"
     personal = True
+    last_choice = True
     # Every message starts a Node process, so a burst is better merged.
     burst = 2
     gap = 2.0
+
+    @classmethod
+    def configured(cls, settings: Settings) -> list[Channel]:
+        openclaw = installation(settings)
+        return [cls(openclaw)] if openclaw else []
 
     def __init__(self, openclaw: Installation) -> None:
         self._openclaw = openclaw
@@ -35,8 +41,3 @@ class OpenClawChannel(Channel):
             raise Unreachable(str(error)) from None
         except OpenClawError as error:
             raise Delayed(str(error)) from None
-
-
-def configured(settings: Settings) -> Channel | None:
-    openclaw = installation(settings)
-    return OpenClawChannel(openclaw) if openclaw else None

@@ -7,7 +7,8 @@ import subprocess
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from taskwarden.text.clean import line, mask
+from taskwarden.text.clean import line
+from taskwarden.text.secrets import mask
 
 # The program takes seconds to start, and several times as long on a busy machine.
 PATIENCE = 50.0
@@ -78,11 +79,11 @@ class Installation(NamedTuple):
             self.run("message", "send", *options, "--message", text, "--json")
 
     def tasks(self) -> list[dict[str, Any]]:
-        """The rows of OpenClaw's task ledger. This works while the gateway is down."""
+        """The rows of OpenClaw's task list. This works while the gateway is down."""
         try:
             return _rows(self.ask("tasks", "list"))
         except OpenClawError:
-            # A busy gateway keeps the ledger locked. It tells the newest rows itself, with their texts cut.
+            # A busy gateway keeps the task list locked. It tells the newest rows itself, with texts cut.
             return _rows(self.call("tasks.list", limit=_MOST_ROWS))
 
     def cancel(self, session_key: str) -> None:

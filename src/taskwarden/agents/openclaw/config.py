@@ -3,21 +3,18 @@
 import json
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from taskwarden.config.checker import Duration
+from taskwarden.agents.openclaw.agent import PATHS, SELECTORS
+from taskwarden.config.checker import Duration, Table
 from taskwarden.config.settings import Settings
-from taskwarden.core.record import Record
+from taskwarden.store.memos import Memo
 
 if TYPE_CHECKING:
     from taskwarden.agents.openclaw.client import Installation
 
-# The variables by which OpenClaw picks its state folder and its gateway.
-_PATHS = ("OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_WORKSPACE_DIR")
-SELECTORS = (*_PATHS, "OPENCLAW_PROFILE", "OPENCLAW_GATEWAY_PORT")
 
-
-class OpenClaw(Record):
+class OpenClawSettings(Table, table="openclaw"):
     program: str = ""
     wake_requester: bool = True
     nudge: bool = False
@@ -39,6 +36,11 @@ class Binding(NamedTuple):
 
 def binding_file(settings: Settings) -> str:
     return os.path.join(settings.home, "openclaw", "binding.json")
+
+
+def memory_memo(host: str) -> Memo[dict[str, Any]]:
+    """Holds an `OpenClawMemory`."""
+    return Memo(f"openclaw {host}")
 
 
 def binding(settings: Settings) -> Binding | None:
@@ -89,7 +91,7 @@ def installation(settings: Settings, *, bound: bool = True) -> "Installation | N
     if kept:
         env = {name: value for name, value in env.items() if name not in SELECTORS} | kept.selectors
         env["PATH"] = os.pathsep.join(filter(None, (kept.node_dir, path)))
-    for name in _PATHS:  # relative to this folder, where the program will not run
+    for name in PATHS:  # relative to this folder, where the program will not run
         if env.get(name):
             env[name] = settings.path(env[name])
     if (profile := _profile(env)) and (own := state_dir(settings, env)) == _profile_dir(
@@ -98,7 +100,7 @@ def installation(settings: Settings, *, bound: bool = True) -> "Installation | N
         # What `--profile` would set.
         env = {"OPENCLAW_GATEWAY_PORT": "19001"} | env if profile == "dev" else env
         env["OPENCLAW_STATE_DIR"] = own
-    chosen = env.get("OPENCLAW_BIN") or settings.section(OpenClaw).program
+    chosen = env.get("OPENCLAW_BIN") or settings.section(OpenClawSettings).program
     for name in [chosen] if chosen else [*([kept.program] if kept else []), "openclaw"]:
         if program := which(settings.path(name) if os.sep in name else name, path=path):
             return Installation(os.path.abspath(program), env)

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from taskwarden.agents.installer import Check
 from taskwarden.agents.openclaw import config as config
+from taskwarden.agents.openclaw.agent import SELECTORS
 from taskwarden.agents.openclaw.client import Declined, Installation, OpenClawError
-from taskwarden.agents.openclaw.config import SELECTORS, Binding
+from taskwarden.agents.openclaw.config import Binding
 from taskwarden.agents.openclaw.plugin import ID, GatewayPlugin, instructions
 from taskwarden.agents.openclaw.tracking.memory import recall
 from taskwarden.agents.payload import tables, text
@@ -33,7 +34,7 @@ _MARKDOWN = "<!-- {} -->"
 _SETUP = "Run `taskwarden setup openclaw`."
 
 
-class _Action(NamedTuple):
+class _SetupStep(NamedTuple):
     words: str
     act: Callable[[], object]
 
@@ -65,7 +66,7 @@ def install(settings: Settings, dry_run: bool) -> list[str]:
         steps = [*_plugin_steps(plugin, dry_run)]
         if binding != before:
             steps.append(
-                _Action(
+                _SetupStep(
                     f"remember this OpenClaw in {config.binding_file(settings)}",
                     lambda: _bind(settings, binding),
                 )
@@ -75,7 +76,7 @@ def install(settings: Settings, dry_run: bool) -> list[str]:
     if not dry_run:
         for folder in _FOLDERS.values():
             os.makedirs(os.path.join(workspaces[0], folder), 0o700, exist_ok=True)
-        Warden(Settings(settings.env)).summon()
+        Warden(Settings(settings.env)).ensure_daemon()
     if old and steps:
         notes.append("this version loads a plugin only when it starts: run `openclaw gateway restart`")
     if not before:
@@ -100,14 +101,14 @@ def remove(settings: Settings, dry_run: bool) -> list[str]:
             plugin := GatewayPlugin(settings, openclaw, config.state_dir(settings, openclaw.environment))
         ).ours
     ):
-        steps.append(_Action(f"uninstall the {ID} plugin and its skills", plugin.uninstall))
+        steps.append(_SetupStep(f"uninstall the {ID} plugin and its skills", plugin.uninstall))
     for file in (*files, _config_file(settings)):
         if file.marked and binding and str(file.path) in binding.created and not file.without_block().strip():
-            steps.append(_Action(f"delete {file.path}", file.path.unlink))
+            steps.append(_SetupStep(f"delete {file.path}", file.path.unlink))
         elif file.marked:
             steps.append(_edit(file, file.without_block()))
     if binding:
-        steps.append(_Action("forget this OpenClaw", lambda: _unbind(settings)))
+        steps.append(_SetupStep("forget this OpenClaw", lambda: _unbind(settings)))
     with _refusing():
         return _carry_out(steps, dry_run) or ["nothing of ours is in OpenClaw"]
 
@@ -127,7 +128,7 @@ def _refusing() -> Iterator[None]:
         raise Refusal(str(error)) from None
 
 
-def _carry_out(steps: list[_Action], dry_run: bool) -> list[str]:
+def _carry_out(steps: list[_SetupStep], dry_run: bool) -> list[str]:
     for step in () if dry_run else steps:
         step.act()
     return [f"would {step.words}" if dry_run else step.words for step in steps]
@@ -141,7 +142,7 @@ def _workspaces(settings: Settings, openclaw: Installation) -> list[str]:
     return list(dict.fromkeys(folders)) or [config.workspace(settings)]
 
 
-def _plugin_steps(plugin: GatewayPlugin, dry_run: bool) -> Iterator[_Action]:
+def _plugin_steps(plugin: GatewayPlugin, dry_run: bool) -> Iterator[_SetupStep]:
     def install() -> None:
         plugin.install()
         if not plugin.enabled():
@@ -149,9 +150,9 @@ def _plugin_steps(plugin: GatewayPlugin, dry_run: bool) -> Iterator[_Action]:
 
     if not plugin.current:
         kept = f", keeping the legacy one in {plugin.legacy_copy}" if plugin.legacy else ""
-        yield _Action(f"install the {ID} plugin and its skills in {plugin.folder}{kept}", install)
+        yield _SetupStep(f"install the {ID} plugin and its skills in {plugin.folder}{kept}", install)
     elif not dry_run and not plugin.enabled():
-        yield _Action(f"enable the {ID} plugin", plugin.enable)
+        yield _SetupStep(f"enable the {ID} plugin", plugin.enable)
 
 
 def _sections(workspaces: list[str], *, heartbeat: bool) -> Iterator[tuple[MarkedFile, str]]:
@@ -177,8 +178,8 @@ def _folder_settings(settings: Settings, workspace: str) -> tuple[MarkedFile, st
     return file, file.with_block("\n".join(lines)) if lines else file.without_block()
 
 
-def _edit(file: MarkedFile, new_text: str) -> _Action:
-    return _Action(f"{'edit' if file.exists else 'create'} {file.path}", lambda: file.save(new_text))
+def _edit(file: MarkedFile, new_text: str) -> _SetupStep:
+    return _SetupStep(f"{'edit' if file.exists else 'create'} {file.path}", lambda: file.save(new_text))
 
 
 def _bind(settings: Settings, binding: Binding) -> None:
@@ -249,8 +250,6 @@ def _delivery(warden: Warden, openclaw: Installation) -> Check:
     except OpenClawError as error:
         return Check(name, False, f"the gateway does not answer ({error})", "Run `openclaw gateway start`.")
     warden.drain()
-    with warden.ledger() as ledger:
-        arrived = recall(ledger).token == token
-    if arrived:
+    if recall(warden.reader).token == token:
         return Check(name, True, "a test event went from the gateway to the store")
     return Check(name, False, f"the plugin runs, but its events do not reach {warden.settings.home}", _SETUP)

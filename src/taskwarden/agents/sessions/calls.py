@@ -3,13 +3,14 @@
 import json
 from typing import Any
 
-from taskwarden.agents.payload import Json, number, table, tables, text
+from taskwarden.agents.payload import number, table, tables, text
 from taskwarden.agents.sessions import children
 from taskwarden.agents.sessions.hook_payload import Payload, name
 from taskwarden.agents.sessions.session import Session
-from taskwarden.core.events import LIMITS, Plan, ToolCall, ToolStart, fingerprint
+from taskwarden.core.events import LIMITS, Plan, ToolCall, ToolStart
 from taskwarden.core.task import MAX_STEPS, Step
-from taskwarden.text.clean import clean
+from taskwarden.text.clean import Json, clean
+from taskwarden.text.fingerprint import fingerprint
 
 # Calling one of these is a declared wait, however often it gives the same answer.
 _WAITS = ("TaskOutput", "BashOutput", "Monitor", "Sleep", "ScheduleWakeup", "wait_agent", "write_stdin")
@@ -26,7 +27,7 @@ def started(session: Session, payload: Payload) -> None:
     fields = payload.fields
     tool, arguments = text(fields, "tool_name"), table(fields, "tool_input")
     asked = (number(arguments, "timeout") or number(arguments, "timeout_ms")) / 1000
-    session.tell(ToolStart, tool, text(fields, "tool_use_id"), _headline(arguments), asked, to=actor)
+    session.tell(ToolStart(actor, session.at, tool, text(fields, "tool_use_id"), _headline(arguments), asked))
     if tool in _DELEGATES:
         brief = (actor, clean(text(arguments, "description"), 200))
         session.memory.briefs = (*session.memory.briefs, brief)[-_MAX_REMEMBERED:]
@@ -38,7 +39,7 @@ def ended(session: Session, payload: Payload, *, failed: bool = False) -> None:
     fields, memory = payload.fields, session.memory
     failed = failed or payload.event == "PostToolUseFailure"
     _report(session, actor, fields, fields.get("tool_response", fields.get("error")), failed)
-    if session.program == "claude-code":
+    if session.agent.reports_batches:
         memory.reported = (*memory.reported, name(fields, "tool_use_id"))[-_MAX_REMEMBERED:]
     if not failed:
         _note_background(session, fields)
@@ -76,16 +77,20 @@ def _report(session: Session, actor: str, call: Json, response: Any, failed: boo
         response = {key: value for key, value in response.items() if key not in _TIMINGS}
     waits = tool in _WAITS and not failed
     session.tell(
-        ToolCall,
-        tool,
-        call.get("tool_input"),
-        _readable(response),
-        error=failed,
-        call_id=call_id,
-        input_hash=input_hash(call),
-        output_hash=None if response is None else fingerprint([call_id, session.at] if waits else response),
-        batch_id=_batch(session, actor, name(call, "tool_use_id")),
-        to=actor,
+        ToolCall(
+            actor,
+            session.at,
+            tool,
+            call.get("tool_input"),
+            _readable(response),
+            error=failed,
+            call_id=call_id,
+            input_hash=input_hash(call),
+            output_hash=None
+            if response is None
+            else fingerprint([call_id, session.at] if waits else response),
+            batch_id=_batch(session, actor, name(call, "tool_use_id")),
+        )
     )
 
 
@@ -131,15 +136,19 @@ def _note_steps(session: Session, actor: str, call: Json) -> None:
         items = tables(arguments, "todos") or tables(arguments, "plan")
         steps = [Step(text(i, "content") or text(i, "step"), text(i, "status") or "pending") for i in items]
         if steps:
-            session.tell(Plan, steps[:MAX_STEPS], to=actor)
+            session.tell(Plan(actor, session.at, steps[:MAX_STEPS]))
     elif tool == "TaskCreate":  # this list is shared by a session and its subagents
         key = name(table(table(call, "tool_response"), "task"), "id")
         steps = [step for step in session.task.steps if not key or step.key != key]
-        session.tell(Plan, [*steps, Step(text(arguments, "subject"), key=key)][-MAX_STEPS:])
+        session.tell(
+            Plan(
+                session.task_id, session.at, [*steps, Step(text(arguments, "subject"), key=key)][-MAX_STEPS:]
+            )
+        )
     elif tool == "TaskUpdate" and (key := name(arguments, "taskId")):
         subject, status = text(arguments, "subject"), text(arguments, "status")
         steps = [
             Step(subject or step.name, status or step.status, key) if step.key == key else step
             for step in session.task.steps
         ]
-        session.tell(Plan, [step for step in steps if step.status != "deleted"])
+        session.tell(Plan(session.task_id, session.at, [step for step in steps if step.status != "deleted"]))

@@ -1,14 +1,17 @@
 """Subagents, workflows and background commands: tasks that live inside a session's."""
 
-from taskwarden.agents.payload import Json, text
-from taskwarden.agents.sessions import prompts
+from taskwarden.agents.payload import text
+from taskwarden.agents.sessions import messages, prompts
 from taskwarden.agents.sessions.hook_payload import Payload, name
-from taskwarden.agents.sessions.session import Session
+from taskwarden.agents.sessions.session import Session, SessionLink
 from taskwarden.core.events import Amend, Open, Reopen, Wait
-from taskwarden.core.task import FINAL, Status, Task
+from taskwarden.core.links import Links
+from taskwarden.core.states import FINAL, State, Status
+from taskwarden.core.task import Task
+from taskwarden.text.clean import Json
 from taskwarden.text.durations import YEAR
 
-_STATUSES: dict[str, Status] = {"completed": "completed", "failed": "failed"}
+_STATUSES: dict[str, Status] = {Status.COMPLETED: Status.COMPLETED, Status.FAILED: Status.FAILED}
 _UNDER_WAY = ("running", "pending", "")
 
 
@@ -22,20 +25,20 @@ def running(session: Session) -> list[Task]:
 
 
 def is_subagent(child: Task) -> bool:
-    return child.links.get("kind") == "subagent"
+    return child.links.get(SessionLink.KIND) == "subagent"
 
 
 def actor(session: Session, payload: Payload) -> str:
     """The task of whoever acted: the session's own, or a subagent's. Empty for the agent's housekeeping."""
     if not payload.agent_id:
-        return session.memory.task_id
+        return session.task_id
     child = find(session, payload.agent_id)
     if child is None:
         # Compaction and the like run as subagents without a type.
         kind = text(payload.fields, "agent_type")
         return _open_subagent(session, payload, kind).id if kind else ""
     if child.status in FINAL and payload.event in ("SubagentStart", "UserPromptSubmit", "PreToolUse"):
-        session.tell(Reopen, to=child.id)  # a finished subagent can be sent more work
+        session.tell(Reopen(child.id, session.at))  # a finished subagent can be sent more work
     return child.id
 
 
@@ -45,16 +48,20 @@ def started(session: Session, payload: Payload) -> None:
 
 def launched(session: Session, key: str, kind: str, description: str) -> None:
     """Work goes on in the background. It may be known already, and even be over."""
-    links = {"background": "yes"}
+    links: Links = {SessionLink.BACKGROUND: "yes"}
     if child := find(session, key):
         # It outlives the subagent that may have started it.
-        session.tell(Amend, goal=description or None, parent_id=session.task.id, links=links, to=child.id)
+        session.tell(
+            Amend(child.id, session.at, goal=description or None, parent_id=session.task.id, links=links)
+        )
     elif kind == "subagent":
-        _open(session, key, kind, description or session.say("subagent", type=kind), links)
+        _open(session, key, kind, description or messages.SUBAGENT.say(session.language, type=kind), links)
     else:
         # A command tells nothing until it ends, and a server never ends. So it has no clock of its own.
         child = _open(session, key, kind, description or kind, links)
-        session.tell(Wait, session.say("running"), session.at + YEAR, "idle", to=child.id)
+        session.tell(
+            Wait(child.id, session.at, messages.RUNNING.say(session.language), session.at + YEAR, State.IDLE)
+        )
 
 
 def reconcile(session: Session, listed: list[Json]) -> None:
@@ -68,14 +75,14 @@ def reconcile(session: Session, listed: list[Json]) -> None:
     for child in running(session):
         if child.id in expected:
             continue
-        if workflow in expected and "background" not in child.links:  # its agents are never listed
-            session.tell(Amend, parent_id=workflow, to=child.id)
+        if workflow in expected and SessionLink.BACKGROUND not in child.links:  # its agents are never listed
+            session.tell(Amend(child.id, session.at, parent_id=workflow))
         else:
             drop(session, child)
 
 
 def drop(session: Session, child: Task) -> None:
-    session.end(child, "cancelled", session.say("vanished"), quiet=True)
+    session.end(child, Status.CANCELLED, messages.VANISHED.say(session.language), quiet=True)
 
 
 def noticed(session: Session, prompt: str) -> None:
@@ -83,16 +90,16 @@ def noticed(session: Session, prompt: str) -> None:
     for notice in prompts.notices(prompt):
         child = find(session, name(notice, "task-id"))
         if child and notice["status"] not in _UNDER_WAY:
-            if child.status == "cancelled":  # it left the list just before its notice came
-                child = session.tell(Reopen, to=child.id)
-            status = _STATUSES.get(notice["status"], "cancelled")
+            if child.status == Status.CANCELLED:  # it left the list just before its notice came
+                child = session.tell(Reopen(child.id, session.at))
+            status = _STATUSES.get(notice["status"], Status.CANCELLED)
             session.end(child, status, notice["result"] or notice["summary"], quiet=True)
 
 
 def stop_foreground(session: Session) -> None:
     for child in running(session):
-        if "background" not in child.links:
-            session.end(child, "cancelled", session.say("interrupted"), quiet=True)
+        if SessionLink.BACKGROUND not in child.links:
+            session.end(child, Status.CANCELLED, messages.INTERRUPTED.say(session.language), quiet=True)
 
 
 def _open_subagent(session: Session, payload: Payload, kind: str) -> Task:
@@ -100,33 +107,38 @@ def _open_subagent(session: Session, payload: Payload, kind: str) -> Task:
     briefs = session.memory.briefs
     session.memory.briefs = briefs[1:]
     asker, brief = briefs[0] if briefs else (_workflow(session), "")
-    goal = brief or session.say("subagent", type=kind)
-    links = {}
-    if session.program == "codex":  # each has its own transcript, and outlives the turn that started it
-        links = {"background": "yes", "own_transcript": text(payload.fields, "transcript_path")}
+    goal = brief or messages.SUBAGENT.say(session.language, type=kind)
+    links: Links = {}
+    if session.agent.subagents_stand_alone:
+        links = {
+            SessionLink.BACKGROUND: "yes",
+            SessionLink.OWN_TRANSCRIPT: text(payload.fields, "transcript_path"),
+        }
     return _open(session, payload.agent_id, "subagent", goal, links, asker)
 
 
 def _workflow(session: Session) -> str:
     """The id of the newest one under way, if any."""
-    return next((c.id for c in reversed(running(session)) if c.links.get("kind") == "workflow"), "")
+    return next((c.id for c in reversed(running(session)) if c.links.get(SessionLink.KIND) == "workflow"), "")
 
 
-def _open(session: Session, key: str, kind: str, goal: str, links: dict[str, str], asker: str = "") -> Task:
+def _open(session: Session, key: str, kind: str, goal: str, links: Links, asker: str = "") -> Task:
     """Under whoever waits for it, so that its work explains their silence."""
     waiting = session.ledger.get(asker)
     parent = session.task
     return session.tell(
-        Open,
-        goal,
-        f"{session.program}:{kind}",
-        parent_id=waiting.id if waiting and waiting.running else parent.id,
-        bound=True,
-        links=links | {"kind": kind},
-        muted=parent.muted or kind != "subagent",
-        stale_after=parent.stale_after,
-        timeout_after=parent.timeout_after,
-        to=_id(session, key),
+        Open(
+            _id(session, key),
+            session.at,
+            goal,
+            f"{session.agent.name}:{kind}",
+            parent_id=waiting.id if waiting and waiting.running else parent.id,
+            bound=True,
+            links={**links, SessionLink.KIND: kind},
+            muted=parent.muted or kind != "subagent",
+            stale_after=parent.stale_after,
+            timeout_after=parent.timeout_after,
+        )
     )
 
 

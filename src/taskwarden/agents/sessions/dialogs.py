@@ -1,10 +1,12 @@
 """Permission dialogs and questions. No hook says that one was answered, so we go by what follows it."""
 
 from taskwarden.agents.payload import table, tables, text
-from taskwarden.agents.sessions import calls, children
+from taskwarden.agents.sessions import calls, children, messages
 from taskwarden.agents.sessions.hook_payload import Payload
 from taskwarden.agents.sessions.session import Session
 from taskwarden.core.events import Activity, Ask, Wait
+from taskwarden.core.states import State
+from taskwarden.system import processes
 from taskwarden.text.clean import clean, line
 
 # A person's answer becomes part of these tools' input.
@@ -20,9 +22,15 @@ def requested(session: Session, payload: Payload) -> None:
     question = " / ".join(text(item, "question") for item in tables(arguments, "questions"))
     call = line(f"{tool}: {subject}" if subject else tool, 300)
     call_hash = "" if tool in _ANSWERED_IN_PLACE else calls.input_hash(payload.fields)
-    show(session, question or session.say("permission", call=call), payload.agent_id, call_hash, command)
+    show(
+        session,
+        question or messages.PERMISSION.say(session.language, call=call),
+        payload.agent_id,
+        call_hash,
+        command,
+    )
     if payload.agent_id and (child := children.actor(session, payload)):
-        session.tell(Wait, call, to=child)
+        session.tell(Wait(child, session.at, call))
 
 
 def show(session: Session, question: str, asker: str = "", call_hash: str = "", command: str = "") -> None:
@@ -49,12 +57,12 @@ def is_answered(session: Session, payload: Payload) -> bool:
 def close(session: Session) -> None:
     dialog, session.memory.dialog = session.memory.dialog, None
     if dialog and dialog["asker"] and (child := children.find(session, dialog["asker"])):
-        session.tell(Activity, to=child.id)
+        session.tell(Activity(child.id, session.at))
 
 
 def keep_open(session: Session) -> None:
-    if (dialog := session.memory.dialog) and session.task.state != "needs_input":
-        session.tell(Ask, dialog["question"])
+    if (dialog := session.memory.dialog) and session.task.state != State.NEEDS_INPUT:
+        session.tell(Ask(session.task_id, session.at, dialog["question"]))
 
 
 def command_began(session: Session) -> bool:
@@ -66,8 +74,8 @@ def command_began(session: Session) -> bool:
         return False
     try:
         family = psutil.Process(session.memory.pid).children(recursive=True)
-        # Start times are only good to a second or so.
-        recent = [process.cmdline() for process in family if process.create_time() > dialog["at"] - 2]
+        since = dialog["at"] - processes.START_SLACK
+        recent = [process.cmdline() for process in family if process.create_time() > since]
     except psutil.Error:
         return False
     # Shells quote a command that they pass on, and replace themselves with the last of a list.

@@ -1,5 +1,5 @@
 #!/bin/sh
-# taskwarden's hook for Claude Code and Codex:  hook.sh SOURCE AGENT_PID [summon] < payload
+# taskwarden's hook:  hook.sh AGENT AGENT_PID [summon] < payload
 #
 # The agent waits for this at every tool call, takes exit code 2 as an order and shows any output to
 # the model. So it only copies the payload into the spool, says nothing, and always exits 0.
@@ -7,7 +7,7 @@ trap 'exit 0' EXIT
 exec >/dev/null 2>&1
 umask 077
 
-python=$TASKWARDEN_PYTHON
+python=$TASKWARDEN_PYTHON variables="$TASKWARDEN_HOOK_VARIABLES"
 home=${TASKWARDEN_HOME:-${0%/*}}
 case $home in "~/"*) home=$HOME/${home#??} ;; esac
 source=$1 parent=${2:-$PPID} summon=$3 overdue= spool=$home/spool full=$home/spool.full
@@ -36,14 +36,13 @@ read -r program <"/proc/$parent/comm"
 name=$source.$((10000000 + $$))-$unique
 draft=$spool/.$name
 
+set --
+for variable in $variables; do eval "set -- \"\$@\" \"$variable=\$$variable\""; done
 [ ! -e "$full" ] && {
     printf '%s\000' "parent=$parent" "program=$program" "HOME=$HOME" "TZ=$TZ" \
         "TASKWARDEN_TASK=$TASKWARDEN_TASK" "TASKWARDEN_REQUESTER=$TASKWARDEN_REQUESTER" \
         "DEFAULT_NOTIFY_USER=$DEFAULT_NOTIFY_USER" "SIGNAL_DIR=$SIGNAL_DIR" "TASK_TRACE_DIR=$TASK_TRACE_DIR" \
-        "TMUX=$TMUX" "TMUX_PANE=$TMUX_PANE" "CODEX_HOME=$CODEX_HOME" \
-        "CLAUDE_PID=$CLAUDE_PID" "CLAUDE_CONFIG_DIR=$CLAUDE_CONFIG_DIR" \
-        "CLAUDE_CODE_ENTRYPOINT=$CLAUDE_CODE_ENTRYPOINT" \
-        "CLAUDE_CODE_MESSAGING_SOCKET=$CLAUDE_CODE_MESSAGING_SOCKET" "" && head -c $max_payload
+        "TMUX=$TMUX" "TMUX_PANE=$TMUX_PANE" "$@" "" && head -c $max_payload
 } >"$draft" && {
     [ -z "$summon" ] || grep -Eq '"(SessionStart|UserPromptSubmit)"' "$draft" || summon=
     mv "$draft" "$spool/$name"

@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from taskwarden.agents.payload import Json, parse, text
+from taskwarden.agents.payload import parse, text
+from taskwarden.text.clean import Json
 
 _SAFE_ID = re.compile(r"[\w.:@-]{1,90}")
 # Both agents put these before anything large.

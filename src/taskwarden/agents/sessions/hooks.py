@@ -1,67 +1,75 @@
-"""The way of a payload from the spool to a session."""
+"""Reading a hook's payload, matching it to its session, and turning it into events."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import ClassVar
 
 from taskwarden.agents.payload import text
-from taskwarden.agents.sessions import calls, children, dialogs, matching, turns
-from taskwarden.agents.sessions.hook_payload import Payload, name, read
+from taskwarden.agents.sessions import calls, children, dialogs, hook_payload, matching, turns
+from taskwarden.agents.sessions.agent import SessionAgent
+from taskwarden.agents.sessions.hook_payload import Payload, name
 from taskwarden.agents.sessions.matching import Origin
-from taskwarden.agents.sessions.session import Program, Session, Turn
+from taskwarden.agents.sessions.session import Reaction, Session, SessionLink, Turn
 from taskwarden.core.events import Amend
+from taskwarden.core.states import State
 from taskwarden.store.ledger import Ledger
+from taskwarden.store.memos import Memo
 from taskwarden.store.spool import SpoolEntry
 
 Handler = Callable[[Session, Payload], None]
 
-COMMON: dict[str, Handler] = {
-    "SessionStart": turns.session_started,
-    "SessionEnd": turns.session_ended,
-    "UserPromptSubmit": turns.prompted,
-    "PreToolUse": calls.started,
-    "PostToolUse": calls.ended,
-    "PermissionRequest": dialogs.requested,
-    "PreCompact": turns.compacting,
-    "SubagentStart": children.started,
-    "SubagentStop": turns.subagent_stopped,
-    "Stop": turns.stopped,
-    "Interrupt": turns.interrupted,
-}
+
+class Hooks:
+    """What one agent's payloads and files mean. A subclass adds to `handlers`, and overrides the rest."""
+
+    handlers: ClassVar[Mapping[str, Handler]] = {
+        "SessionStart": turns.session_started,
+        "SessionEnd": turns.session_ended,
+        "UserPromptSubmit": turns.prompted,
+        "PreToolUse": calls.started,
+        "PostToolUse": calls.ended,
+        "PermissionRequest": dialogs.requested,
+        "PreCompact": turns.compacting,
+        "SubagentStart": children.started,
+        "SubagentStop": turns.subagent_stopped,
+        "Stop": turns.stopped,
+        "Interrupt": turns.interrupted,
+    }
+
+    def pid(self, payload: Payload) -> int:
+        """The agent's process, whose death fails the task; 0 if it is not known."""
+        return 0
+
+    def origin(self, payload: Payload, pid: int) -> Origin:
+        """Asked only when the session, or its process, is new."""
+        return Origin({})
+
+    def look(self, session: Session) -> Reaction | None:
+        """What the session's files say that no hook has. This only reads; the reaction changes the task."""
+        return None
+
+    def read(self, agent: SessionAgent, entry: SpoolEntry, ledger: Ledger) -> None:
+        payload = hook_payload.read(entry.data, entry.at)
+        if not (handler := self.handlers.get(payload.event)) or not payload.session_id:
+            return
+        session = matching.match(agent, ledger, payload, self.pid(payload), self.origin)
+        if not session or session.new or payload.event not in ("PreToolUse", "PostToolBatch"):  # once a call
+            ledger.remember(last_arrival(ledger.host, agent), payload.at)
+        if session:
+            _handle(session, payload, handler)
+            session.save()
 
 
-class Agent(NamedTuple):
-    program: Program
-    handlers: Mapping[str, Handler]
-    pid: Callable[[Payload], int]
-    origin: Callable[[Payload, int], Origin]
-
-
-def arrival_key(host: str, program: Program) -> str:
-    """Under which the store remembers when this agent's last payload came."""
-    return f"hooks:{host}:{program}"
-
-
-def ingest(entry: SpoolEntry, ledger: Ledger, agent: Agent) -> None:
-    payload = read(entry.data, entry.at)
-    handler = agent.handlers.get(payload.event)
-    if not handler or not payload.session_id:
-        return
-    session = Session(ledger, agent.program, payload.session_id, payload.at)
-    if not session.known or payload.event not in ("PreToolUse", "PostToolBatch"):  # once a call is enough
-        ledger.remember(arrival_key(ledger.host, agent.program), payload.at)
-    pid = agent.pid(payload)
-    settled = matching.is_settled(session, payload, pid)
-    if settled or matching.join(session, payload, pid, agent.origin(payload, pid)):
-        _handle(session, payload, handler)
-    session.save()
+def last_arrival(host: str, agent: SessionAgent) -> Memo[float]:
+    """When this agent's last payload came."""
+    return Memo(f"hooks:{host}:{agent.name}")
 
 
 def _handle(session: Session, payload: Payload, handler: Handler) -> None:
     memory = session.memory
     if not payload.agent_id:
         mode = text(payload.fields, "permission_mode")
-        if mode and mode != session.task.links.get("permission_mode"):
-            session.tell(Amend, links={"permission_mode": mode})
+        if mode and mode != session.task.links.get(SessionLink.PERMISSION_MODE):
+            session.tell(Amend(session.task_id, session.at, links={SessionLink.PERMISSION_MODE: mode}))
         if _opens_turn(payload.event, memory.turn):
             turns.open_turn(session)
     answered = dialogs.is_answered(session, payload)
@@ -72,9 +80,9 @@ def _handle(session: Session, payload: Payload, handler: Handler) -> None:
         memory.turn_id = (
             name(payload.fields, "turn_id") or name(payload.fields, "prompt_id") or memory.turn_id
         )
-    if answered and session.task.state == "needs_input":
+    if answered and session.task.state == State.NEEDS_INPUT:
         turns.go_on(session)
-    if memory.turn == "interrupted" and session.task.state == "working" and session.known:
+    if memory.turn == "interrupted" and session.task.state == State.WORKING and not session.over:
         turns.interrupted(session)  # the call that Esc cut short has reported its end
     dialogs.keep_open(session)
 

@@ -1,11 +1,12 @@
-"""The end of an agent's transcript. These files grow to gigabytes, and only their last rows are news."""
+"""Reading the end of a file of JSON lines. A transcript grows to gigabytes, and only its end is news."""
 
 import os
 import stat
 from collections.abc import Iterator
 from datetime import datetime
 
-from taskwarden.agents.payload import Json, parse, text
+from taskwarden.agents.payload import parse, text
+from taskwarden.text.clean import Json
 
 _PIECE = 512 * 1024
 

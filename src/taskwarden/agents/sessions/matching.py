@@ -1,26 +1,32 @@
-"""Which task a payload belongs to, and which process is behind it."""
+"""Which session and task a payload belongs to, and which process is behind it."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
 from taskwarden.agents.payload import text
-from taskwarden.agents.sessions import prompts
+from taskwarden.agents.route import TmuxLink
+from taskwarden.agents.sessions import messages, prompts
+from taskwarden.agents.sessions.agent import SessionAgent
 from taskwarden.agents.sessions.hook_payload import Payload
-from taskwarden.agents.sessions.session import Session, SessionMemory
+from taskwarden.agents.sessions.session import Session, SessionLink, SessionMemory
 from taskwarden.core.events import Amend, Open, Reopen
-from taskwarden.core.task import FINAL, Task
-from taskwarden.store import tasks
+from taskwarden.core.links import Link, Links, TaskLink
+from taskwarden.core.states import FINAL, State
+from taskwarden.core.task import Task
+from taskwarden.store import memos, tasks
+from taskwarden.store.ledger import Ledger
 from taskwarden.system import processes
 
 
 class Origin(NamedTuple):
     """What an agent's own module can say about the process that ran the hook."""
 
-    links: dict[str, str]
-    served: bool = False  # see Memory.served
+    links: Links
+    served: bool = False  # see SessionMemory.served
     shared: bool = False  # its environment is that of whoever started it, not this session's
-    one_shot: bool = False  # see Memory.one_shot
+    one_shot: bool = False  # see SessionMemory.one_shot
 
 
 def agent_pid(payload: Payload, program: str) -> int:
@@ -46,71 +52,67 @@ def command_line(pid: int) -> list[str]:
         return []
 
 
-def is_settled(session: Session, payload: Payload, pid: int) -> bool:
-    """The common case: nothing about who reports to whom has changed."""
-    same = session.known and pid in (0, session.memory.pid) and session.task.status not in FINAL
-    return same and payload.event != "SessionStart"
-
-
-def join(session: Session, payload: Payload, pid: int, origin: Origin) -> bool:
-    """Find, open or reopen the session's task. False if the payload is to be passed over."""
-    if session.known and session.task.status not in FINAL:
-        # `-p --resume` works on a session that is still open elsewhere, and its end is not that one's.
-        if pid != session.memory.pid and processes.alive(session.memory.process):
-            return payload.event != "SessionEnd"
-    elif not _bind(session, payload, pid, origin):
-        return False
+def match(
+    agent: SessionAgent,
+    ledger: Ledger,
+    payload: Payload,
+    pid: int,
+    origin_of: Callable[[Payload, int], Origin],
+) -> Session | None:
+    """The payload's session, with its task found, opened or reopened. None if it is to be passed over."""
+    known = Session.recall(agent, ledger, payload.session_id, payload.at)
+    session = known if known and known.task.status not in FINAL else None
+    if session and pid in (0, session.memory.pid) and payload.event != "SessionStart":
+        return session  # the common case: nothing about who reports to whom has changed
+    # `-p --resume` works on a session that is still open elsewhere, and its end is not that one's.
+    if session and pid != session.memory.pid and processes.alive(session.memory.process):
+        return None if payload.event == "SessionEnd" else session
+    origin = origin_of(payload, pid)
+    if not session:
+        if not (memory := _bind(agent, ledger, payload, pid, origin, was_known=bool(known))):
+            return None
+        session = Session(agent, ledger, payload.session_id, payload.at, memory)
     _describe(session, payload, pid, origin)
-    return True
+    return session
 
 
-def _bind(session: Session, payload: Payload, pid: int, origin: Origin) -> bool:
-    ledger = session.ledger
+def _bind(
+    agent: SessionAgent, ledger: Ledger, payload: Payload, pid: int, origin: Origin, *, was_known: bool
+) -> SessionMemory | None:
+    """Give a task to a session that has no running one."""
+    own_id = agent.task_id(payload.session_id)
     named = None if origin.shared else ledger.get(payload.env.get("TASKWARDEN_TASK", ""))
-    own = ledger.get(session.own_id)
+    own = ledger.get(own_id)
     resumes = payload.event == "SessionStart" and _begins(payload)
-    if resumes and named and named.links.get("session_id") == session.id and not named.running:
+    if resumes and named and named.links.get(TaskLink.SESSION_ID) == payload.session_id and not named.running:
         own = named  # resumed on behalf of the task that it once reported to
     if payload.event == "SessionEnd" and not (own and own.status not in FINAL):
-        session.known = False
-        return False
+        ledger.remember(memos.session_of(own_id), None)
+        return None
     host = named if named and named.status not in FINAL and not (own and named.id == own.id) else None
-    if host and _is_free(session, host):
-        session.memory = SessionMemory(host.id, guest=True)
-    elif own:
-        return _take_up(session, payload, own)
-    elif session.known and not _begins(payload):
-        return False  # the task that it was a guest of is over
-    else:
-        parent_id = host.id if host else None if origin.shared else _enclosing(session, pid)
-        session.memory = SessionMemory(session.own_id)
-        session.tell(
-            Open,
-            session.say("untitled", folder=text(payload.fields, "cwd") or "?"),
-            session.program,
-            state="idle",
-            parent_id=parent_id,
-            requester=payload.env.get("TASKWARDEN_REQUESTER", ""),
-            links=_task_links(session, payload) | {"untitled": "yes"},
-        )
-    session.known = True
-    return True
+    if host and _is_free(ledger, host, own_id, payload.at):
+        return SessionMemory(host.id, guest=True)
+    if own:
+        return _take_up(ledger, payload, own)
+    if was_known and not _begins(payload):
+        return None  # the task that it was a guest of is over
+    goal = messages.UNTITLED.say(ledger.settings.language, folder=text(payload.fields, "cwd") or "?")
+    opening = Open(own_id, payload.at, goal, agent.name, state=State.IDLE)
+    opening.parent_id = host.id if host else None if origin.shared else _enclosing(ledger, pid)
+    opening.requester = payload.env.get("TASKWARDEN_REQUESTER", "")
+    # The agent's environment is not the daemon's.
+    opening.links = ledger.settings.under(payload.env).task_links() | {SessionLink.UNTITLED: "yes"}
+    return SessionMemory(ledger.apply(opening).id)
 
 
-def _task_links(session: Session, payload: Payload) -> dict[str, str]:
-    """What the agent's environment, which is not the daemon's, says about its tasks."""
-    return session.ledger.settings.under(payload.env).task_links()
-
-
-def _take_up(session: Session, payload: Payload, task: Task) -> bool:
+def _take_up(ledger: Ledger, payload: Payload, task: Task) -> SessionMemory | None:
     memory = SessionMemory(task.id)
     if task.status in FINAL and task.result:
         if not _begins(payload) or payload.at <= task.result.at:
-            return False
+            return None
         memory.earlier = (task.status, task.result.output)
-        session.tell(Reopen, "idle", to=task.id)
-    session.memory, session.known = memory, True
-    return True
+        ledger.apply(Reopen(task.id, payload.at, State.IDLE))
+    return memory
 
 
 def _begins(payload: Payload) -> bool:
@@ -121,26 +123,25 @@ def _begins(payload: Payload) -> bool:
     return payload.event == "UserPromptSubmit" and not payload.agent_id and not prompts.is_notice(prompt)
 
 
-def _is_free(session: Session, host: Task) -> bool:
+def _is_free(ledger: Ledger, host: Task, own_id: str, at: float) -> bool:
     """A session that an agent starts inherits TASKWARDEN_TASK, while the outer one still reports there."""
-    holder = Session.reporting_to(session.ledger, host, session.at)
-    if holder is None or holder.own_id == session.own_id:
+    holder = Session.reporting_to(ledger, host, at)
+    if holder is None or holder.own_id == own_id:
         return True
     return bool(holder.memory.started) and not processes.alive(holder.memory.process)
 
 
-def _enclosing(session: Session, pid: int) -> str | None:
+def _enclosing(ledger: Ledger, pid: int) -> str | None:
     """The task of the nearest watched session among the process's ancestors."""
     if not pid:
         return None
     import psutil
 
-    ledger = session.ledger
     ledger.flush()
     with suppress(psutil.Error):
         for ancestor in psutil.Process(pid).parents():
             for task_id in tasks.held_by(ledger.db, ledger.host, processes.identify(ancestor.pid)):
-                if (task := ledger.get(task_id)) and "session_id" in task.links:
+                if (task := ledger.get(task_id)) and TaskLink.SESSION_ID in task.links:
                     return task_id
     return None
 
@@ -148,18 +149,38 @@ def _enclosing(session: Session, pid: int) -> str | None:
 def _describe(session: Session, payload: Payload, pid: int, origin: Origin) -> None:
     """Record what it takes to follow the session, to see it die and to wake it."""
     memory, task = session.memory, session.task
-    links = origin.links | {"program": session.program, "session_id": session.id}
+    links: dict[Link, str] = {
+        **origin.links,
+        TaskLink.PROGRAM: session.agent.name,
+        TaskLink.SESSION_ID: session.id,
+    }
+    links |= _wake_links(session.agent, links.get(TaskLink.ENTRYPOINT, session.entrypoint))
     if not payload.agent_id:
-        links |= {"cwd": text(payload.fields, "cwd"), "transcript": text(payload.fields, "transcript_path")}
+        links |= {
+            SessionLink.CWD: text(payload.fields, SessionLink.CWD),
+            SessionLink.TRANSCRIPT: text(payload.fields, "transcript_path"),
+        }
     # A nested session inherits the outer one's pane, and typing there would reach the wrong agent.
     parent = session.ledger.get(task.parent_id or "")
     pane = payload.env.get("TMUX_PANE", "")
-    borrowed = origin.served or (parent is not None and parent.links.get("tmux_pane") == pane)
-    links |= {"tmux": "" if borrowed else payload.env.get("TMUX", ""), "tmux_pane": "" if borrowed else pane}
-    session.tell(Amend, links=links)
+    borrowed = origin.served or (parent is not None and parent.links.get(TmuxLink.PANE) == pane)
+    links |= {
+        TmuxLink.SERVER: "" if borrowed else payload.env.get("TMUX", ""),
+        TmuxLink.PANE: "" if borrowed else pane,
+    }
+    session.tell(Amend(session.task_id, session.at, links=links))
     if pid:
         ours = not task.process or task.process == memory.process or not processes.alive(task.process)
         memory.pid, memory.started = processes.identify(pid, payload.at)
         memory.served, memory.one_shot = origin.served, origin.one_shot
         if ours and not task.supervised:
-            session.tell(Amend, process=memory.process)
+            session.tell(Amend(session.task_id, session.at, process=memory.process))
+
+
+def _wake_links(agent: SessionAgent, entrypoint: str) -> Links:
+    """What the rules need to know of this agent."""
+    return {
+        TaskLink.RESUMED_BY: agent.name if agent.resumes else "",
+        TaskLink.GOES_ON_AFTER_LIMIT: "yes" if agent.goes_on_after_limit and entrypoint == "cli" else "",
+        TaskLink.RESET_MARGIN: str(agent.reset_margin or ""),
+    }

@@ -1,22 +1,20 @@
 """Reading the files of running sessions, for what no hook reports."""
 
-from importlib import import_module
-
+from taskwarden.agents.sessions.agent import SessionAgent
+from taskwarden.core.links import TaskLink
 from taskwarden.core.task import Task
 from taskwarden.store import tasks
 from taskwarden.warden import Warden
 
 _PAUSE = 1.0
-_SOURCES = {"claude-code": "taskwarden.agents.claude_code.hooks", "codex": "taskwarden.agents.codex.hooks"}
 
 
-def follow(warden: Warden) -> float | None:
-    running = tasks.running(warden.db, warden.host, link="session_id")
-    watched = [task for task in running if task.links.get("program") in _SOURCES]
+def poll(agent: SessionAgent, warden: Warden) -> float | None:
+    watched = tasks.running(warden.db, warden.host, link=TaskLink.PROGRAM, value=agent.name)
     trouble = None
     for task in watched:
         try:
-            _follow(warden, task)
+            _poll_session(agent, warden, task)
         except Exception as error:  # one damaged session must not blind us to the rest
             trouble = error
     if trouble:
@@ -24,16 +22,16 @@ def follow(warden: Warden) -> float | None:
     return _PAUSE if watched else None
 
 
-def _follow(warden: Warden, task: Task) -> None:
+def _poll_session(agent: SessionAgent, warden: Warden, task: Task) -> None:
     from taskwarden.agents.sessions.session import Session
 
-    look, now = import_module(_SOURCES[task.links["program"]]).look, warden.now()
+    look, now = agent.hooks().look, warden.now()
     # Most looks find nothing, and need not hold up writers with a transaction.
     session = Session.reporting_to(warden.reader, task, now)
     if session and look(session):
         warden.drain()  # a hook may have said the same, and better
         with warden.ledger() as ledger:
             session = Session.reporting_to(ledger, task, now)
-            if session and session.task.running and (finding := look(session)):
-                finding()
+            if session and session.task.running and (reaction := look(session)):
+                reaction()
                 session.save()

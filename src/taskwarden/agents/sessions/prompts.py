@@ -1,4 +1,4 @@
-"""Not every prompt is a person's: agents also prompt themselves, and we prompt them to wake them."""
+"""Telling a person's prompt from those that an agent gives itself, and from our wake-ups."""
 
 import re
 

@@ -2,19 +2,42 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypedDict
 
-from taskwarden.agents.sessions import messages
+from taskwarden.agents.base import agent_named
+from taskwarden.agents.sessions.agent import SessionAgent
 from taskwarden.core.events import End, Event
-from taskwarden.core.task import Process, Status, Task
+from taskwarden.core.links import Link, TaskLink
+from taskwarden.core.states import Status
+from taskwarden.core.task import Process, Task
+from taskwarden.messages.words import Language
+from taskwarden.store import memos
 from taskwarden.store.ledger import Ledger
 
-Program = Literal["claude-code", "codex"]
-HEADLESS = ("sdk-cli", "exec")  # the entry points that exit after one turn
 Turn = Literal["none", "open", "replied", "empty", "interrupted", "failed"]
 
 # What is to be done about something that was seen in a session's files.
 Reaction = Callable[[], object]
+
+
+class SessionLink(Link):
+    CWD = "cwd"
+    TRANSCRIPT = "transcript"
+    CONFIG_DIR = "config_dir"
+    PERMISSION_MODE = "permission_mode"
+    UNTITLED = "untitled"  # its goal is to be its first prompt
+    # Of the tasks inside a session.
+    KIND = "kind"  # "subagent", "workflow", "shell" or the agent's own word
+    BACKGROUND = "background"
+    OWN_TRANSCRIPT = "own_transcript"
+
+
+class Dialog(TypedDict):
+    at: float
+    question: str
+    asker: str  # the subagent's id, or empty
+    call: str  # a hash of the call that waits for the answer, or empty
+    command: str
 
 
 @dataclass
@@ -31,7 +54,7 @@ class SessionMemory:
     turn: Turn = "none"  # how its latest turn stands
     turn_id: str = ""
     turn_at: float = 0  # when `turn` last changed
-    dialog: dict[str, Any] | None = None
+    dialog: Dialog | None = None
     reported: tuple[str, ...] = ()  # calls of the current batches whose end we have seen
     batches: dict[str, str] | None = None  # by task, its batch's first call; None until batches are reported
     briefs: tuple[tuple[str, str], ...] = ()  # subagents that are about to start: who asked, and for what
@@ -45,60 +68,77 @@ class SessionMemory:
         return Process(self.pid, self.started)
 
 
-def own_id(program: Program, session_id: str) -> str:
-    return f"{program.partition('-')[0]}-{session_id}"
-
-
 class Session:
     """Lives for one payload, or one look at the agent's files; `at` is the time of that."""
 
-    def __init__(self, ledger: Ledger, program: Program, session_id: str, at: float) -> None:
-        self.ledger, self.program, self.id, self.at = ledger, program, session_id, at
-        self.own_id = own_id(program, session_id)
-        self._key = f"session:{self.own_id}"
-        stored = ledger.recall(self._key)
-        self.memory = SessionMemory(**stored) if stored else SessionMemory(self.own_id)
-        self.known = bool(stored and ledger.get(self.memory.task_id))
-        self._stored = stored
+    def __init__(
+        self, agent: SessionAgent, ledger: Ledger, session_id: str, at: float, memory: SessionMemory
+    ) -> None:
+        self.agent, self.ledger, self.id, self.at, self.memory = agent, ledger, session_id, at, memory
+        self.own_id = agent.task_id(session_id)  # of the task that it has unless it is a guest
+        self.over = False
+        self._stored: dict[str, Any] | None = None
+
+    @classmethod
+    def recall(cls, agent: SessionAgent, ledger: Ledger, session_id: str, at: float) -> Self | None:
+        """The session as its last payload left it, if it has a task."""
+        stored = ledger.recall(memos.session_of(agent.task_id(session_id)))
+        if not stored or not ledger.get((memory := SessionMemory(**stored)).task_id):
+            return None
+        session = cls(agent, ledger, session_id, at, memory)
+        session._stored = stored
+        return session
 
     @classmethod
     def reporting_to(cls, ledger: Ledger, task: Task, at: float) -> Self | None:
         """The session that reports to this task, if one still does."""
-        program: Program = "codex" if task.links.get("program") == "codex" else "claude-code"
-        session = cls(ledger, program, task.links.get("session_id", ""), at)
-        return session if session.known and session.memory.task_id == task.id else None
+        agent = agent_named(ledger.settings, task.links.get(TaskLink.PROGRAM, ""))
+        if not isinstance(agent, SessionAgent):
+            return None
+        session = cls.recall(agent, ledger, task.links.get(TaskLink.SESSION_ID, ""), at)
+        return session if session and session.task_id == task.id else None
+
+    @property
+    def new(self) -> bool:
+        return self._stored is None
+
+    @property
+    def task_id(self) -> str:
+        return self.memory.task_id
 
     @property
     def task(self) -> Task:
-        task = self.ledger.get(self.memory.task_id)
-        assert task, "a session is joined to its task before it is used"
+        task = self.ledger.get(self.task_id)
+        assert task, "a session is matched to its task before it is used"
         return task
 
     @property
+    def language(self) -> Language:
+        return self.ledger.settings.language
+
+    @property
     def entrypoint(self) -> str:
-        return self.task.links.get("entrypoint", "")
+        return self.task.links.get(TaskLink.ENTRYPOINT, "")
+
+    @property
+    def headless(self) -> bool:
+        return self.entrypoint == self.agent.headless_entrypoint != ""
 
     @property
     def attended(self) -> bool:
         """Whether it is known to run in a terminal or an editor, where a person may simply leave it."""
-        return self.entrypoint not in ("", *HEADLESS)
+        return bool(self.entrypoint) and not self.headless
 
-    def tell(self, kind: type[Event], *values: Any, to: str = "", **named: Any) -> Task:
-        """Apply an event of this moment to the session's task, or to the task `to`."""
-        return self.ledger.apply(kind(to or self.memory.task_id, self.at, *values, **named))
+    def tell(self, event: Event) -> Task:
+        return self.ledger.apply(event)
 
     def end(self, task: Task, status: Status, output: str, *, quiet: bool = False) -> None:
-        if task.running or task.status == "timeout":
-            self.tell(End, status, output, quiet=quiet, to=task.id)
+        if task.running or task.status == Status.TIMEOUT:
+            self.tell(End(task.id, self.at, status, output, quiet=quiet))
 
     def set_turn(self, turn: Turn) -> None:
         self.memory.turn, self.memory.turn_at, self.memory.earlier = turn, self.at, None
 
-    def say(self, key: str, **values: object) -> str:
-        return messages.say(key, self.ledger.settings.language, **values)
-
     def save(self) -> None:
-        if not self.known:
-            self.ledger.remember(self._key, None)
-        elif vars(self.memory) != self._stored:
-            self.ledger.remember(self._key, vars(self.memory))
+        if self.over or vars(self.memory) != self._stored:
+            self.ledger.remember(memos.session_of(self.own_id), None if self.over else vars(self.memory))

@@ -10,13 +10,13 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar
 
-from taskwarden.agents.claude_code import waiting_hook
 from taskwarden.agents.installer import Check
-from taskwarden.agents.sessions.hooks import arrival_key
+from taskwarden.agents.sessions.agent import SessionAgent
+from taskwarden.agents.sessions.hooks import last_arrival
 from taskwarden.agents.sessions.json_lines import changed_at
-from taskwarden.agents.sessions.session import Program, Session
+from taskwarden.agents.sessions.session import Session
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
 from taskwarden.install.hook_file import HookFile
@@ -27,22 +27,30 @@ from taskwarden.warden import Warden
 Version = tuple[int, ...]
 _PACKAGE = Path(__file__).parent
 _SKILL = "skills/taskwarden"
-_SUMMONS = ("SessionStart", "UserPromptSubmit")
+_START_A_DAEMON = ("SessionStart", "UserPromptSubmit")
 # A transcript is written a little before the hook for the same thing has been taken in.
 _ARRIVAL_SLACK = 60
 
 
-class HookInstaller(NamedTuple):
-    name: Program
-    title: str
-    command: str
-    folder_variable: str
-    hooks_name: str
-    transcripts: str  # a glob under its folder
-    events: Mapping[str, Version]  # each with the first version that is known to have it
-    assumed: Version  # when the agent is not installed yet, or will not say
-    timeout: int
-    waits_after: tuple[str, ...] = ()  # events that also start the hook that waits for a wake-up
+class HookInstaller:
+    command: ClassVar[str]  # the agent's program; its folder is ~/.COMMAND unless `folder_variable` is set
+    folder_variable: ClassVar[str] = ""
+    hooks_name: ClassVar[str]  # the file in that folder that holds its hooks
+    transcripts: ClassVar[str] = ""  # a glob under that folder; each file is named after its session
+    events: ClassVar[Mapping[str, Version]]  # each with the first version that is known to have it
+    assumed: ClassVar[Version] = ()  # when the agent is not installed yet, or will not say
+    timeout: ClassVar[int] = 10
+
+    def __init__(self, agent: SessionAgent) -> None:
+        self.agent, self.name, self.title = agent, agent.name, agent.title
+
+    def more_hooks(self, script: Path, event: str) -> list[dict[str, object]]:
+        """Entries that follow ours. Each command must name `script`, by which removal knows it."""
+        return []
+
+    def obstacle(self, settings: Settings) -> Check | None:
+        """What the agent's own settings say against running our hooks."""
+        return None
 
     def folder(self, settings: Settings) -> Path:
         return Path(settings.path(settings.env.get(self.folder_variable) or f"~/.{self.command}"))
@@ -98,8 +106,7 @@ class HookInstaller(NamedTuple):
             self._receipt(settings).unlink(missing_ok=True)
         return _told(lines, dry_run) or [f"nothing of ours is in {hooks.path}"]
 
-    def checks(self, warden: Warden, obstacle: Check | None) -> list[Check]:
-        """`obstacle` is what the agent's own settings say against running our hooks."""
+    def checks(self, warden: Warden) -> list[Check]:
         settings, name, setup = warden.settings, f"{self.name} hooks", f"taskwarden setup {self.name}"
         hooks = self.hook_file(settings)
         registered = {event: command for event, (_, command) in hooks.commands().items()}
@@ -110,7 +117,8 @@ class HookInstaller(NamedTuple):
             registered[e] != self._hook(settings, e)["command"] for e in registered
         ):
             return [Check(name, False, f"{hooks.path} does not lead to {script}", setup)]
-        found = [obstacle or self._arrival(warden, max(changed_at(str(script)), changed_at(str(hooks.path))))]
+        set_up_at = max(changed_at(str(script)), changed_at(str(hooks.path)))
+        found = [self.obstacle(settings) or self._arrival(warden, set_up_at)]
         missing = set(self._known(self._version(settings))) - registered.keys()
         if missing or _contents(script) != self._files(settings)[script]:
             why = (
@@ -129,13 +137,14 @@ class HookInstaller(NamedTuple):
         name = f"{self.name} hooks"
         warden.drain()
         with warden.ledger() as ledger:
-            arrived_at = ledger.recall(arrival_key(warden.host, self.name)) or 0
+            arrived_at = ledger.recall(last_arrival(warden.host, self.agent)) or 0
             # Transcripts are named after their session.
             for path in self._recent_transcripts(
                 warden.settings, max(set_up_at, arrived_at + _ARRIVAL_SLACK)
             ):
-                session = Session(ledger, self.name, path.stem[-36:], warden.now())
-                if not session.known and not ledger.get(session.own_id):
+                session_id = path.stem[-36:]
+                known = Session.recall(self.agent, ledger, session_id, warden.now())
+                if not known and not ledger.get(self.agent.task_id(session_id)):
                     detail = f"registered, but nothing came from the session that wrote {path}"
                     return Check(name, False, detail, f"see that {self.title} runs with its hooks on")
         if not arrived_at:
@@ -144,9 +153,8 @@ class HookInstaller(NamedTuple):
         return Check(name, True, f"arriving; the last came {span(warden.now() - arrived_at)} ago")
 
     def _recent_transcripts(self, settings: Settings, since: float) -> list[Path]:
-        return [
-            path for path in self.folder(settings).glob(self.transcripts) if changed_at(str(path)) > since
-        ]
+        found = self.folder(settings).glob(self.transcripts) if self.transcripts else ()
+        return [path for path in found if changed_at(str(path)) > since]
 
     def _script(self, settings: Settings) -> Path:
         return Path(settings.home, f"taskwarden-{self.name}.sh")
@@ -156,17 +164,17 @@ class HookInstaller(NamedTuple):
 
         A shell that cannot find the script exits 2, which would block the agent; hence the `|| true`.
         """
-        summon = " summon" if event in _SUMMONS else ""
+        summon = " summon" if event in _START_A_DAEMON else ""
         script = shlex.quote(str(self._script(settings)))
         command = f'/bin/sh {script} {self.name} "$PPID"{summon} 2>/dev/null || true'
         return {"type": "command", "command": command, "timeout": self.timeout}
 
     def _hooks(self, settings: Settings, event: str) -> list[dict[str, object]]:
-        waiting = [waiting_hook.hook(str(self._script(settings)))] if event in self.waits_after else []
-        return [self._hook(settings, event), *waiting]
+        return [self._hook(settings, event), *self.more_hooks(self._script(settings), event)]
 
     def _files(self, settings: Settings) -> dict[Path, bytes]:
-        script = (_PACKAGE / "hook.sh").read_bytes()
+        variables = " ".join(self.agent.hook_variables).encode()
+        script = Path(self.agent.hook_script).read_bytes().replace(b"$TASKWARDEN_HOOK_VARIABLES", variables)
         skill = {
             self.folder(settings) / _SKILL / p.name: p.read_bytes() for p in _PACKAGE.glob(f"{_SKILL}/*.md")
         }

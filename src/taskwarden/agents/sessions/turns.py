@@ -1,14 +1,16 @@
 """How turns and sessions begin and end."""
 
-from taskwarden.agents.openclaw.tracking import acp
+from taskwarden.agents.base import all_agents
 from taskwarden.agents.payload import number, tables, text
-from taskwarden.agents.sessions import children, dialogs, prompts
+from taskwarden.agents.sessions import children, dialogs, messages, prompts
 from taskwarden.agents.sessions.hook_payload import Payload
-from taskwarden.agents.sessions.session import HEADLESS, Session, Turn
-from taskwarden.core.events import Activity, Amend, Fault, Prompt, Remark, Rest, Throttle, Wait, fingerprint
-from taskwarden.core.task import Process, Status, Task
-from taskwarden.core.wake import schedule
+from taskwarden.agents.sessions.session import Session, SessionLink, Turn
+from taskwarden.core.events import Activity, Amend, Fault, Prompt, Remark, Rest, Throttle, Wait
+from taskwarden.core.states import State, Status
+from taskwarden.core.task import Process, Task
+from taskwarden.core.wake import recovery
 from taskwarden.text.clean import line
+from taskwarden.text.fingerprint import fingerprint
 
 # Reasons for a session's end that only a person gives.
 _DELIBERATE = ("prompt_input_exit", "clear", "logout", "resume")
@@ -25,48 +27,57 @@ def session_started(session: Session, payload: Payload) -> None:
     source = text(payload.fields, "source")
     session.memory.forked |= source == "fork"
     if source == "compact":
-        session.tell(Activity, passive=True)
+        session.tell(Activity(session.task_id, session.at, passive=True))
     elif session.memory.guest and session.entrypoint == "cli" and session.memory.turn == "none":
-        session.tell(Rest)
+        session.tell(Rest(session.task_id, session.at))
 
 
 def compacting(session: Session, payload: Payload) -> None:
     """It happens within a turn and between turns alike, and changes neither."""
     if actor := children.actor(session, payload):
-        session.tell(Activity, session.say("compacting"), passive=True, to=actor)
+        session.tell(Activity(actor, session.at, messages.COMPACTING.say(session.language), passive=True))
 
 
 def prompted(session: Session, payload: Payload) -> None:
     prompt = text(payload.fields, "prompt")
     if payload.agent_id:
         if child := children.actor(session, payload):
-            session.tell(Amend, goal=prompt or None, to=child)
-            session.tell(Prompt, prompt, turn=True, to=child)
+            session.tell(Amend(child, session.at, goal=prompt or None))
+            session.tell(Prompt(child, session.at, prompt, turn=True))
         return
     if prompts.is_notice(prompt):
         children.noticed(session, prompt)
     asked = "" if fingerprint(prompt) in session.memory.cron_prompts else prompts.typed(prompt)
     if asked:
         dialogs.close(session)
-        if "untitled" in session.task.links:
-            session.tell(Amend, goal=asked, links={"untitled": ""})
-            acp.adopt(session.ledger, session.task.id, asked, session.at)
+        if SessionLink.UNTITLED in session.task.links:
+            session.tell(Amend(session.task_id, session.at, goal=asked, links={SessionLink.UNTITLED: ""}))
+            for agent in all_agents(session.ledger.settings):
+                agent.adopt_session(session.ledger, session.task_id, asked, session.at)
     # News of background work also arrives within a turn, and must not wipe out the traces of a loop.
     new_turn = bool(asked) or session.memory.turn != "open"
-    session.tell(Prompt, asked or prompt, None if asked else {"automatic": True}, turn=new_turn)
+    session.tell(
+        Prompt(
+            session.task_id,
+            session.at,
+            asked or prompt,
+            None if asked else {"automatic": True},
+            turn=new_turn,
+        )
+    )
     open_turn(session)
 
 
 def open_turn(session: Session) -> None:
     session.set_turn("open")
     if session.memory.served and not session.task.process:
-        session.tell(Amend, process=session.memory.process)
+        session.tell(Amend(session.task_id, session.at, process=session.memory.process))
 
 
 def resumed(session: Session) -> None:
     """A turn has begun, and no hook said so."""
     open_turn(session)
-    session.tell(Activity)
+    session.tell(Activity(session.task_id, session.at))
 
 
 def stopped(session: Session, payload: Payload) -> None:
@@ -92,7 +103,7 @@ def _take_reply(session: Session, payload: Payload) -> tuple[str, bool]:
 
 def finish(session: Session, reply: str, empty: bool = False) -> None:
     _close_turn(session, "empty" if empty else "replied")
-    session.tell(Rest, reply)
+    session.tell(Rest(session.task_id, session.at, reply))
     await_work(session)
 
 
@@ -102,21 +113,31 @@ def await_work(session: Session) -> bool:
     if work:
         # A server left running in someone's terminal is no promise that the agent will go on.
         promised = cron_at or not session.attended or any(map(children.is_subagent, work))
-        reason = session.say("background", work=_names(work))
-        session.tell(Wait, reason, cron_at or None, "working" if promised else "idle")
+        reason = messages.BACKGROUND.say(session.language, work=_names(work))
+        session.tell(
+            Wait(
+                session.task_id,
+                session.at,
+                reason,
+                cron_at or None,
+                State.WORKING if promised else State.IDLE,
+            )
+        )
     elif cron_at:
-        session.tell(Wait, session.say("scheduled"), cron_at)
+        session.tell(Wait(session.task_id, session.at, messages.SCHEDULED.say(session.language), cron_at))
     elif session.memory.one_shot:  # nobody will prompt it again, so to stay is to hang
-        session.tell(Wait, session.say("exit"), session.at + _EXIT_TIME)
+        session.tell(
+            Wait(session.task_id, session.at, messages.EXIT.say(session.language), session.at + _EXIT_TIME)
+        )
     return bool(work or cron_at or session.memory.one_shot)
 
 
 def go_on(session: Session) -> None:
     """Put the task back into the state that its turn calls for."""
     if session.memory.turn == "open":
-        session.tell(Activity)
+        session.tell(Activity(session.task_id, session.at))
     elif not await_work(session):
-        session.tell(Rest, session.task.reply)
+        session.tell(Rest(session.task_id, session.at, session.task.reply))
 
 
 def answered(session: Session) -> None:
@@ -127,26 +148,42 @@ def answered(session: Session) -> None:
 def interrupted(session: Session, payload: Payload | None = None) -> None:
     if payload and payload.agent_id:
         if child := children.find(session, payload.agent_id):
-            end_subagent(session, child, "cancelled", session.say("interrupted"))
+            end_subagent(session, child, Status.CANCELLED, messages.INTERRUPTED.say(session.language))
         return
     dialogs.close(session)
     children.stop_foreground(session)
     _close_turn(session, "interrupted")
-    session.tell(Rest, interrupted=True)
+    session.tell(Rest(session.task_id, session.at, interrupted=True))
+
+
+def fell_idle(session: Session) -> None:
+    """The turn is over, and no hook said so. A reply that no prompt has followed still stands."""
+    if session.task.reply:
+        finish(session, session.task.reply)
+    else:
+        interrupted(session)
 
 
 def limited(session: Session, reason: str, resets_at: float | None) -> None:
     _close_turn(session, "failed")
-    session.tell(Throttle, reason, resets_at, _delay(session))
+    session.tell(Throttle(session.task_id, session.at, reason, resets_at, _delay(session)))
 
 
 def failed(session: Session, cause: str, *, passing: bool) -> None:
     _close_turn(session, "failed")
-    session.tell(Fault, cause or session.say("unexplained"), passing, _delay(session))
+    session.tell(
+        Fault(
+            session.task_id,
+            session.at,
+            cause or messages.UNEXPLAINED.say(session.language),
+            passing,
+            _delay(session),
+        )
+    )
 
 
 def _delay(session: Session) -> float:
-    return _EXIT_DELAY if session.entrypoint in HEADLESS else 0
+    return _EXIT_DELAY if session.headless else 0
 
 
 def _close_turn(session: Session, turn: Turn) -> None:
@@ -158,22 +195,25 @@ def _close_turn(session: Session, turn: Turn) -> None:
 
 def _release_process(session: Session) -> None:
     if session.task.process == session.memory.process:
-        session.tell(Amend, process=_NO_PROCESS)
+        session.tell(Amend(session.task_id, session.at, process=_NO_PROCESS))
 
 
 def subagent_stopped(session: Session, payload: Payload) -> None:
     if child := children.find(session, payload.agent_id):
         reply, empty = _take_reply(session, payload)
         if empty:
-            end_subagent(session, child, "failed", session.say("empty"))
+            end_subagent(session, child, Status.FAILED, messages.EMPTY.say(session.language))
         else:
-            end_subagent(session, child, "completed", reply)
+            end_subagent(session, child, Status.COMPLETED, reply)
 
 
 def end_subagent(session: Session, child: Task, status: Status, output: str, *, quiet: bool = True) -> None:
     session.end(child, status, output, quiet=quiet)
-    # Claude Code now prompts itself with the result. Codex just stays as it is.
-    if session.program == "codex" and session.memory.turn == "replied" and session.task.state == "waiting":
+    if (
+        not session.agent.prompts_itself
+        and session.memory.turn == "replied"
+        and session.task.state == State.WAITING
+    ):
         go_on(session)
 
 
@@ -181,41 +221,49 @@ def session_ended(session: Session, payload: Payload | None = None) -> None:
     memory, task = session.memory, session.task
     deliberate = payload is None or text(payload.fields, "reason") in _DELIBERATE
     status, output = _outcome(session, deliberate)
-    session.known, memory.dialog = False, None
-    to_be_woken = schedule.outlives(task) and not deliberate  # waking a headless session is resuming it
+    session.over, memory.dialog = True, None
+    to_be_woken = recovery.outlives(task) and not deliberate  # waking a headless session is resuming it
     if not to_be_woken:
         _release_process(session)
-    if not to_be_woken and not task.supervised and (not memory.guest or status == "failed"):
+    if not to_be_woken and not task.supervised and (not memory.guest or status == Status.FAILED):
         session.end(task, status, output, quiet=memory.turn == "none")
         return
-    session.tell(Remark, session.say("left", id=session.id, status=status, output=output))
+    session.tell(
+        Remark(
+            session.task_id,
+            session.at,
+            messages.LEFT.say(session.language, id=session.id, status=status, output=output),
+        )
+    )
     for child in children.running(session):
         children.drop(session, child)
-    if to_be_woken or task.fault or not task.running or task.state == "stalled":
+    if to_be_woken or task.fault or not task.running or task.state == State.STALLED:
         return
-    if status == "failed":  # so that the command around it does not pass for a success
-        session.tell(Fault, output, delay=_EXIT_DELAY)
+    if status == Status.FAILED:  # so that the command around it does not pass for a success
+        session.tell(Fault(session.task_id, session.at, output, delay=_EXIT_DELAY))
     else:
-        session.tell(Activity)  # whoever holds the task must end it, and their silence counts from here
+        session.tell(
+            Activity(session.task_id, session.at)
+        )  # whoever holds the task must end it, and their silence counts from here
 
 
 def _outcome(session: Session, deliberate: bool) -> tuple[Status, str]:
     task, turn = session.task, session.memory.turn
-    unhappy: Status = "cancelled" if deliberate else "failed"
+    unhappy: Status = Status.CANCELLED if deliberate else Status.FAILED
     work = children.running(session)
     if turn == "none":
-        return session.memory.earlier or ("cancelled", session.say("unused"))
+        return session.memory.earlier or (Status.CANCELLED, messages.UNUSED.say(session.language))
     if turn == "failed":
-        return "failed", task.fault or session.say("unexplained")
+        return Status.FAILED, task.fault or messages.UNEXPLAINED.say(session.language)
     if turn == "open":
-        return unhappy, session.say("cut_off")
+        return unhappy, messages.CUT_OFF.say(session.language)
     if turn == "interrupted":
-        return "cancelled", session.say("interrupted")
+        return Status.CANCELLED, messages.INTERRUPTED.say(session.language)
     if any(map(children.is_subagent, work)) or (work and not deliberate and not session.attended):
-        return unhappy, session.say("unfinished", work=_names(work))
+        return unhappy, messages.UNFINISHED.say(session.language, work=_names(work))
     if turn == "empty":
-        return unhappy, session.say("empty")
-    return "completed", task.reply
+        return unhappy, messages.EMPTY.say(session.language)
+    return Status.COMPLETED, task.reply
 
 
 def _names(work: list[Task]) -> str:

@@ -8,12 +8,13 @@ import click
 from taskwarden.agents.clawteam import bridge
 from taskwarden.agents.clawteam.names import AGENT
 from taskwarden.api import Tracker
-from taskwarden.cli import options, output, reports
+from taskwarden.cli import options, output, reporting
 from taskwarden.cli.commands import show, track
-from taskwarden.core.task import Status, Task
+from taskwarden.core.effects import REQUESTER
+from taskwarden.core.states import Status
+from taskwarden.core.task import Task
 from taskwarden.formats import replies
 from taskwarden.store.ledger import Ledger
-from taskwarden.store.outbox import REQUESTER
 from taskwarden.system import daemon_contact
 from taskwarden.warden import Warden
 
@@ -66,7 +67,7 @@ def gate(team: str, number: str, status: str, note: str) -> None:
     task = _record(warden, lambda ledger, now: bridge.pass_gate(ledger, team, now, number, status, note))
     matched = bool(task and task.running and task.step_index(step) is not None)
     keys = {"task_id": bridge.task_id(team), "step": step, "status": status, "matched": matched}
-    reports.answer(warden, task, keys, late=True)
+    reporting.answer(warden, task, keys, late=True)
 
 
 @clawteam.command(context_settings=free_text)
@@ -79,7 +80,7 @@ def notify(team: str, sender: str, text: str) -> None:
     task = _record(warden, lambda ledger, now: bridge.pass_message(ledger, team, now, sender, text))
     keys = {"task_id": bridge.task_id(team), "from_agent": sender}
     if task:
-        reports.answer(warden, task, keys, late=True)
+        reporting.answer(warden, task, keys, late=True)
     else:
         output.warn(f"team {team} is not tracked; open it with `taskwarden clawteam init`")
         output.emit({"ok": True} | keys)
@@ -88,7 +89,7 @@ def notify(team: str, sender: str, text: str) -> None:
 def _finish(team: str, status: Status, words: str) -> None:
     warden = Warden()
     task = _record(warden, lambda ledger, now: bridge.finish(ledger, team, now, status, words))
-    reports.answer(warden, task, (task and replies.result(task, warden.settings.zone)) or {})
+    reporting.answer(warden, task, (task and replies.result(task, warden.settings.zone)) or {})
 
 
 @clawteam.command(context_settings=free_text)
@@ -96,7 +97,7 @@ def _finish(team: str, status: Status, words: str) -> None:
 @click.argument("result", metavar="[OUTPUT]", default="")
 def complete(team: str, result: str) -> None:
     """End the team's task as a success."""
-    _finish(team, "completed", result)
+    _finish(team, Status.COMPLETED, result)
 
 
 @clawteam.command(context_settings=free_text)
@@ -104,7 +105,7 @@ def complete(team: str, result: str) -> None:
 @click.argument("reason", default="")
 def fail(team: str, reason: str) -> None:
     """End the team's task as a failure."""
-    _finish(team, "failed", reason)
+    _finish(team, Status.FAILED, reason)
 
 
 @clawteam.command()

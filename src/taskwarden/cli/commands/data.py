@@ -97,4 +97,4 @@ def migrate(file: str | None) -> None:
     source, warden = schema.open_file(path), Warden(settings)
     source.check()
     output.emit({"ok": True, "verified": True, "rows": copying.copy(source, warden.db, host=warden.host)})
-    warden.summon()
+    warden.ensure_daemon()

@@ -19,25 +19,18 @@ from rich.live import Live
 from rich.panel import Panel
 
 from taskwarden.cli import output
-from taskwarden.cli.views import terminal
+from taskwarden.cli.views import display
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
+from taskwarden.core.states import Status
 from taskwarden.formats import replies
+from taskwarden.messages import demo as messages
+from taskwarden.messages.words import Words
 from taskwarden.store import tasks
-from taskwarden.text.durations import Language
 from taskwarden.warden import Warden
 
 STALL, TIMEOUT = 3, 8
 _LIMIT = 60
-_INTRO = {
-    "en": f"Here {STALL} s of silence is a stall and {TIMEOUT} s a timeout (normally 5 and 10 minutes).\n",
-    "zh": f"演示中静默 {STALL} 秒算停滞，{TIMEOUT} 秒算超时（平时是 5 分钟和 10 分钟）。\n",
-}
-_NEXT = {
-    "en": "\nSee them on the dashboard:  taskwarden demo --serve\n"
-    "Watch something of your own:  taskwarden run -- COMMAND",
-    "zh": "\n在仪表盘上查看：taskwarden demo --serve\n监督你自己的命令：taskwarden run -- 命令",
-}
 _PRELUDE = """
 import os, time, taskwarden
 task = taskwarden.Tracker().task(os.environ["TASKWARDEN_TASK"])
@@ -46,25 +39,25 @@ def step(number):
     task.checkpoint(number)
 """
 # id -> goal, steps, and what its process does.
-_CAST: dict[str, tuple[dict[Language, str], str, str]] = {
+_TASKS: dict[str, tuple[Words, str, str]] = {
     "finishes": (
-        {"en": "Write the release notes", "zh": "编写发布说明"},
+        messages.FINISHES,
         "collect,draft,polish",
         "step(1); step(2); step(3); print('12 changes described')",
     ),
     "recovers": (
-        {"en": "Crawl the docs site", "zh": "抓取文档站点"},
+        messages.RECOVERS,
         "fetch,parse,index",
         f"step(1); time.sleep({STALL + 1}); step(2); step(3); print('310 pages indexed')",
     ),
     "hangs": (
-        {"en": "Migrate the orders table", "zh": "迁移订单表"},
+        messages.HANGS,
         "dump,load,verify",
         "step(1); task.tool_call('Bash', {'command': 'psql -f orders.sql'})\n"
         "print('waiting for a lock'); time.sleep(600)",
     ),
     "crashes": (
-        {"en": "Deploy the API to staging", "zh": "部署 API 到预发环境"},
+        messages.CRASHES,
         "build,push,verify",
         "step(1); time.sleep(1); print('pushing layer 3 of 7'); os.kill(os.getpid(), 9)",
     ),
@@ -91,15 +84,17 @@ def demo(serve: bool) -> None:
             "TASKWARDEN_WEBHOOK_URL": url,
         }
         warden = Warden(Settings(env))
-        screen.print(_INTRO[warden.settings.language])
+        screen.print(messages.INTRO.say(warden.settings.language, stall=STALL, timeout=TIMEOUT))
         with ExitStack() as stack:
-            runs = [stack.enter_context(_started(env, _run_arguments(name, warden))) for name in _CAST]
+            runs = [stack.enter_context(_started(env, _run_arguments(name, warden))) for name in _TASKS]
             stack.enter_context(_started(env, ["watch"]))
             alerts = _show(screen, warden, runs, inbox)
-            ended = [warden.get(name) for name in _CAST]
+            ended = [warden.get(name) for name in _TASKS]
             for task in ended:
                 assert task.result
-                report = task.result.output + ("" if task.status == "timeout" else f"\n{task.result.advice}")
+                report = task.result.output + (
+                    "" if task.status == Status.TIMEOUT else f"\n{task.result.advice}"
+                )
                 screen.print(_panel(report, f"report: {task.id}, {task.status}", task.status))
             if not output.for_person():
                 output.emit(
@@ -110,12 +105,12 @@ def demo(serve: bool) -> None:
 
                 offer(warden, port=0)
             else:
-                screen.print(_NEXT[warden.settings.language], style="dim")
+                screen.print(messages.NEXT.say(warden.settings.language), style="dim")
 
 
 def _run_arguments(name: str, warden: Warden) -> list[str]:
-    goals, steps, script = _CAST[name]
-    named = ["--id", name, "--goal", goals[warden.settings.language], "--agent", "demo", "--steps", steps]
+    goal, steps, script = _TASKS[name]
+    named = ["--id", name, "--goal", goal.say(warden.settings.language), "--agent", "demo", "--steps", steps]
     limits = ["--stale-threshold", str(STALL), "--timeout", str(TIMEOUT)]
     return ["run", *named, *limits, "--", sys.executable, "-c", _PRELUDE + script]
 
@@ -139,18 +134,18 @@ def _show(
                 live.console.print(
                     _panel(alert["text"], f"alert: {alert['task_id']}, {alert['type']}", alert["type"])
                 )
-            found = sorted(tasks.summaries(warden.db), key=lambda task: list(_CAST).index(task.id))
-            live.update(terminal.task_table(found, warden.now(), screen.width), refresh=True)
+            found = sorted(tasks.summaries(warden.db), key=lambda task: list(_TASKS).index(task.id))
+            live.update(display.task_table(found, warden.now(), screen.width), refresh=True)
     screen.print()
     return alerts
 
 
 def _panel(body: str, title: str, kind: str) -> Panel:
     return Panel(
-        terminal.text(body),
-        title=terminal.text(title),
+        display.text(body),
+        title=display.text(title),
         title_align="left",
-        border_style=terminal.STYLES.get(kind, ""),
+        border_style=display.STYLES.get(kind, ""),
     )
 
 

@@ -12,7 +12,7 @@ from taskwarden.store import deliveries
 from taskwarden.warden import Warden
 
 _STYLES = {"sent": "green", "undelivered": "bold red", "pending": "yellow", "merged": "dim"}
-_STORED = {shown: stored for stored, shown in delivery_log.STATUSES.items()}
+_STORED = {shown: stored for stored, shown in delivery_log.SHOWN_AS.items()}
 
 task_option = click.option("--task", "task_id", type=check_id, metavar="ID", help="Only this task's alerts.")
 
@@ -61,7 +61,7 @@ def retry(ids: tuple[str, ...], task_id: str | None) -> int:
     entries = [delivery_log.entry(row, warden.settings.zone) for row in after.values()]
     if any(row.status == "pending" for row in after.values()):
         warden.delivers = False
-        warden.summon()
+        warden.ensure_daemon()
     return _report({"retried": len(rows)}, entries)
 
 
@@ -84,11 +84,11 @@ def _report(facts: dict[str, Any], entries: list[dict[str, Any]]) -> int:
 
 
 def _show(entries: list[dict[str, Any]]) -> None:
-    from taskwarden.cli.views import terminal
+    from taskwarden.cli.views import display
 
     if not entries:
         click.echo("No deliveries.")
-    console = terminal.console()
+    console = display.console()
     for entry in entries:
         way = " ".join(filter(None, (entry["channel"], entry["recipient"])))
         about = (
@@ -96,7 +96,7 @@ def _show(entries: list[dict[str, Any]]) -> None:
             if "id" in entry
             else ()
         )
-        text = terminal.text(entry["status"].ljust(12), _STYLES[entry["status"]])
-        console.print(text + terminal.text("  ".join([*about, *[f"→ {way}"][: bool(way)]])))
+        text = display.text(entry["status"].ljust(12), _STYLES[entry["status"]])
+        console.print(text + display.text("  ".join([*about, *[f"→ {way}"][: bool(way)]])))
         if entry["error"]:
-            console.print(terminal.text(f"{'':12}{entry['error']}  {entry.get('id', '')}".rstrip(), "dim"))
+            console.print(display.text(f"{'':12}{entry['error']}  {entry.get('id', '')}".rstrip(), "dim"))

@@ -1,4 +1,4 @@
-"""`taskwarden run`."""
+"""`taskwarden run`: starts a command under a supervisor."""
 
 import os
 import shlex
@@ -10,8 +10,10 @@ import click
 
 from taskwarden.api import Tracker
 from taskwarden.cli import options, output
+from taskwarden.core.states import Status
 from taskwarden.runner.supervisor import MAX_RETRIES, Job, Supervisor
-from taskwarden.text.clean import line, mask
+from taskwarden.text.clean import line
+from taskwarden.text.secrets import mask
 
 _FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2)
 
@@ -69,14 +71,14 @@ def run(
     signal.signal(signal.SIGTSTP, lambda *_: setattr(supervisor, "suspend_asked", True))
     outcome = supervisor.run()
     if (
-        outcome.status == "timeout"
+        outcome.status == Status.TIMEOUT
         or outcome.code in (126, 127)
-        or (outcome.status == "failed" and os.isatty(2))
+        or (outcome.status == Status.FAILED and os.isatty(2))
     ):
         why = (
             "it was silent for too long"
-            if outcome.status == "timeout"
-            else line(outcome.output.partition("\n")[0], 200)
+            if outcome.status == Status.TIMEOUT
+            else line(outcome.cause or outcome.said, 200)
         )
         output.warn(
             f"task {task_id}: {outcome.status} ({why}); see `taskwarden status {shlex.quote(task_id)}`"

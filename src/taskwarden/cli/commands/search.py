@@ -1,4 +1,4 @@
-"""Commands that learn from past tasks."""
+"""Commands that search and sum up past tasks."""
 
 from contextlib import suppress
 from typing import Any
@@ -7,7 +7,7 @@ import click
 
 from taskwarden.cli import options, output
 from taskwarden.core.errors import Unavailable
-from taskwarden.core.task import STATUSES
+from taskwarden.core.states import STATUSES
 from taskwarden.formats import search_replies
 from taskwarden.warden import Warden
 
@@ -40,7 +40,7 @@ def _emit(view: str, answer: Any) -> None:
 )
 @click.option(
     "--status",
-    type=click.Choice([*STATUSES, "all"], case_sensitive=False),
+    type=click.Choice([*map(str, STATUSES), "all"], case_sensitive=False),
     default="completed",
     show_default=True,
     help="Only tasks with this status.",
@@ -57,9 +57,7 @@ def similar(words: tuple[str, ...], goal: str | None, k: int, status: str) -> No
 
 @click.command()
 @click.argument("words", nargs=-1, required=True, metavar="TEXT")
-@click.option(
-    "--status", type=click.Choice(STATUSES, case_sensitive=False), help="Only tasks with this status."
-)
+@click.option("--status", type=options.STATUS, help="Only tasks with this status.")
 @click.option("--agent", default="", help="Only this agent's tasks.")
 @click.option(
     "--limit",

@@ -1,7 +1,6 @@
 """The dashboard, the HTTP API and the metrics."""
 
 import gc
-import os
 import signal
 from contextlib import suppress
 
@@ -9,9 +8,8 @@ import click
 
 from taskwarden.cli import output
 from taskwarden.config.settings import Settings
-from taskwarden.config.web import Web
+from taskwarden.config.web import WebSettings
 from taskwarden.store import tasks
-from taskwarden.system import daemon_contact
 from taskwarden.warden import Warden
 
 
@@ -23,7 +21,7 @@ def serve(port: int | None, host: str | None, new_token: bool) -> None:
     """Serve the dashboard, the HTTP API and metrics."""
     flags = {name: value for name, value in (("port", port), ("host", host)) if value is not None}
     # Tasks opened over HTTP are no children of whatever task started the server.
-    env = daemon_contact.detached(os.environ, Settings().home)
+    env = Settings().detached_env
     offer(Warden(Settings(env, {"web": flags})), new_token=new_token)
 
 
@@ -33,9 +31,9 @@ def offer(warden: Warden, port: int | None = None, *, new_token: bool = False) -
 
     from taskwarden.web import access, server
 
-    web = warden.settings.section(Web)
+    web = warden.settings.section(WebSettings)
     if tasks.any_running(warden.db, warden.host):
-        warden.summon(b"")
+        warden.ensure_daemon(b"")
     with server.listen(web.host, web.port if port is None else port) as listener:
         token = access.load_token(warden.settings.home, renew=new_token)
         app = server.build(warden, token)

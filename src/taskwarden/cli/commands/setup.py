@@ -7,6 +7,7 @@ import click
 
 from taskwarden.agents.installer import Check
 from taskwarden.cli import output
+from taskwarden.cli.options import Registered
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
 from taskwarden.install import targets
@@ -15,7 +16,7 @@ from taskwarden.warden import Warden
 
 
 @click.command()
-@click.argument("target", type=click.Choice(targets.NAMES, case_sensitive=False), required=False)
+@click.argument("target", type=Registered(targets.names), required=False)
 @click.option("--dry-run", is_flag=True, help="Say what would be done, and do nothing.")
 @click.option("--remove", is_flag=True, help="Undo an earlier setup.")
 def setup(target: str | None, dry_run: bool, remove: bool) -> int:
@@ -24,7 +25,8 @@ def setup(target: str | None, dry_run: bool, remove: bool) -> int:
     With no target, sets up all that are found on this machine.
     """
     results = [
-        _set_up(name, dry_run, remove, asked=bool(target)) for name in ([target] if target else targets.NAMES)
+        _set_up(name, dry_run, remove, asked=bool(target))
+        for name in ([target] if target else targets.names(Settings()))
     ]
     errors = [f"{result['target']}: {result['error']}" for result in results if not result["ok"]]
 
@@ -45,12 +47,13 @@ def setup(target: str | None, dry_run: bool, remove: bool) -> int:
 
 def _set_up(name: str, dry_run: bool, remove: bool, *, asked: bool) -> dict[str, Any]:
     """A target that fails does not keep the others from being set up."""
-    module, settings = targets.load(name), Settings()
+    settings = Settings()
     try:
+        installer = targets.installer(settings, name)
         if remove:
-            actions = module.remove(settings, dry_run) or ["nothing to remove"]
-        elif asked or module.found(settings):
-            actions = module.install(settings, dry_run)
+            actions = installer.remove(settings, dry_run) or ["nothing to remove"]
+        elif asked or installer.found(settings):
+            actions = installer.install(settings, dry_run)
         else:
             actions = [f"not found here; `taskwarden setup {name}` tries all the same"]
     except (Refusal, OSError) as error:

@@ -3,9 +3,10 @@
 import click
 
 from taskwarden.api import Tracker
-from taskwarden.cli import output, reports
-from taskwarden.core.task import STATUSES, Status, Task
-from taskwarden.formats import replies
+from taskwarden.cli import options, output, reporting
+from taskwarden.core.states import Kind, Status
+from taskwarden.core.task import Task
+from taskwarden.formats import replies, traces
 from taskwarden.store import tasks
 from taskwarden.warden import Warden
 
@@ -17,7 +18,7 @@ _GOAL_CHARS = 60
 def _read(task_id: str) -> tuple[Warden, Task]:
     tracker = Tracker()
     task = tracker.task(task_id).status()
-    reports.warn_if_unwatched(tracker.warden)
+    reporting.warn_if_unwatched(tracker.warden)
     return tracker.warden, task
 
 
@@ -27,16 +28,14 @@ def status(task_id: str) -> None:
     """Show where a task stands."""
     warden, task = _read(task_id)
     if output.for_person():
-        from taskwarden.cli.views import terminal
+        from taskwarden.cli.views import display
 
-        return terminal.status(task, warden)
+        return display.status(task, warden)
     return output.emit({"ok": True} | replies.status(task, warden.settings.zone))
 
 
 @click.command("list")
-@click.option(
-    "--status", type=click.Choice(STATUSES, case_sensitive=False), help="Only tasks with this status."
-)
+@click.option("--status", type=options.STATUS, help="Only tasks with this status.")
 @click.option("--all", "everything", is_flag=True, help=f"All of them, not only the latest {PAGE}.")
 def list_(status: Status | None, everything: bool) -> None:
     """List tasks."""
@@ -45,13 +44,13 @@ def list_(status: Status | None, everything: bool) -> None:
     limit = None if everything else TERMINAL_PAGE if output.for_person() else PAGE
     found = tracker.list(status, limit=limit)
     total = tasks.count(warden.db, status) if len(found) == limit else len(found)
-    reports.warn_if_unwatched(warden)
+    reporting.warn_if_unwatched(warden)
     if total > len(found):
         output.warn(f"showing {len(found)} of {total} tasks; add --all for the rest")
     if output.for_person():
-        from taskwarden.cli.views import terminal
+        from taskwarden.cli.views import display
 
-        return terminal.task_list(found, warden.now())
+        return display.task_list(found, warden.now())
     rows = [
         replies.row(task, warden.settings.zone) | {"goal": task.goal[:_GOAL_CHARS]} for task in sorted(found)
     ]
@@ -65,17 +64,18 @@ def trace_summary(task_id: str) -> None:
     warden, task = _read(task_id)
     zone, counts = warden.settings.zone, tasks.counts(warden.db, task_id)
     if output.for_person():
-        from taskwarden.cli.views import terminal
+        from taskwarden.cli.views import display
 
-        return terminal.trace(task, tasks.history(warden.db, task_id, last=10), warden)
+        return display.trace(task, tasks.history(warden.db, task_id, last=10), warden)
     recent = [
-        replies.tool_call(call, zone) for call in tasks.history(warden.db, task_id, kind="tool_call", last=3)
+        replies.tool_call(call, zone)
+        for call in tasks.history(warden.db, task_id, kind=Kind.TOOL_CALL, last=3)
     ]
     summary = replies.row(task, zone) | {
         "result": task.result and task.result.output,
-        "events_count": sum(counts.values()) - counts.get("prompt", 0),
-        "tool_calls_count": counts.get("tool_call", 0),
-        "prompt_snapshots_count": counts.get("prompt", 0),
+        "events_count": sum(counts.values()) - counts.get(Kind.PROMPT, 0),
+        "tool_calls_count": counts.get(Kind.TOOL_CALL, 0),
+        "prompt_snapshots_count": counts.get(Kind.PROMPT, 0),
     }
     return output.emit({"ok": True} | summary | ({"recent_tool_calls": recent} if recent else {}), indent=2)
 
@@ -90,10 +90,10 @@ def trace(task: str | None, task_id: str | None) -> None:
     warden, found = _read(task or task_id or "")
     history = tasks.history(warden.db, found.id)
     if output.for_person():
-        from taskwarden.cli.views import terminal
+        from taskwarden.cli.views import display
 
-        return terminal.trace(found, history, warden)
-    files = replies.trace(found, history, warden.settings.zone)
+        return display.trace(found, history, warden)
+    files = traces.contents(found, history, warden.settings.zone)
     # As in the legacy folders, these two exist only once they have something in them.
     empty = {
         name

@@ -14,6 +14,7 @@ from taskwarden.cli import options, output
 from taskwarden.core.errors import Unavailable
 from taskwarden.formats import replies
 from taskwarden.store.overview import overview
+from taskwarden.text.clean import Json
 from taskwarden.warden import Warden
 
 
@@ -31,10 +32,10 @@ def top(interval: float, once: bool) -> None:
 
     from rich.live import Live
 
-    from taskwarden.cli.views import terminal
+    from taskwarden.cli.views import display
     from taskwarden.cli.views import top as top_view
 
-    screen = terminal.console()
+    screen = display.console()
     if once or screen.is_dumb_terminal:
         return screen.print(top_view.frame(warden, screen))
     with (
@@ -47,13 +48,13 @@ def top(interval: float, once: bool) -> None:
                 warden.drain()
                 live.update(top_view.frame(warden, screen, screen.height), refresh=True)
             except Unavailable as error:
-                live.update(terminal.text(error, "bold red"), refresh=True)
+                live.update(display.text(error, "bold red"), refresh=True)
             if _quits_within(max(interval, 0.1)):
                 break
     return None
 
 
-def _snapshot(warden: Warden) -> replies.Json:
+def _snapshot(warden: Warden) -> Json:
     view, zone = overview(warden.db, warden.now()), warden.settings.zone
     return {
         "ok": True,

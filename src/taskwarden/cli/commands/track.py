@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from taskwarden.api import Tracker
-from taskwarden.cli import options, reports
+from taskwarden.cli import options, reporting
 from taskwarden.core.task import Task
 from taskwarden.formats import replies
 from taskwarden.system.files import file_name
@@ -41,7 +41,7 @@ def init(task_id: str, goal: str, agent: str, **given: Any) -> None:
 def answer_init(tracker: Tracker, task_id: str, task: Task | None) -> None:
     root = tracker.warden.settings.trace_dir
     folder = os.path.join(root, file_name(task_id)) if root else tracker.warden.settings.home
-    reports.answer(tracker.warden, task, {"task_id": task_id, "trace_dir": folder})
+    reporting.answer(tracker.warden, task, {"task_id": task_id, "trace_dir": folder})
 
 
 @click.command()
@@ -54,7 +54,7 @@ def checkpoint(**given: Any) -> None:
 
     STEP is a name, or a number from 1. STATUS is free text; `completed` and `done` count as progress.
     """
-    reports.checkpoint(**given)
+    reporting.checkpoint(**given)
 
 
 @click.command()
@@ -68,7 +68,7 @@ def checkpoint(**given: Any) -> None:
 )
 def tool_call(**given: Any) -> None:
     """Record a tool call."""
-    reports.tool_call(**given)
+    reporting.tool_call(**given)
 
 
 @click.command()
@@ -77,15 +77,15 @@ def tool_call(**given: Any) -> None:
 @click.option("--metadata", help="Anything else, as JSON.")
 def prompt_snapshot(task_id: str, prompt: str, metadata: str | None) -> None:
     """Record a prompt."""
-    tracker = reports.tracker_for(task_id)
-    task = tracker.task(task_id).prompt_snapshot(prompt, reports.loose_json(metadata))
-    reports.answer(tracker.warden, task, {"snapshot_count": task and task.prompts}, late=True)
+    tracker = reporting.tracker_for(task_id)
+    task = tracker.task(task_id).prompt_snapshot(prompt, reporting.loose_json(metadata))
+    reporting.answer(tracker.warden, task, {"snapshot_count": task and task.prompts}, late=True)
 
 
 def _answer(tracker: Tracker, task_id: str, task: Task | None) -> None:
     zone = tracker.warden.settings.zone
     keys = task and (replies.result(task, zone) or {"status": task.status, "state": task.state})
-    reports.answer(tracker.warden, task, {"task_id": task_id} | (keys or {}))
+    reporting.answer(tracker.warden, task, {"task_id": task_id} | (keys or {}))
 
 
 @click.command()

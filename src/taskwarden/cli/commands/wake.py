@@ -4,21 +4,27 @@ from typing import Any
 
 import click
 
-from taskwarden.cli import options, output, reports
-from taskwarden.config.wake import ROUTES, troubles
+from taskwarden.cli import options, output, reporting
+from taskwarden.config.wake import troubles
 from taskwarden.core.wake.attempt import obstacle
 from taskwarden.core.wake.state import BEATS, TROUBLES, Beat
-from taskwarden.messages.wake import say
+from taskwarden.messages import wake as messages
 from taskwarden.text.clean import plain
-from taskwarden.wake import heartbeats
+from taskwarden.wake import heartbeats, routing
 from taskwarden.warden import Warden
 
 own_task = click.argument("task_id", required=False)
-via_option = click.option(
-    "--via",
-    metavar="ROUTE",
-    help=f"{', '.join(map(''.join, ROUTES.items()))}.  [default: found by the hooks]",
-)
+
+
+class _Via(click.Option):
+    """Listing the routes imports them all, so only the help does it."""
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        self.help = f"{routing.forms(options.settings_for_help())}.  [default: found by the hooks]"
+        return super().get_help_record(ctx)
+
+
+via_option = click.option("--via", cls=_Via, metavar="ROUTE")
 
 
 def _id(warden: Warden, task_id: str | None) -> str:
@@ -54,19 +60,19 @@ def heartbeat(task_id: str | None, status: Beat | None, recover: str | None, **g
         raise click.UsageError("Missing option '--status'.")
     if status != "waiting" and (given["wake_in"] is not None or given["timeout"] is not None):
         output.warn("--wake-in and --timeout count only with --status waiting")
-    warden = reports.tracker_for(task_id).warden if task_id else Warden()
+    warden = reporting.tracker_for(task_id).warden if task_id else Warden()
     kinds = None if recover is None else troubles(recover)
     task = heartbeats.heartbeat(
         warden, _id(warden, task_id), heartbeats.Declaration(status, recover=kinds, **given)
     )
     plan = heartbeats.schedule(warden, task)
-    if status == "waiting" and (key := obstacle(task)) and key != "needs_input":
-        output.warn(f"it will not be woken for now: {say(key, 'en')}")
+    if status == "waiting" and (why := obstacle(task)) and why is not messages.NEEDS_INPUT:
+        output.warn(f"it will not be woken for now: {why.say('en')}")
     elif plan["next_wake_at"] and not plan["via"]:
         output.warn("no route leads to its agent, so a person will be told instead; name one with --via")
     elif status == "waiting" and task.supervised:
         output.warn("its command must keep running while it waits: the task ends when the command does")
-    reports.answer(warden, task, plan)
+    reporting.answer(warden, task, plan)
 
 
 def _pairs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[dict[str, str]]:
@@ -105,7 +111,7 @@ def progress(
     task = heartbeats.progress(
         warden, _id(warden, task_id), subtasks=subtask + note, windows=window or None, **given
     )
-    reports.answer(warden, task, {"task_id": task.id, **task.notes, "progress_pct": task.progress_pct})
+    reporting.answer(warden, task, {"task_id": task.id, **task.notes, "progress_pct": task.progress_pct})
 
 
 @click.command()

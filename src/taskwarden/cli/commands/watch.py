@@ -10,7 +10,8 @@ import click
 from taskwarden.cli import options, output
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
-from taskwarden.formats import replies, traces
+from taskwarden.formats import replies
+from taskwarden.formats.signals import read_signals
 from taskwarden.store import tasks
 from taskwarden.store.outbox import Row
 from taskwarden.text.clean import line
@@ -77,7 +78,7 @@ def watch(interval: float, notify_user: str, background: bool, **given: Any) -> 
         raise
     say("Stopped.")
     if daemon.finished and tasks.any_running(warden.db, warden.host):
-        Warden(Settings()).summon()
+        Warden(Settings()).ensure_daemon()
 
 
 @click.command()
@@ -104,17 +105,17 @@ def watchdog(max_age_minutes: float | None) -> None:
 @click.option("--clear", is_flag=True, help="Delete the ones that are shown.")
 def signals(clear: bool) -> None:
     """Show the signal files."""
-    found = traces.read_signals(Settings().signal_dir)
+    found = read_signals(Settings().signal_dir)
 
     def show() -> None:
-        from taskwarden.cli.views import terminal
+        from taskwarden.cli.views import display
 
-        view = terminal.table("TIME", "TYPE", "TASK", "GOAL")
+        view = display.table("TIME", "TYPE", "TASK", "GOAL")
         for item in found.values():
             at = str(item.get("created_at") or item.get("timestamp", ""))[:19].replace("T", " ")
             cells = (at, item["type"], item.get("task_id", ""), line(str(item.get("goal", "")), 40))
-            view.add_row(*map(terminal.text, cells))
-        terminal.console().print(view if found else "No signals.")
+            view.add_row(*map(display.text, cells))
+        display.console().print(view if found else "No signals.")
 
     # Shown first: a signal that could not be printed must not be lost.
     output.emit({"ok": True, "count": len(found), "signals": list(found.values())}, show)

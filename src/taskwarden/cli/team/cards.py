@@ -14,6 +14,7 @@ from taskwarden.team.attempts.running import AGENT_VARIABLE
 from taskwarden.team.commands import broadcast, edits, reports
 from taskwarden.team.queue import fields
 from taskwarden.team.queue.card import Card
+from taskwarden.team.queue.fields import CardStatus
 from taskwarden.text.clean import plain
 
 _FIELDS = (
@@ -86,7 +87,11 @@ def add(task_id: str | None, title: str, product: str | None, notify: str | None
 @_note
 def edit(task_id: str, status: str | None, note: str, **values: Any) -> None:
     """Change a task, reopen it or cancel it."""
-    _emit(edits.edit(open_checkout(), task_id, _given(values), status=status, note=note))
+    _emit(
+        edits.edit(
+            open_checkout(), task_id, _given(values), status=CardStatus(status) if status else None, note=note
+        )
+    )
 
 
 @click.command()

@@ -20,11 +20,11 @@ if TYPE_CHECKING:
 _COMMANDS = {
     "cards": "init add edit split accept claim done block decline",
     "rounds": "plan run",
-    "board": "audit broadcast tidy check",
+    "maintenance": "audit broadcast tidy check",
 }
 
 
-class _Lazy(click.Group):
+class _TeamCommands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return " ".join(_COMMANDS.values()).split()
 
@@ -38,7 +38,7 @@ class _Lazy(click.Group):
         return command
 
 
-@click.group(cls=_Lazy)
+@click.group(cls=_TeamCommands)
 @click.option(
     "-C",
     "--checkout",
@@ -74,18 +74,18 @@ def stop_on_signals() -> threading.Event:
 
 
 def show_tables(empty: str, **tables: list[dict[str, Any]]) -> None:
-    from taskwarden.cli.views import terminal
+    from taskwarden.cli.views import display
 
     for name, rows in tables.items():
         if rows:
             click.secho(name.capitalize(), bold=True)
             keys = list(dict.fromkeys(key for row in rows for key in row))
-            view = terminal.table()
+            view = display.table()
             for key in keys:
                 view.add_column(key.replace("_", " ").upper(), overflow="fold")
             for row in rows:
-                view.add_row(*(terminal.text(row.get(key, "")) for key in keys))
-            terminal.console().print(view)
+                view.add_row(*(display.text(row.get(key, "")) for key in keys))
+            display.console().print(view)
     if not any(tables.values()):
         click.echo(empty)
 

@@ -1,0 +1,1 @@
+"""What commands show a person at a terminal."""

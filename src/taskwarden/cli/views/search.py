@@ -4,9 +4,8 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from taskwarden.cli.views.terminal import STYLES, console, table, text
-from taskwarden.formats.replies import Json
-from taskwarden.text.clean import line
+from taskwarden.cli.views.display import STYLES, console, table, text
+from taskwarden.text.clean import Json, line
 from taskwarden.text.durations import span
 
 

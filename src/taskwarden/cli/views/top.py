@@ -4,9 +4,11 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from taskwarden.cli.views.terminal import STYLES, table, text
+from taskwarden.cli.views.display import STYLES, table, text
+from taskwarden.core.states import condition
 from taskwarden.core.task import Task
-from taskwarden.store.overview import Overview, condition, overview
+from taskwarden.messages import dashboard as messages
+from taskwarden.store.overview import Overview, overview
 from taskwarden.text.clean import line
 from taskwarden.warden import Warden
 from taskwarden.web.health import Health, check
@@ -30,16 +32,16 @@ def frame(warden: Warden, screen: Console, height: int = 10_000) -> RenderableTy
     if shown:
         parts.append(_running(shown, wording, screen.width))
     if view.running_count > len(shown):
-        parts.append(text(wording.say("and {n} more", n=view.running_count - len(shown)), "dim"))
+        parts.append(text(wording.say(messages.MORE, n=view.running_count - len(shown)), "dim"))
     elif not shown:
-        parts.append(text(wording.say("Nothing is running") + ": taskwarden run -- COMMAND", "dim"))
+        parts.append(text(wording.say(messages.NOTHING_RUNS) + ": taskwarden run -- COMMAND", "dim"))
     return Group(*parts)
 
 
 def _heading(view: Overview, health: Health, wording: Wording) -> list[Text]:
     counts = (
-        wording.say("{n} running", n=view.running_count),
-        wording.say("{n} completed in 24 hours", n=view.completed_count),
+        wording.say(messages.RUNNING_COUNT, n=view.running_count),
+        wording.say(messages.COMPLETED_COUNT, n=view.completed_count),
         wording.clock(wording.now),
     )
     verdict, tone = wording.verdict(view.trouble_count + view.unseen_count, health)
@@ -67,11 +69,11 @@ def _trouble(troubled: list[Task], wording: Wording) -> Table:
 def _running(tree: list[tuple[int, Task]], wording: Wording, width: int) -> Table:
     view = table()
     view.expand = True
-    view.add_column(wording.say("State").upper(), no_wrap=True, min_width=12)
-    view.add_column(wording.say("Goal").upper(), no_wrap=True, ratio=1)
-    view.add_column(wording.say("Id").upper(), no_wrap=True, max_width=width // 6, style="dim")
-    view.add_column(wording.say("Steps").upper(), no_wrap=True)
-    view.add_column(wording.say("Quiet").upper(), no_wrap=True, justify="right")
+    view.add_column(wording.say(messages.STATE).upper(), no_wrap=True, min_width=12)
+    view.add_column(wording.say(messages.GOAL).upper(), no_wrap=True, ratio=1)
+    view.add_column(wording.say(messages.ID).upper(), no_wrap=True, max_width=width // 6, style="dim")
+    view.add_column(wording.say(messages.STEPS).upper(), no_wrap=True)
+    view.add_column(wording.say(messages.QUIET).upper(), no_wrap=True, justify="right")
     for depth, task in tree:
         goal = Text.assemble(("  " * min(depth - 1, 5) + "└ " * bool(depth), "dim"), line(task.goal, 200))
         if width >= _WIDE:

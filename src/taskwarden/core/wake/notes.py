@@ -7,13 +7,13 @@ from taskwarden.core import progress
 from taskwarden.core.change import Change
 from taskwarden.core.errors import Refusal
 from taskwarden.core.events import Event, Plan
-from taskwarden.core.task import FINAL, MAX_STEPS, Step
-from taskwarden.core.wake.schedule import BLOCKED
+from taskwarden.core.states import BLOCKED, FINAL, Kind
+from taskwarden.core.task import MAX_STEPS, Step
 
 MAX_ITEMS, MAX_NAME, MAX_TEXT, MAX_SIZE = 200, 200, 15_000, 50_000
 
 
-class Note(Event):
+class Note(Event, kind=Kind.NOTE):
     """The whole of the notes: task, subtasks [{id, status, note}], windows and next_action."""
 
     notes: dict[str, Any]

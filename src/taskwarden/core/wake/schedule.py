@@ -8,20 +8,29 @@ from taskwarden.core.change import Change
 from taskwarden.core.errors import Refusal
 from taskwarden.core.events import Event
 from taskwarden.core.policy import Policy
-from taskwarden.core.task import FINAL, Process, Task
+from taskwarden.core.states import BLOCKED, FINAL, Kind, State, Status
+from taskwarden.core.task import Process, Task
 from taskwarden.core.wake import attempt, recovery
-from taskwarden.core.wake.attempt import obstacle, update, wake_state
-from taskwarden.core.wake.recovery import outlives as outlives
-from taskwarden.core.wake.state import PLAN, UNDER_WAY, WAIT, Beat, WakeState
-from taskwarden.messages.wake import say
+from taskwarden.core.wake.attempt import obstacle, wake_state
+from taskwarden.core.wake.state import Beat, WakePhase, WakeReason, WakeState
+from taskwarden.messages import wake as messages
 
-# Only the agent's own reports end these: a heartbeat may come from anyone.
-BLOCKED = ("needs_input", "rate_limited")
 # The end of a turn is missing on purpose: that turn may have begun before the wake-up.
-_WORK = frozenset({"heartbeat", "note", "prompt", "checkpoint", "plan", "tool_start", "tool_call", "ask"})
+_WORK = frozenset(
+    {
+        Kind.HEARTBEAT,
+        Kind.NOTE,
+        Kind.PROMPT,
+        Kind.CHECKPOINT,
+        Kind.PLAN,
+        Kind.TOOL_START,
+        Kind.TOOL_CALL,
+        Kind.ASK,
+    }
+)
 
 
-class Heartbeat(Event):
+class Heartbeat(Event, kind=Kind.HEARTBEAT):
     """None leaves a field as it is. A `max_wake_at` of 0 removes the bound."""
 
     status: Beat
@@ -33,14 +42,14 @@ class Heartbeat(Event):
     message: str | None = None
 
 
-class WakeOptions(Event):
+class WakeOptions(Event, kind=Kind.WAKE_OPTIONS):
     """Not activity. None leaves a field as it is."""
 
     via: str | None = None
     recover: Sequence[str] | None = None
 
 
-class Released(Event):
+class Released(Event, kind=Kind.RELEASED):
     """A task in `alarm.awaits`, or a process in `alarm.processes`, has ended."""
 
     awaited: str = ""
@@ -52,24 +61,29 @@ def declared(task: Task) -> bool:
     return task.alarm is not None and task.alarm.status == "waiting"
 
 
-def _conditions(task: Task) -> dict[str, float]:
+def _reasons(task: Task) -> dict[WakeReason, float]:
     """When each reason for a wake-up comes true, the most telling first."""
     alarm = task.alarm
     if alarm is None or obstacle(task):
         return {}
     idle = alarm.idle_after is not None and alarm.wake_at is None
-    times = {
-        alarm.trouble: alarm.recover_at,
-        "released" if alarm.released else "wake_at": alarm.wake_at,
-        "idle": task.quiet_since + (alarm.idle_after or 0) if idle else None,
-        "max_wake_at": alarm.max_wake_at,
-        "check": alarm.check_at,
-    }
+    times: dict[WakeReason, float | None] = {alarm.trouble: alarm.recover_at} if alarm.trouble else {}
+    times["released" if alarm.released else "wake_at"] = alarm.wake_at
+    times["idle"] = task.quiet_since + (alarm.idle_after or 0) if idle else None
+    times["max_wake_at"] = alarm.max_wake_at
     return {reason: max(at, alarm.hold_until) for reason, at in times.items() if at is not None}
 
 
+def _check_at(task: Task) -> float | None:
+    """When the wake-up that is under way is tried again, or given up."""
+    alarm = task.alarm
+    if alarm is None or alarm.check_at is None or obstacle(task):
+        return None
+    return max(alarm.check_at, alarm.hold_until)
+
+
 def due(task: Task, policy: Policy) -> float | None:
-    return min(_conditions(task).values(), default=None)
+    return min((at for at in (*_reasons(task).values(), _check_at(task)) if at is not None), default=None)
 
 
 def reprieve(task: Task, policy: Policy) -> float:
@@ -80,13 +94,15 @@ def reprieve(task: Task, policy: Policy) -> float:
 
 def tick(change: Change, now: float) -> None:
     task = change.task
-    met = [reason for reason, at in _conditions(task).items() if at <= now]
+    met = [reason for reason, at in _reasons(task).items() if at <= now]
     if "max_wake_at" in met:
-        update(task, "max_wake_at")
-    if met == ["check"]:
+        task.alarm = wake_state(task)._replace(max_wake_at=None)
+    if met:
+        attempt.begin(
+            change, met[0], task.loop if met[0] == "loop" else task.fault if met[0] == "error" else ""
+        )
+    elif (check_at := _check_at(task)) is not None and check_at <= now:
         attempt.check(change)
-    elif met:
-        attempt.begin(change, met[0], {"loop": task.loop, "error": task.fault}.get(met[0], ""))
 
 
 def observe(change: Change, before: Task, event: Event) -> None:
@@ -96,7 +112,7 @@ def observe(change: Change, before: Task, event: Event) -> None:
         _close(change)
         return
     if isinstance(event, events.Rest) and event.interrupted:
-        _cancel(change, *WAIT, "max_wake_at", "status", interrupted=True)
+        task.alarm = _cancel(change).without_wait()._replace(max_wake_at=None, status="", interrupted=True)
     elif task.alarm:
         _follow(change, event)
     recovery.observe(change, before, event)
@@ -107,44 +123,53 @@ def observe(change: Change, before: Task, event: Event) -> None:
 def _close(change: Change) -> None:
     if alarm := change.task.alarm:
         _cancel(change)
-        done = alarm.status if alarm.status == "done" else ""
         change.task.alarm = WakeState(
-            done, via=alarm.via, recover=alarm.recover, number=alarm.number, wakes=alarm.wakes
+            "done" if alarm.status == "done" else "",
+            via=alarm.via,
+            recover=alarm.recover,
+            number=alarm.number,
+            wakes=alarm.wakes,
         )
 
 
-def _cancel(change: Change, *fields: str, **values: Any) -> None:
+def _cancel(change: Change) -> WakeState:
+    """What is left once nothing is planned or under way."""
     alarm = wake_state(change.task)
-    if alarm.trouble or alarm.phase in ("queued", "failed") or declared(change.task):
-        change.record("wake_cancelled", {})
-    update(change.task, *PLAN, *UNDER_WAY, *fields, **values)
+    if alarm.trouble or alarm.phase in (WakePhase.QUEUED, WakePhase.FAILED) or declared(change.task):
+        change.record(Kind.WAKE_CANCELLED, {})
+    return alarm.without_recovery().without_attempt()
 
 
 def _follow(change: Change, event: Event) -> None:
     task = change.task
     if _turn_goes_on(event):
-        update(task, "interrupted")
-    own_pause = task.state == "paused" and wake_state(task).status == "paused"
+        task.alarm = wake_state(task)._replace(interrupted=False)
+    own_pause = task.state == State.PAUSED and wake_state(task).status == "paused"
     if isinstance(event, events.Reopen):
-        update(task, "status")
+        task.alarm = wake_state(task)._replace(status="")
     elif own_pause and isinstance(event, events.Prompt) and event.turn and not event.metadata:
-        update(task, "status")  # a person has given it new work, and it may forget to say so
-        change.enter("working")
+        task.alarm = wake_state(task)._replace(
+            status=""
+        )  # a person has given it new work, and it may forget to say so
+        change.enter(State.WORKING)
     elif isinstance(event, events.Pause):
-        update(task, *PLAN, *UNDER_WAY, *(["status"] if own_pause else []))
+        alarm = wake_state(task).without_recovery().without_attempt()
+        task.alarm = alarm._replace(status="") if own_pause else alarm
     elif isinstance(event, events.Resume):
-        update(task, "wakes", status="waiting" if declared(task) else "")
+        task.alarm = wake_state(task)._replace(wakes=0, status="waiting" if declared(task) else "")
     elif isinstance(event, events.Rest | events.Wait):
         attempt.notice_stop(change)
     elif event.kind in _WORK or (isinstance(event, events.Activity) and not event.passive):
         attempt.notice_work(change)
         # A note or a heartbeat can be left for an agent that is out of quota, or gone.
-        if event.kind not in ("heartbeat", "note") or not (task.state in BLOCKED or wake_state(task).exited):
+        if event.kind not in (Kind.HEARTBEAT, Kind.NOTE) or not (
+            task.state in BLOCKED or wake_state(task).exited
+        ):
             recovery.notice_work(change)
 
 
 def _turn_goes_on(event: Event) -> bool:
-    """Only sources that also report the end of a turn send these."""
+    """Only agents that also report the end of a turn send these."""
     return isinstance(event, events.ToolStart) or (isinstance(event, events.Prompt) and event.turn)
 
 
@@ -153,12 +178,14 @@ def _show_wait(change: Change, before: Task, event: Event) -> None:
     task, alarm = change.task, wake_state(change.task)
     if not (declared(task) or alarm.trouble not in ("", "loop") or alarm.exited) or alarm.interrupted:
         return
-    was_still = before.state in ("waiting", "rate_limited", "paused") and not _turn_goes_on(event)
-    if task.state in ("idle", "waiting") or (task.state in ("working", "looping") and was_still):
+    was_still = before.state in (State.WAITING, State.RATE_LIMITED, State.PAUSED) and not _turn_goes_on(event)
+    if task.state in (State.IDLE, State.WAITING) or (
+        task.state in (State.WORKING, State.LOOPING) and was_still
+    ):
         # Set by hand, as `enter` would drop an API error's alert.
-        task.state, task.until, task.lapse = "waiting", due(task, change.policy), "working"
-        task.reason = task.fault or say(
-            "being_woken" if alarm.phase else "to_be_woken", change.policy.language
+        task.state, task.until, task.lapse = State.WAITING, due(task, change.policy), State.WORKING
+        task.reason = task.fault or (messages.BEING_WOKEN if alarm.phase else messages.TO_BE_WOKEN).say(
+            change.policy.language
         )
         if alarm.phase:
             task.until = None
@@ -166,8 +193,8 @@ def _show_wait(change: Change, before: Task, event: Event) -> None:
 
 def _heartbeat(change: Change, event: Heartbeat) -> None:
     task, before = change.task, wake_state(change.task)
-    if event.status == "done" and task.status == "completed":
-        update(task, status="done")
+    if event.status == "done" and task.status == Status.COMPLETED:
+        task.alarm = wake_state(task)._replace(status="done")
         return
     if task.status in FINAL:
         raise Refusal(
@@ -176,12 +203,12 @@ def _heartbeat(change: Change, event: Heartbeat) -> None:
     if event.status != before.status or event.details().keys() != {"status"}:
         change.keep(event)
     if event.status == "done":
-        update(task, status="done")
-        change.end(events.End(task.id, event.at, "completed", event.message or ""))
+        task.alarm = wake_state(task)._replace(status="done")
+        change.end(events.End(task.id, event.at, Status.COMPLETED, event.message or ""))
         return
     # An agent may lift its own pause, never a person's.
-    if task.state == "paused" and before.status == "paused" and event.status != "paused":
-        change.enter("working")
+    if task.state == State.PAUSED and before.status == "paused" and event.status != "paused":
+        change.enter(State.WORKING)
     if task.state in BLOCKED:
         change.live(passive=True)
     else:
@@ -191,19 +218,21 @@ def _heartbeat(change: Change, event: Heartbeat) -> None:
 
 def _declare(change: Change, event: Heartbeat) -> None:
     task, alarm = change.task, wake_state(change.task)
-    if alarm.phase != "sent" and (alarm.reason != "max_wake_at" or event.status != "working"):
-        update(task, *UNDER_WAY)
-    update(task, *WAIT, "awaited", status=event.status)
+    if alarm.phase != WakePhase.SENT and (alarm.reason != "max_wake_at" or event.status != "working"):
+        task.alarm = wake_state(task).without_attempt()
+    task.alarm = wake_state(task).without_wait()._replace(awaited=(), status=event.status)
     if event.message is not None or event.status == "waiting":
-        update(task, message=event.message or "")
+        task.alarm = wake_state(task)._replace(message=event.message or "")
     if event.max_wake_at is not None:
-        update(task, max_wake_at=event.max_wake_at or None)
+        task.alarm = wake_state(task)._replace(max_wake_at=event.max_wake_at or None)
     if event.status == "waiting":
         _wait(change, event)
     elif event.status == "paused":
-        theirs = task.state == "paused" and alarm.status != "paused"
-        update(task, *PLAN, "max_wake_at", status="" if theirs else "paused")
-        change.enter("paused", task.reason if theirs else event.message or "")
+        theirs = task.state == State.PAUSED and alarm.status != "paused"
+        task.alarm = (
+            wake_state(task).without_recovery()._replace(max_wake_at=None, status="" if theirs else "paused")
+        )
+        change.enter(State.PAUSED, task.reason if theirs else event.message or "")
 
 
 def _wait(change: Change, event: Heartbeat) -> None:
@@ -214,19 +243,24 @@ def _wait(change: Change, event: Heartbeat) -> None:
     if idle_after is None and event.wake_at is None:
         idle_after = policy.wait_limit if event.awaits or event.processes else policy.wake.idle_timeout
     awaits = list(dict.fromkeys(event.awaits))
-    update(task, wake_at=event.wake_at, idle_after=idle_after, awaits=awaits, awaited=awaits)
-    update(task, processes=[list(process) for process in event.processes])
+    task.alarm = wake_state(task)._replace(
+        wake_at=event.wake_at, idle_after=idle_after, awaits=awaits, awaited=awaits
+    )
+    task.alarm = wake_state(task)._replace(processes=[list(process) for process in event.processes])
     if not obstacle(task) and task.state not in BLOCKED:
-        change.enter("waiting")
-    elif wake_state(task).interrupted and task.state == "working":
-        change.enter("idle", "interrupted")
-    elif task.state == "rate_limited" and not wake_state(task).hold_until:
+        change.enter(State.WAITING)
+    elif wake_state(task).interrupted and task.state == State.WORKING:
+        change.enter(State.IDLE, "interrupted")
+    elif task.state == State.RATE_LIMITED and not wake_state(task).hold_until:
         recovery.hold(change)
 
 
 def _options(change: Change, event: WakeOptions) -> None:
     before = wake_state(change.task)
-    update(change.task, **event.details())
+    change.task.alarm = before._replace(
+        via=before.via if event.via is None else event.via,
+        recover=before.recover if event.recover is None else event.recover,
+    )
     if change.task.alarm != before:
         change.keep(event)
 
@@ -238,9 +272,9 @@ def _released(change: Change, event: Released) -> None:
     if len(awaits) + len(processes) == len(alarm.awaits) + len(alarm.processes):
         return
     change.keep(event)
-    update(change.task, awaits=awaits, processes=processes)
+    change.task.alarm = wake_state(change.task)._replace(awaits=awaits, processes=processes)
     if not awaits and not processes:
-        update(change.task, wake_at=event.at, released=True)
+        change.task.alarm = wake_state(change.task)._replace(wake_at=event.at, released=True)
 
 
 RULES: dict[type[Event], Callable[[Change, Any], None]] = {

@@ -1,21 +1,15 @@
-"""One module per channel; `taskwarden.notify.channel` describes what each offers."""
+"""The channels that the settings turn on. `notify.channel` describes what each offers."""
 
 from functools import lru_cache
-from importlib import import_module
 
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
 from taskwarden.notify.channel import Channel
-
-# Where several can write to a recipient, the first does.
-NAMES = (
-    *("feishu", "dingtalk", "email", "openclaw"),
-    *("feishu_webhook", "dingtalk_webhook", "wecom", "webhook", "apprise", "desktop"),
-)
+from taskwarden.registry import load
 
 
 def configured(settings: Settings) -> dict[str, Channel]:
-    """The channels that these settings turn on, by name. They are kept, and their tokens with them."""
+    """By name. They are kept, and their tokens with them."""
     return _load(settings)[0]
 
 
@@ -28,13 +22,13 @@ def mistakes(settings: Settings) -> dict[str, str]:
 def _load(settings: Settings) -> tuple[dict[str, Channel], dict[str, str]]:
     channels: list[Channel] = []
     errors = {}
-    for name in NAMES:
+    for name, path in settings.registry.channels.items():
         try:
-            found = import_module(
-                "taskwarden.agents.openclaw.channel" if name == "openclaw" else f"{__name__}.{name}"
-            ).configured(settings)
+            for channel in load(path).configured(settings):
+                channel.name = channel.name or name
+                channels.append(channel)
         except Refusal as error:
             errors[name] = str(error)
-        else:
-            channels += found if isinstance(found, list) else [found]
-    return {channel.name: channel for channel in channels if channel}, errors
+        except Exception as error:  # a plugin's fault must not keep alerts from the other channels
+            errors[name] = f"{name} cannot be set up: {type(error).__name__}: {error}"
+    return {channel.name: channel for channel in channels}, errors

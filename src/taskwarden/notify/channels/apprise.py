@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from taskwarden.config.notify import Apprise, table
+from taskwarden.config.channels import AppriseSettings, with_environment
 from taskwarden.config.settings import Settings
 from taskwarden.notify.channel import Channel, Delayed, Unreachable
 from taskwarden.notify.message import Message
@@ -15,6 +15,15 @@ class AppriseService(Channel):
     gap = 2.0
     # Under the 2,000 characters of Discord. Apprise splits a message for services that take less.
     max_bytes = 1900
+
+    @classmethod
+    def configured(cls, settings: Settings) -> list[Channel]:
+        """One channel per URL, so that a service that is down neither delays another nor repeats to it."""
+        config = with_environment(settings, AppriseSettings)
+        return [
+            cls("apprise" if number == 1 else f"apprise_{number}", url, config.events)
+            for number, url in enumerate(config.urls, 1)
+        ]
 
     def __init__(self, name: str, url: str, events: list[str] | None) -> None:
         self.name = name
@@ -52,12 +61,3 @@ class AppriseService(Channel):
         if not service.add(url):
             raise Unreachable("Apprise does not understand this URL")
         return service
-
-
-def configured(settings: Settings) -> list[Channel]:
-    """One channel per URL, so that a service that is down neither delays another nor repeats to it."""
-    config = table(settings, "apprise", Apprise)
-    return [
-        AppriseService("apprise" if number == 1 else f"apprise_{number}", url, config.events)
-        for number, url in enumerate(config.urls, 1)
-    ]

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from collections.abc import Mapping
 
-from taskwarden.config.notify import Desktop, table
+from taskwarden.config.channels import DesktopSettings, with_environment
 from taskwarden.config.settings import Settings
 from taskwarden.notify.channel import Channel, Undelivered
 from taskwarden.notify.message import Message
@@ -20,7 +20,15 @@ class DesktopNotice(Channel):
     gap = 4.0
     max_bytes = 2000
 
-    def __init__(self, config: Desktop, program: str, env: Mapping[str, str]) -> None:
+    @classmethod
+    def configured(cls, settings: Settings, platform: str = sys.platform) -> list[Channel]:
+        config, env = with_environment(settings, DesktopSettings), settings.env
+        if config.when == "never" or not (platform == "darwin" or any(env.get(name) for name in _SESSION)):
+            return []
+        program = shutil.which("osascript" if platform == "darwin" else "notify-send", path=env.get("PATH"))
+        return [cls(config, program, env)] if program else []
+
+    def __init__(self, config: DesktopSettings, program: str, env: Mapping[str, str]) -> None:
         self.events = config.events
         self._program = program
         self._env = env
@@ -45,11 +53,3 @@ class DesktopNotice(Channel):
             raise Undelivered("the desktop did not answer") from None
         if done.returncode:
             raise Undelivered(done.stderr.decode(errors="replace").strip() or f"exit {done.returncode}")
-
-
-def configured(settings: Settings, platform: str = sys.platform) -> Channel | None:
-    config, env = table(settings, "desktop", Desktop), settings.env
-    if config.when == "never" or not (platform == "darwin" or any(env.get(name) for name in _SESSION)):
-        return None
-    program = shutil.which("osascript" if platform == "darwin" else "notify-send", path=env.get("PATH"))
-    return DesktopNotice(config, program, env) if program else None

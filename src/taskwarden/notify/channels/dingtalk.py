@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from taskwarden.config.notify import DingTalkApp, table
+from taskwarden.config.channels import DingTalkSettings, with_environment
 from taskwarden.config.settings import Settings
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel, Delayed, Rejected, Undelivered, Unreachable
@@ -34,7 +34,12 @@ class DingTalk(Channel):
     gap = 4.0
     max_bytes = 14_000
 
-    def __init__(self, config: DingTalkApp, clock: Callable[[], float] = time.time) -> None:
+    @classmethod
+    def configured(cls, settings: Settings) -> list[Channel]:
+        config = with_environment(settings, DingTalkSettings, together=("app_key", "app_secret"))
+        return [cls(config)] if config.app_key else []
+
+    def __init__(self, config: DingTalkSettings, clock: Callable[[], float] = time.time) -> None:
         self.events = config.events
         self.secrets = (config.app_secret,)
         self._config = config
@@ -92,8 +97,3 @@ def _failure(reply: http.Reply) -> Undelivered:
     if code.startswith("invalidParameter."):
         return Unreachable(reason)
     return reply.failure("code", "message")
-
-
-def configured(settings: Settings) -> Channel | None:
-    config = table(settings, "dingtalk", DingTalkApp, together=("app_key", "app_secret"))
-    return DingTalk(config) if config.app_key else None

@@ -5,7 +5,7 @@ import hmac
 import re
 from urllib.parse import urlencode
 
-from taskwarden.config.notify import SignedHook, table
+from taskwarden.config.channels import DingTalkWebhookSettings, with_environment
 from taskwarden.config.settings import Settings
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel
@@ -47,6 +47,11 @@ class DingTalkWebhook(UrlChannel):
     gap = 4.0
     max_bytes = 14_000
 
+    @classmethod
+    def configured(cls, settings: Settings) -> list[Channel]:
+        config = with_environment(settings, DingTalkWebhookSettings)
+        return [cls(config)] if config.url else []
+
     def reaches(self, recipient: Recipient) -> bool:
         return recipient.service == "dingtalk" and bool(re.fullmatch(r"[\w$+-]{1,48}", recipient.address))
 
@@ -70,8 +75,3 @@ class DingTalkWebhook(UrlChannel):
         timestamp = str(int(self._clock() * 1000))
         query = urlencode({"timestamp": timestamp, "sign": sign(timestamp, secret)})
         return f"{url}{'&' if '?' in url else '?'}{query}"
-
-
-def configured(settings: Settings) -> Channel | None:
-    config = table(settings, "dingtalk_webhook", SignedHook)
-    return DingTalkWebhook(config) if config.url else None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from taskwarden.config.notify import Smtp, table
+from taskwarden.config.channels import EmailSettings, with_environment
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
 from taskwarden.notify import http
@@ -24,7 +24,14 @@ class Email(Channel):
     gap = 3.0
     max_bytes = 200_000
 
-    def __init__(self, config: Smtp) -> None:
+    @classmethod
+    def configured(cls, settings: Settings) -> list[Channel]:
+        config = with_environment(settings, EmailSettings)
+        if config.host and "@" not in (config.sender or config.username):
+            raise Refusal("notify.email.sender must be an address, unless username is one")
+        return [cls(config)] if config.host else []
+
+    def __init__(self, config: EmailSettings) -> None:
         self.events = config.events
         self.secrets = (config.password,)
         self._config = config
@@ -100,10 +107,3 @@ class Email(Channel):
         if code < 500:
             return Delayed(reason)
         return Rejected(reason) if isinstance(error, smtplib.SMTPDataError) else Unreachable(reason)
-
-
-def configured(settings: Settings) -> Channel | None:
-    config = table(settings, "email", Smtp)
-    if config.host and "@" not in (config.sender or config.username):
-        raise Refusal("notify.email.sender must be an address, unless username is one")
-    return Email(config) if config.host else None

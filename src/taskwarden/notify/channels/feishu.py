@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from taskwarden.config.notify import FeishuApp, table
+from taskwarden.config.channels import FeishuSettings, with_environment
 from taskwarden.config.settings import Settings
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel
@@ -59,7 +59,12 @@ class Feishu(Channel):
     gap = 1.0
     max_bytes = 28_000
 
-    def __init__(self, config: FeishuApp, clock: Callable[[], float] = time.time) -> None:
+    @classmethod
+    def configured(cls, settings: Settings) -> list[Channel]:
+        config = with_environment(settings, FeishuSettings, together=("app_id", "app_secret"))
+        return [cls(config)] if config.app_id else []
+
+    def __init__(self, config: FeishuSettings, clock: Callable[[], float] = time.time) -> None:
         self.events = config.events
         self.secrets = (config.app_secret,)
         self._config = config
@@ -103,8 +108,3 @@ def _id_type(kind: str, peer: str) -> str:
     if kind == "chat":
         return "chat_id"
     return "email" if "@" in peer else {"ou_": "open_id", "on_": "union_id"}.get(peer[:3], "user_id")
-
-
-def configured(settings: Settings) -> Channel | None:
-    config = table(settings, "feishu", FeishuApp, together=("app_id", "app_secret"))
-    return Feishu(config) if config.app_id else None

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from taskwarden.config.notify import SignedHook, table
+from taskwarden.config.channels import FeishuWebhookSettings, with_environment
 from taskwarden.config.settings import Settings
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel, Delayed
@@ -42,6 +42,11 @@ class FeishuWebhook(UrlChannel):
     gap = 1.0
     max_bytes = 16_000
 
+    @classmethod
+    def configured(cls, settings: Settings) -> list[Channel]:
+        config = with_environment(settings, FeishuWebhookSettings)
+        return [cls(config)] if config.url else []
+
     def reaches(self, recipient: Recipient) -> bool:
         # The id goes into a tag, so it must be nothing but an open_id.
         return recipient.service == "feishu" and bool(re.fullmatch(r"user:ou_\w{1,40}", recipient.address))
@@ -68,8 +73,3 @@ class FeishuWebhook(UrlChannel):
             raise Delayed(reason)  # it comes as 9499, the code of a malformed request
         elif "code" in reply.body or reply.code("StatusCode") != 0:  # the older form of a success
             _CODES.check(reply)
-
-
-def configured(settings: Settings) -> Channel | None:
-    config = table(settings, "feishu_webhook", SignedHook)
-    return FeishuWebhook(config) if config.url else None

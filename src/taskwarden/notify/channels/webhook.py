@@ -3,7 +3,7 @@
 import base64
 import hmac
 
-from taskwarden.config.notify import SignedHook, table
+from taskwarden.config.channels import WebhookSettings, with_environment
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
 from taskwarden.notify import http
@@ -34,6 +34,14 @@ class GenericWebhook(UrlChannel):
     gap = 0.0
     max_bytes = 32_000
 
+    @classmethod
+    def configured(cls, settings: Settings) -> list[Channel]:
+        config = with_environment(settings, WebhookSettings)
+        for path, name in _ROBOTS.items():
+            if path in config.url:
+                raise Refusal(f"the webhook URL is a chat robot's: move it to url under [notify.{name}]")
+        return [cls(config)] if config.url else []
+
     def send(self, message: Message) -> None:
         body = http.encode({"id": message.key, **message.facts, "text": message.text}).encode()
         headers = {"Idempotency-Key": message.key}
@@ -56,11 +64,3 @@ class GenericWebhook(UrlChannel):
             raise Unreachable(reason)
         if reply.body.get("ok") is False or reply.code("errcode"):
             raise Undelivered(f"{reason}, but the answer is {http.encode(reply.body)}")
-
-
-def configured(settings: Settings) -> Channel | None:
-    config = table(settings, "webhook", SignedHook)
-    for path, name in _ROBOTS.items():
-        if path in config.url:
-            raise Refusal(f"the webhook URL is a chat robot's: move it to url under [notify.{name}]")
-    return GenericWebhook(config) if config.url else None

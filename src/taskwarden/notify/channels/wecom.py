@@ -2,7 +2,7 @@
 
 import re
 
-from taskwarden.config.notify import Hook, table
+from taskwarden.config.channels import WeComSettings, with_environment
 from taskwarden.config.settings import Settings
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel
@@ -25,6 +25,11 @@ class WeCom(UrlChannel):
     gap = 4.0
     max_bytes = 2048
 
+    @classmethod
+    def configured(cls, settings: Settings) -> list[Channel]:
+        config = with_environment(settings, WeComSettings)
+        return [cls(config)] if config.url else []
+
     def reaches(self, recipient: Recipient) -> bool:
         # A user id starts with a letter or a digit, which rules out "@all".
         return recipient.service == "wecom" and bool(re.fullmatch(r"\w[\w.@-]{0,63}", recipient.address))
@@ -32,8 +37,3 @@ class WeCom(UrlChannel):
     def send(self, message: Message) -> None:
         text = {"content": message.text, "mentioned_list": [who.address for who in message.to]}
         _CODES.check(http.post(self._url, {"msgtype": "text", "text": text}))
-
-
-def configured(settings: Settings) -> Channel | None:
-    config = table(settings, "wecom", Hook)
-    return WeCom(config) if config.url else None

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from taskwarden.core.states import Status
 from taskwarden.core.task import Task
 from taskwarden.text.clean import plain
 
@@ -29,7 +30,7 @@ _VARYING = (
 
 def failure(task: Task) -> tuple[str, str] | None:
     """The step at which a task failed or timed out, and the cause."""
-    if not task.result or task.status not in ("failed", "timeout"):
+    if not task.result or task.status not in (Status.FAILED, Status.TIMEOUT):
         return None
     step = task.result.last_step.strip()
     # A step may have been reported by its number, or as "name: note".
@@ -37,7 +38,7 @@ def failure(task: Task) -> tuple[str, str] | None:
         if (index := task.step_index(name)) is not None:
             step = task.steps[index].name
             break
-    if task.status == "failed":
+    if task.status == Status.FAILED:
         return step or UNKNOWN, cause(task.result.output)
     return step or UNKNOWN, f"{TIMED_OUT}: {cause(task.reason)}" if task.reason else TIMED_OUT
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
+from taskwarden.core.states import Status
 from taskwarden.core.task import Task
 from taskwarden.store.search.causes import telling_line
 from taskwarden.store.search.similar import Goals
@@ -24,13 +25,13 @@ class Failure(NamedTuple):
     step: str
     cause: str
     agent: str
-    status: str
+    status: Status
 
 
 class Example(NamedTuple):
     task_id: str
     goal: str
-    status: str
+    status: Status
     error: str
     at: float
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from taskwarden.core.task import Task
-from taskwarden.store import tasks
+from taskwarden.store import task_body, tasks
 from taskwarden.store.search import causes
 from taskwarden.store.search.terms import pieces, terms
 from taskwarden.store.sql.database import Database
@@ -59,7 +59,7 @@ def load_readable(db: Database, task_id: str) -> Task | None:
     """A task that the index names, unless its row is damaged or was deleted meanwhile."""
     try:
         return tasks.load(db, task_id)
-    except tasks.BadRow:
+    except task_body.BadRow:
         return None
 
 

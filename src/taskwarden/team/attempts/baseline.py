@@ -4,13 +4,14 @@ import contextlib
 import json
 import os
 import shutil
+from collections.abc import Collection
 from typing import Any
 
-from taskwarden.core.events import fingerprint
 from taskwarden.system.files import write_atomic
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.git.round_lock import ROUND_LOCK
 from taskwarden.team.queue.card import FOLDER, TASKS, Card
+from taskwarden.text.fingerprint import fingerprint
 
 # File times are coarse, and a crashed round last looked at its agent up to a second earlier.
 _SLACK = 1.5
@@ -90,10 +91,10 @@ class Baseline:
             foreign.intersection(path for one in commits for path in self.repo.names(*listing, one))
         )
 
-    def has_commits(self) -> bool:
+    def has_commits(self, swept_up: Collection[str]) -> bool:
         """Whether anything but the team's own files has been committed since the agent began."""
         began = self._read().get("head")
-        changed = set(self.repo.changed(began, "HEAD") if began else ()).difference(self.swept_up())
+        changed = set(self.repo.changed(began, "HEAD") if began else ()).difference(swept_up)
         return any(not path.startswith(f"{self.prefix}{FOLDER}/") for path in changed)
 
     def own_commits(self) -> list[str]:

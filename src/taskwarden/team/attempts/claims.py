@@ -9,8 +9,9 @@ from taskwarden.team.checkout import Checkout
 from taskwarden.team.queue.board import Board
 from taskwarden.team.queue.card import Card, safe_id
 from taskwarden.team.queue.draft import Draft
-from taskwarden.team.queue.fields import Document
+from taskwarden.team.queue.fields import CardStatus
 from taskwarden.team.queue.order import TeamPlan, make_plan
+from taskwarden.text.clean import Json
 from taskwarden.text.dates import read_time, show_time
 
 
@@ -21,17 +22,21 @@ class Taken(Refusal):
 def openings(plan: TeamPlan) -> Iterator[tuple[Card, str]]:
     """Each card that could start now, best first, with the agent that is due ("" if it has none)."""
     for card in plan.board.cards.values():
-        if card.status == "in_progress" and len(card.agents) > 1 and (audit_log := card.audit_log).attempts:
+        if (
+            card.status == CardStatus.IN_PROGRESS
+            and len(card.agents) > 1
+            and (audit_log := card.audit_log).attempts
+        ):
             yield from ((card, name) for name in card.unreported() if name.casefold() not in audit_log.claims)
     busy = busy_agents(plan.board)
     for card in plan.ready():
         if not any(name.casefold() in busy for name in card.agents):
-            due = card.unreported() if card.status == "retry" else ()
+            due = card.unreported() if card.status == CardStatus.RETRY else ()
             yield from ((card, name) for name in due or card.agents or ("",))
 
 
 def busy_agents(board: Board) -> dict[str, Card]:
-    working = (card for card in board.cards.values() if card.status == "in_progress")
+    working = (card for card in board.cards.values() if card.status == CardStatus.IN_PROGRESS)
     return {name.casefold(): card for card in working for name in card.agents}
 
 
@@ -45,7 +50,7 @@ def why_closed(plan: TeamPlan, card: Card, agent: str) -> str | None:
     if card.agents and agent.casefold() not in map(str.casefold, card.agents):
         return f"it is assigned to {'+'.join(card.agents)}"
     if card.key in plan.held or card.key not in plan.levels:
-        return plan.held.get(card.key, f"it is {card.status}")
+        return plan.why(card.key) or f"it is {card.status}"
     for name in card.agents:
         if name.casefold() in busy:
             return f"{name} is busy with {busy[name.casefold()].id}"
@@ -67,12 +72,14 @@ def claim(checkout: Checkout, task_id: str, agent: str, *, by: str = "", marks: 
         card, audit_log = draft.original, draft.original.audit_log
         if reason := why_closed(make_plan(board, draft.now), card, agent):
             raise Taken(f"Task {card.id} cannot be claimed: {reason}")
-        if card.status == "pending" and (audit_log.reports or audit_log.claims or audit_log.failures):
+        if card.status == CardStatus.PENDING and (
+            audit_log.reports or audit_log.claims or audit_log.failures
+        ):
             draft.log("reopened", note="set back to pending by hand")
         if not card.agents:
             draft.set("assigned_to", agent)
         attempt = f"team-{safe_id(card.id)}-{audit_log.attempts + 1}-{token}"
-        draft.set_status("in_progress")
+        draft.set_status(CardStatus.IN_PROGRESS)
         draft.log("claimed", agent=agent, attempt=attempt, expires=expiry(checkout, draft), **marks)
 
     card = checkout.amend(task_id, edit, by=by, exclusive=True)
@@ -84,7 +91,7 @@ def expiry(checkout: Checkout, draft: Draft) -> str:
     return show_time(draft.now + checkout.rules.time_limit + 1, checkout.zone)
 
 
-def expires_at(entry: Document, checkout: Checkout) -> float:
+def expires_at(entry: Json, checkout: Checkout) -> float:
     try:
         return read_time(entry.get("expires"), checkout.zone)
     except ValueError:

@@ -1,5 +1,7 @@
 """Committing and pushing an agent's work: all of it, nothing else, and no secret."""
 
+from collections.abc import Collection
+
 from taskwarden.core.errors import Refusal
 from taskwarden.team.attempts.baseline import Baseline
 from taskwarden.team.checkout import Checkout
@@ -36,7 +38,7 @@ def _refuse_secrets(checkout: Checkout, baseline: Baseline, files: list[str]) ->
             raise Refusal(f"Nothing was pushed: {', '.join(leaks)} holds a secret. First {fix}")
 
 
-def push_work(checkout: Checkout, baseline: Baseline) -> str | None:
+def push_work(checkout: Checkout, baseline: Baseline, swept_up: Collection[str]) -> str | None:
     """Push the agent's own commits, less a person's files that they swept up. Returns the last of them."""
     repo = checkout.repo
     for _ in range(PUSH_TRIES):
@@ -44,7 +46,7 @@ def push_work(checkout: Checkout, baseline: Baseline) -> str | None:
         commits = baseline.own_commits()
         if not commits:
             return repo.head() if repo.contains(tip, repo.head()) else None
-        commit = repo.replay(commits, tip, baseline.swept_up()) if tip else commits[-1]
+        commit = repo.replay(commits, tip, swept_up) if tip else commits[-1]
         if repo.push(commit, tip):
             return commit
     raise RemoteUnreachable("The remote keeps changing")

@@ -1,5 +1,6 @@
 """Catching up with whatever happened while no round was watching: reports, crashes and lapsed claims."""
 
+from taskwarden.core.states import Status
 from taskwarden.core.task import Process
 from taskwarden.system.processes import alive
 from taskwarden.team.attempts import running, verify
@@ -9,10 +10,11 @@ from taskwarden.team.layout import note_history
 from taskwarden.team.people import notices, questions
 from taskwarden.team.queue.board import ADOPTION, Board
 from taskwarden.team.queue.card import TASKS, Card, file_key
-from taskwarden.team.queue.fields import Document, text
+from taskwarden.team.queue.fields import CardStatus, text
+from taskwarden.text.clean import Json
 
 
-def why_dead(checkout: Checkout, held: Document) -> str | None:
+def why_dead(checkout: Checkout, held: Json) -> str | None:
     """Why nobody can still be working under this claim."""
     if held.get("home") == checkout.identity and isinstance(held.get("pid"), int):
         return None if alive(Process(held["pid"], text(held.get("started")))) else "its round crashed"
@@ -28,7 +30,7 @@ def reconcile(checkout: Checkout) -> Board:
     slipped = _slipped_into_archive(checkout, board)
     for card in _all_cards(board):
         doubtful = card.path in slipped or not board.is_trusted(card)
-        if card.status == "completed" and not card.audit_log.claims and doubtful:
+        if card.status == CardStatus.COMPLETED and not card.audit_log.claims and doubtful:
             with notices.confined(checkout, card):
                 verify.verify(checkout, card)
     notices.tell_of_standstills(checkout)
@@ -71,15 +73,18 @@ def _close_claims(checkout: Checkout, card: Card) -> bool:
     for held in card.audit_log.claims.values():
         cause = why_dead(checkout, held)
         # A live round concludes its own attempts. An agent that pulled its work has no round.
-        if cause or (card.status != "in_progress" and not held.get("pid")):
+        if cause or (card.status != CardStatus.IN_PROGRESS and not held.get("pid")):
             name = text(held["agent"])
             running.end_orphan(checkout, held)
             ending = running.Ending(f"{name} was lost: {cause or 'it gave the task back'}")
             with notices.confined(checkout, card):
                 verify.conclude(checkout, card, name, ending)
-            reported = card.status == "completed"
+            reported = card.status == CardStatus.COMPLETED
             running.close(
-                checkout, held, "completed" if reported else "failed", card.summary or ending.failure
+                checkout,
+                held,
+                Status.COMPLETED if reported else Status.FAILED,
+                card.summary or ending.failure,
             )
             closed = True
     return closed

@@ -5,6 +5,8 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
+from taskwarden.agents.base import agent_named
+from taskwarden.agents.launcher import Launcher
 from taskwarden.core.errors import Refusal
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.queue.card import FOLDER, Card
@@ -14,6 +16,12 @@ SOUL_FILES = ("soul.md", "identity.md")
 _LABEL = r"(?:capabilities|skills|能力|技能|擅长|任务偏好)"
 _LINE = re.compile(rf"(?im)^(?:[-*]|[^\S\n])*{_LABEL}\**\s*[:：]\**(.+)$")
 _SECTION = re.compile(rf"(?im)^(?:#+ *{_LABEL}|{_LABEL} *[:：]) *\n((?:\s*[-*•] .*\n?)+)")
+
+
+def launcher_of(checkout: Checkout, agent: str) -> Launcher:
+    member = checkout.rules.member(agent)
+    kind = member and agent_named(checkout.settings, member.kind)
+    return (kind and kind.launcher()) or Launcher()
 
 
 def soul_files(checkout: Checkout, agent: str) -> list[Path]:
@@ -29,12 +37,8 @@ def soul_files(checkout: Checkout, agent: str) -> list[Path]:
                 file for file in files if file.is_file() and file.resolve().is_relative_to(checkout.root)
             ]:
                 return inside
-    if member and member.kind == "openclaw":
-        name = (member.agent_id or agent).lower()
-        state = checkout.settings.path(checkout.settings.env.get("OPENCLAW_STATE_DIR") or "~/.openclaw")
-        for folder in _children(Path(state), ["workspace" if name == "main" else f"workspace-{name}"]):
-            return _children(folder, SOUL_FILES)
-    return []
+    own = member and launcher_of(checkout, agent).soul_folder(checkout.settings, agent, member)
+    return _children(own, SOUL_FILES) if own else []
 
 
 def _children(folder: Path, names: Collection[str]) -> list[Path]:

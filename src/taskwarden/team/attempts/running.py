@@ -12,7 +12,9 @@ from typing import NamedTuple
 
 from taskwarden.core.errors import Refusal
 from taskwarden.core.events import End, Open
-from taskwarden.core.task import Process, Status
+from taskwarden.core.links import Link, TaskLink
+from taskwarden.core.states import Status
+from taskwarden.core.task import Process
 from taskwarden.runner.child import end_group
 from taskwarden.runner.supervisor import Job, Outcome, Supervisor
 from taskwarden.system.processes import alive
@@ -20,8 +22,9 @@ from taskwarden.team.attempts import launch, pacing, prompt
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.queue.board import Board
 from taskwarden.team.queue.card import Card, safe_id
-from taskwarden.team.queue.fields import Document, text
-from taskwarden.text.clean import line
+from taskwarden.team.queue.fields import text
+from taskwarden.text import usage_limits
+from taskwarden.text.clean import Json, line
 
 TASK_VARIABLE = "TASKWARDEN_TEAM_TASK"
 AGENT_VARIABLE = "TASKWARDEN_TEAM_AGENT"
@@ -31,6 +34,11 @@ _PUSH_UPSTREAM = {
     "GIT_CONFIG_KEY_0": "push.default",
     "GIT_CONFIG_VALUE_0": "upstream",
 }
+
+
+class TeamLink(Link):
+    CHECKOUT = "checkout"
+    CARD = "team_task"
 
 
 class Ending(NamedTuple):
@@ -56,7 +64,9 @@ def dispatched(checkout: Checkout) -> str:
 
 def opening(checkout: Checkout, attempt: str, goal: str, agent: str, card: Card | None = None) -> Open:
     event = checkout.warden.opening(attempt, goal, agent)
-    event.links = {**event.links, "checkout": str(checkout.root), **({"team_task": card.id} if card else {})}
+    event.links = {**event.links, TeamLink.CHECKOUT: str(checkout.root)}
+    if card:
+        event.links = {**event.links, TeamLink.CARD: card.id}
     return event
 
 
@@ -73,7 +83,7 @@ def run_task(
     return _run_agent(checkout, event, root, f"{brief}\nThe project is in {root}.\n", variables, stop)
 
 
-def run_errand(checkout: Checkout, agent: str, goal: str, brief: str, stop: threading.Event) -> Ending:
+def run_turn(checkout: Checkout, agent: str, goal: str, brief: str, stop: threading.Event) -> Ending:
     """One turn of an agent that is about no card."""
     event = opening(checkout, f"team-{safe_id(agent)}-{os.urandom(4).hex()}", goal, agent)
     ending = _run_agent(checkout, event, checkout.root, brief, {AGENT_VARIABLE: agent}, stop)
@@ -95,21 +105,23 @@ def _run_agent(
     if timeout:
         event.stale_after, event.timeout_after = timeout / 2, timeout
 
-    def reset_in(output: str) -> float | None:
-        return pacing.reset_in(output, checkout.clock(), checkout.rules.rate_limit_pause, env.get("TZ", ""))
+    def read_reset(output: str) -> float | None:
+        return usage_limits.reset_in(
+            output, checkout.clock(), checkout.rules.rate_limit_pause, env.get("TZ", "")
+        )
 
-    job = Job(command, root, {**env, **variables}, brief, resets_at=reset_in)
+    job = Job(command, root, {**env, **variables}, brief, resets_at=read_reset)
     outcome = _supervise(checkout, event, job, stop)
     said = _last_words(outcome)
-    if outcome.status == "completed":
+    if outcome.status == Status.COMPLETED:
         return Ending(last_words=said)
-    if outcome.status == "cancelled":
+    if outcome.status == Status.CANCELLED:
         return Ending(f"attempt {event.task_id} was cancelled", cancelled=True)
-    if outcome.status == "timeout" or outcome.signal:
+    if outcome.status == Status.TIMEOUT or outcome.signal:
         return Ending(
-            f"{agent} {'hung' if outcome.status == 'timeout' else f'died of {outcome.signal}'}", said
+            f"{agent} {'hung' if outcome.status == Status.TIMEOUT else f'died of {outcome.signal}'}", said
         )
-    resets_at = reset_in(outcome.output)
+    resets_at = outcome.resets_at
     return Ending(
         f"{agent} hit a rate limit" if resets_at else f"{agent} exited {outcome.code}", said, resets_at
     )
@@ -132,7 +144,7 @@ def _supervise(checkout: Checkout, event: Open, job: Job, stop: threading.Event)
 
 def _last_words(outcome: Outcome) -> str:
     """The end of its output; of a coding agent's JSON stream, just the last thing that it said."""
-    lines = outcome.output.strip().splitlines()[outcome.status == "failed" :]
+    lines = outcome.said.strip().splitlines()
     for one in reversed(lines):
         if found := re.findall(r'"(?:result|message|text)": ?("(?:[^"\\]|\\.)+")', one):
             with contextlib.suppress(ValueError):
@@ -156,23 +168,23 @@ def run_check(checkout: Checkout, card: Card) -> str | None:
         checkout.rules.check, checkout.root, {TASK_VARIABLE: card.id}, card.data.decode(errors="replace")
     )
     outcome = Supervisor(checkout.warden, event, job).run()
-    if outcome.status == "completed":
+    if outcome.status == Status.COMPLETED:
         return None
-    verb = "hung" if outcome.status == "timeout" else "failed"
+    verb = "hung" if outcome.status == Status.TIMEOUT else "failed"
     return f"the check ({shlex.join(checkout.rules.check)}) {verb}. {_last_words(outcome)}".strip()
 
 
-def end_orphan(checkout: Checkout, held: Document) -> None:
+def end_orphan(checkout: Checkout, held: Json) -> None:
     """End the agent that a crashed round of ours left running, so that no task is worked on twice at once."""
     task = held.get("home") == checkout.identity and checkout.warden.find(text(held.get("attempt")) or "-")
-    if not task or "child_pid" not in task.links:
+    if not task or TaskLink.CHILD_PID not in task.links:
         return
-    child = Process(int(task.links["child_pid"]), task.links.get("child_started", ""))
+    child = Process(int(task.links[TaskLink.CHILD_PID]), task.links.get(TaskLink.CHILD_STARTED, ""))
     if alive(child):
         end_group(child.pid)
 
 
-def close(checkout: Checkout, held: Document, status: Status, output: str) -> None:
+def close(checkout: Checkout, held: Json, status: Status, output: str) -> None:
     """Give a result to an attempt that has no supervisor to do so."""
     if held.get("home") == checkout.identity:
         with contextlib.suppress(Refusal):  # it has one already

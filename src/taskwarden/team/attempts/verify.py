@@ -14,12 +14,13 @@ from taskwarden.team.attempts.running import Ending
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.layout import STATUS_LINE
 from taskwarden.team.people import notices
+from taskwarden.team.people.wording import Concern
 from taskwarden.team.queue import fields
 from taskwarden.team.queue.audit_log import is_sealed
 from taskwarden.team.queue.board import Board
 from taskwarden.team.queue.card import FOLDER, TASKS, Card, read_card
 from taskwarden.team.queue.draft import Draft
-from taskwarden.team.queue.fields import text
+from taskwarden.team.queue.fields import CardStatus, text
 
 # A limit that never lifts is an account that needs a person.
 MAX_THROTTLES = 10
@@ -53,20 +54,27 @@ def _judge(checkout: Checkout, draft: Draft, agent: str, ending: Ending) -> None
     # In a worktree, the agent's own copy may say more than it has pushed.
     copy = ending.copy or card
     last = fields.named(copy.audit[-1] if copy.audit else None)
-    if card.status == "completed":
+    if card.status == CardStatus.COMPLETED:
         _take_edited_report(checkout, draft, agent, ending)
-    elif card.status in ("blocked", "failed", "needs_review", "cancelled"):
-        draft.log("blocked" if card.status == "failed" else card.status, agent=agent, note=card.error)
-    elif copy.status == "blocked":
-        draft.set_status("blocked")
+    elif card.status in (
+        CardStatus.BLOCKED,
+        CardStatus.FAILED,
+        CardStatus.NEEDS_REVIEW,
+        CardStatus.CANCELLED,
+    ):
+        draft.log(
+            "blocked" if card.status == CardStatus.FAILED else card.status, agent=agent, note=card.error
+        )
+    elif copy.status == CardStatus.BLOCKED:
+        draft.set_status(CardStatus.BLOCKED)
         draft.set_result(error=_sentences(copy.error, ending.whereabouts))
         draft.log("blocked", agent=agent, note=copy.error)
-    elif copy.status == "completed" or key in copy.audit_log.reports:
+    elif copy.status == CardStatus.COMPLETED or key in copy.audit_log.reports:
         _doubt(draft, _sentences("marked completed, but that is not pushed", ending.whereabouts))
     elif cause := copy.audit_log.claims.get(key, {}).get("unpushed"):
         _doubt(draft, _sentences("the work is not pushed", text(cause), ending.whereabouts))
-    elif copy.status == "pending" and last.get("action") == "declined":
-        draft.set_status("pending")
+    elif copy.status == CardStatus.PENDING and last.get("action") == "declined":
+        draft.set_status(CardStatus.PENDING)
         draft.log("declined", agent=agent, note=text(last.get("note") or last.get("reason")))
     elif ending.failure:
         _retry(checkout, draft, agent, ending)
@@ -98,7 +106,7 @@ def sum_up(draft: Draft) -> None:
     """Give the card the status and result that its reports add up to."""
     card = draft.card
     if card.unreported():
-        draft.set_status("in_progress")
+        draft.set_status(CardStatus.IN_PROGRESS)
         return
     reports = list(card.audit_log.reports.values())
     outcomes = {text(report.get("result")) for report in reports}
@@ -106,7 +114,7 @@ def sum_up(draft: Draft) -> None:
     worst = next(
         (name for name in ("failed", "partial", "success", "skipped") if name in outcomes), "success"
     )
-    draft.set_status("completed")
+    draft.set_status(CardStatus.COMPLETED)
     draft.set_result(status=worst, summary="; ".join(notes), error=None)
 
 
@@ -120,12 +128,12 @@ def _retry(checkout: Checkout, draft: Draft, agent: str, ending: Ending) -> None
     )
     if ending.cancelled or (count >= cap and not ending.interrupted):
         cause = cause if ending.cancelled else f"gave up after {count} attempt{'s' * (count > 1)}: {cause}"
-        draft.set_status("blocked")
+        draft.set_status(CardStatus.BLOCKED)
         draft.set_result(status="failed", error=cause)
         draft.log("blocked", agent=agent, note=cause, gave_up=not ending.cancelled)
         return
     if len(audit_log.claims) == 1:  # else a partner is still at work, and the card stays in progress
-        draft.set_status("retry", ending.resets_at or draft.original.next_retry or draft.now)
+        draft.set_status(CardStatus.RETRY, ending.resets_at or draft.original.next_retry or draft.now)
     draft.set_result(error=cause)
     draft.log(
         "rate_limited" if limited else "released" if ending.interrupted else "retry", agent=agent, note=cause
@@ -133,7 +141,7 @@ def _retry(checkout: Checkout, draft: Draft, agent: str, ending: Ending) -> None
 
 
 def _doubt(draft: Draft, reason: str) -> None:
-    draft.set_status("needs_review")
+    draft.set_status(CardStatus.NEEDS_REVIEW)
     draft.set_result(error=reason)
     draft.log("needs_review", note=reason)
 
@@ -150,7 +158,7 @@ def verify(checkout: Checkout, card: Card) -> None:
     def edit(draft: Draft, board: Board) -> None:
         now = draft.original
         if (
-            now.status != "completed"
+            now.status != CardStatus.COMPLETED
             or now.audit_log.verified
             or now.audit_log.attempts != card.audit_log.attempts
         ):
@@ -159,11 +167,13 @@ def verify(checkout: Checkout, card: Card) -> None:
             _doubt(draft, doubt)
         else:
             draft.log("verified")
-        notices.add_notice(checkout, draft, *notices.standstill(draft.card) or ("completed", _summary(now)))
+        notices.add_notice(
+            checkout, draft, *notices.standstill(draft.card) or (Concern.COMPLETED, _summary(now))
+        )
 
     if verdict := checkout.amend(card.id, edit):
         notices.send(checkout, [verdict])
-        if verdict.status == "completed":
+        if verdict.status == CardStatus.COMPLETED:
             Baseline(checkout, verdict, "").forget()
 
 
@@ -222,7 +232,7 @@ def _unpushed(checkout: Checkout, card: Card) -> str | None:
             return f"the work is not {where} (commit {commit[:8]})"
     with contextlib.suppress(ValueError):
         shared = repo.content(tip, checkout.committer.prefix + card.path)
-        if shared and read_card(card.path, shared, checkout.zone).status == "completed":
+        if shared and read_card(card.path, shared, checkout.zone).status == CardStatus.COMPLETED:
             return None
     return f"marked completed here, but that is not {where}"
 

@@ -4,13 +4,13 @@ import contextlib
 from pathlib import Path
 
 from taskwarden.config.checkouts import notes_on
-from taskwarden.core.events import fingerprint
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.git.commits import Uncommitted
 from taskwarden.team.git.program import GitError
 from taskwarden.team.git.repo import Repo
 from taskwarden.team.queue.board import Board
 from taskwarden.team.queue.card import FINISHED, TASKS, Card, safe_id
+from taskwarden.text.fingerprint import fingerprint
 
 
 class Worktree:

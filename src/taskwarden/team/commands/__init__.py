@@ -1,0 +1,1 @@
+"""What each `taskwarden team` command does."""

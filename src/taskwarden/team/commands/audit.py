@@ -7,9 +7,11 @@ from typing import NamedTuple
 from taskwarden.team.attempts import launch, reconcile, roster
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.people import notices, questions
+from taskwarden.team.people.wording import Concern
 from taskwarden.team.queue.board import Board
 from taskwarden.team.queue.card import FINISHED, WAITING, Card
 from taskwarden.team.queue.draft import Draft
+from taskwarden.team.queue.fields import CardStatus
 from taskwarden.team.queue.order import TeamPlan, make_plan
 from taskwarden.text.dates import read_time, show_time
 from taskwarden.text.durations import span
@@ -17,7 +19,7 @@ from taskwarden.text.durations import span
 
 class Finding(NamedTuple):
     task_id: str
-    kind: str
+    kind: Concern
     detail: str
     action: str = ""
 
@@ -30,22 +32,22 @@ def findings(checkout: Checkout, plan: TeamPlan) -> list[Finding]:
     ]
 
 
-def _faults(checkout: Checkout, plan: TeamPlan, card: Card) -> Iterator[tuple[str, str]]:
+def _faults(checkout: Checkout, plan: TeamPlan, card: Card) -> Iterator[tuple[Concern, str]]:
     now, rules = checkout.clock(), checkout.rules
-    if card.status == "needs_review":
+    if card.status == CardStatus.NEEDS_REVIEW:
         if (age := now - _since(checkout, card)) > rules.review_limit:
-            yield "review_overdue", f"waiting for review for {span(age)}: {card.error}".rstrip(": ")
+            yield Concern.REVIEW_OVERDUE, f"waiting for review for {span(age)}: {card.error}".rstrip(": ")
     elif found := notices.standstill(card):
-        if card.status != "completed" or not plan.board.is_history(card):
+        if card.status != CardStatus.COMPLETED or not plan.board.is_history(card):
             yield found
-    elif card.status == "completed" and not plan.board.is_trusted(card):
-        yield "unverified", "marked completed, but not verified"
-    elif card.status == "in_progress":
-        yield from (("dead_claim", cause) for cause in _dead_claims(checkout, card))
+    elif card.status == CardStatus.COMPLETED and not plan.board.is_trusted(card):
+        yield Concern.UNVERIFIED, "marked completed, but not verified"
+    elif card.status == CardStatus.IN_PROGRESS:
+        yield from ((Concern.DEAD_CLAIM, cause) for cause in _dead_claims(checkout, card))
     elif card.status in WAITING:
         yield from _why_unstarted(checkout, plan, card)
     if card.status not in FINISHED and card.deadline and card.deadline < now:
-        yield "overdue", f"was due at {show_time(card.deadline, checkout.zone)}"
+        yield Concern.OVERDUE, f"was due at {show_time(card.deadline, checkout.zone)}"
 
 
 def _dead_claims(checkout: Checkout, card: Card) -> Iterator[str]:
@@ -57,18 +59,18 @@ def _dead_claims(checkout: Checkout, card: Card) -> Iterator[str]:
         yield f"in progress, with no word from {'+'.join(card.unreported()) or 'any agent'} for {span(age)}"
 
 
-def _why_unstarted(checkout: Checkout, plan: TeamPlan, card: Card) -> Iterator[tuple[str, str]]:
+def _why_unstarted(checkout: Checkout, plan: TeamPlan, card: Card) -> Iterator[tuple[Concern, str]]:
     if card.key in plan.stuck:
-        yield "stuck", plan.held[card.key]
+        yield Concern.STUCK, plan.why(card.key)
     if gate := missing_baseline(checkout, plan.board, card):
-        yield "baseline", f"must come after {gate.id}, the baseline that it aligns with"
+        yield Concern.BASELINE, f"must come after {gate.id}, the baseline that it aligns with"
     if unable := _unable(checkout, card):
-        yield "no_agent", "; ".join(unable.values())
+        yield Concern.NO_AGENT, "; ".join(unable.values())
     # One that is merely queued behind unfinished work is no news: that work is.
     elif card.key in plan.levels and not plan.levels[card.key]:
         age = checkout.clock() - max(_since(checkout, card), card.scheduled_at or 0)
         if age > checkout.rules.pending_limit:
-            yield "long_pending", f"ready, but not started for {span(age)}"
+            yield Concern.LONG_PENDING, f"ready, but not started for {span(age)}"
 
 
 def _unable(checkout: Checkout, card: Card) -> dict[str, str]:
@@ -143,21 +145,21 @@ def fix_before_starts(checkout: Checkout, board: Board) -> bool:
     return bool(urgent)
 
 
-def _urgent_faults(checkout: Checkout, board: Board, card: Card) -> Iterator[str]:
+def _urgent_faults(checkout: Checkout, board: Board, card: Card) -> Iterator[Concern]:
     """It would start ahead of its baseline; it was declined; or it has no agent, and one here suits it."""
     if missing_baseline(checkout, board, card):
-        yield "baseline"
+        yield Concern.BASELINE
     adrift = (not card.agents or card.audit_log.declined) and _unable(checkout, card)
     if adrift and (
-        roster.stand_in(checkout, card) or (card.agents and not notices.was_told(card, "no_agent"))
+        roster.stand_in(checkout, card) or (card.agents and not notices.was_told(card, Concern.NO_AGENT))
     ):
-        yield "no_agent"
+        yield Concern.NO_AGENT
 
 
 def fix(checkout: Checkout) -> list[Finding]:
     """Deal with each finding, and say what was done. It never does the work."""
     found = findings(checkout, make_plan(reconcile.adopted_board(checkout), checkout.clock()))
-    if any(one.kind in ("dead_claim", "unverified") for one in found):
+    if any(one.kind in (Concern.DEAD_CLAIM, Concern.UNVERIFIED) for one in found):
         reconcile.reconcile(checkout)
     fixed = [one._replace(action=_fix(checkout, one)) for one in found]
     questions.archive_settled(checkout)
@@ -180,18 +182,18 @@ def _fix(checkout: Checkout, finding: Finding) -> str:
     return action
 
 
-def _remedy(checkout: Checkout, plan: TeamPlan, draft: Draft, kind: str, detail: str) -> str:
+def _remedy(checkout: Checkout, plan: TeamPlan, draft: Draft, kind: Concern, detail: str) -> str:
     card = draft.original
-    if kind == "unverified":
+    if kind == Concern.UNVERIFIED:
         return "left to the round that is running it"
-    if kind == "baseline" and (gate := missing_baseline(checkout, plan.board, card)):
+    if kind == Concern.BASELINE and (gate := missing_baseline(checkout, plan.board, card)):
         draft.set("depends_on", [*card.depends_on, gate.id])
         draft.log("edited", fields=["depends_on"], note=detail)
         return f"now depends on {gate.id}"
     leaving = _to_replace(checkout, plan, card, kind)
     if leaving is not None and (other := roster.stand_in(checkout, card)):
         draft.set("assigned_to", "+".join(other if name == leaving else name for name in card.agents or [""]))
-        draft.set_status("pending")
+        draft.set_status(CardStatus.PENDING)
         draft.log("reassigned", agent=other, was=leaving, because=kind, note=detail)
         return f"reassigned to {other}"
     if notices.was_told(card, kind):
@@ -200,16 +202,18 @@ def _remedy(checkout: Checkout, plan: TeamPlan, draft: Draft, kind: str, detail:
     return "escalated"
 
 
-def _to_replace(checkout: Checkout, plan: TeamPlan, card: Card, kind: str) -> str | None:
+def _to_replace(checkout: Checkout, plan: TeamPlan, card: Card, kind: Concern) -> str | None:
     """The assignee that stands in the way, where another agent could help."""
     entries = card.sealed_entries
-    if kind == "no_agent":
+    if kind == Concern.NO_AGENT:
         return next(iter(_unable(checkout, card)))
-    if kind == "blocked":
+    if kind == Concern.BLOCKED:
         last = next((entry for entry in reversed(entries) if entry.get("action") == "blocked"), {})
         return next((name for name in card.agents if last.get("gave_up") and name == last.get("agent")), None)
     # Lateness earns one change of hands. If that does not help, a person must look.
-    late = kind in ("overdue", "long_pending") and card in plan.ready()
-    if (late or kind == "dead_claim") and not any(entry.get("action") == "reassigned" for entry in entries):
+    late = kind in (Concern.OVERDUE, Concern.LONG_PENDING) and card in plan.ready()
+    if (late or kind == Concern.DEAD_CLAIM) and not any(
+        entry.get("action") == "reassigned" for entry in entries
+    ):
         return next(iter(card.unreported()), None)
     return None

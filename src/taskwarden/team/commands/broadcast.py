@@ -10,7 +10,8 @@ from taskwarden.team.git.commits import Commit, FileChange
 from taskwarden.team.queue.broadcast_file import BroadcastItem, read_items
 from taskwarden.team.queue.card import FOLDER, safe_id
 from taskwarden.team.queue.documents import read_text
-from taskwarden.text.clean import line, mask
+from taskwarden.text.clean import line
+from taskwarden.text.secrets import mask
 
 INBOX = f"{FOLDER}/inbox"
 
@@ -106,7 +107,7 @@ def _deliver(checkout: Checkout, agent: str, stop: threading.Event) -> str:
     if not (items := collect(checkout, agent)):
         return "delivered by another clone"
     text = "\n\n".join([introduction, "# New for you in the team's broadcast", *items.values()])
-    ending = running.run_errand(checkout, agent, "Team broadcast", f"{text}\n", stop)
+    ending = running.run_turn(checkout, agent, "Team broadcast", f"{text}\n", stop)
     if not ending.failure:
         return "delivered"
     box = _box(agent)

@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 from taskwarden.core.errors import Refusal
 from taskwarden.team.attempts import launch, roster, verify
-from taskwarden.team.attempts.pace import last_round
+from taskwarden.team.attempts.pacing import last_round
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.commands import audit
 from taskwarden.team.git.round_lock import ROUND_LOCK
 from taskwarden.team.layout import adoption_commit
 from taskwarden.team.people import questions
 from taskwarden.team.people.owners import DIRECTORY, read_directory
+from taskwarden.team.people.wording import Concern
 from taskwarden.team.queue.card import FINISHED, FOLDER, TASKS, WAITING
+from taskwarden.team.queue.fields import CardStatus
 from taskwarden.team.queue.order import TeamPlan, make_plan
 
 
@@ -54,7 +56,7 @@ def _souls(checkout: Checkout, plan: TeamPlan) -> Iterator[str]:
 
 def _files(checkout: Checkout, plan: TeamPlan) -> Iterator[str]:
     yield from (f"{file}: {error}" for file, error in plan.problems)
-    yield from (f"{plan.board.cards[key].id}: {plan.held[key]}" for key in sorted(plan.stuck))
+    yield from (f"{plan.board.cards[key].id}: {plan.why(key)}" for key in sorted(plan.stuck))
     try:
         read_directory(checkout)
     except ValueError as error:
@@ -63,13 +65,15 @@ def _files(checkout: Checkout, plan: TeamPlan) -> Iterator[str]:
 
 def _statuses(checkout: Checkout, plan: TeamPlan) -> Iterator[str]:
     for card in plan.board.cards.values():
-        if card.status == "needs_review":
+        if card.status == CardStatus.NEEDS_REVIEW:
             yield f"{card.id} needs review: {card.error}"
-        unverified = card.status == "completed" and not plan.board.is_trusted(card)
+        unverified = card.status == CardStatus.COMPLETED and not plan.board.is_trusted(card)
         if unverified and (doubt := verify.doubt_about(checkout, card)):
             yield f"{card.id}: {doubt}"
     yield from (
-        f"{one.task_id}: {one.detail}" for one in audit.findings(checkout, plan) if one.kind == "dead_claim"
+        f"{one.task_id}: {one.detail}"
+        for one in audit.findings(checkout, plan)
+        if one.kind == Concern.DEAD_CLAIM
     )
 
 
@@ -94,7 +98,7 @@ def _pushed(checkout: Checkout, plan: TeamPlan) -> Iterator[str]:
     outputs = {
         prefix + doc
         for card in plan.board.cards.values()
-        if card.status == "completed"
+        if card.status == CardStatus.COMPLETED
         for doc in card.output_docs
     }
     for path in sorted(repo.dirty() - {prefix + ROUND_LOCK}):
@@ -110,8 +114,10 @@ def _questions(checkout: Checkout, plan: TeamPlan) -> Iterator[str]:
 
 
 def _times(checkout: Checkout, plan: TeamPlan) -> Iterator[str]:
-    timed = ("deadline:", "scheduled_at:", "next_retry:")
-    yield from (f"{file}: {error}" for file, error in plan.problems if error.startswith(timed))
+    timed = ("deadline", "scheduled_at", "next_retry")
+    yield from (
+        f"{file}: {error}" for file, error in plan.problems if plan.board.bad_fields.get(file) in timed
+    )
 
 
 def _dispatch(checkout: Checkout, plan: TeamPlan) -> Iterator[str]:

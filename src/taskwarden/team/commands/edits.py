@@ -6,18 +6,22 @@ from typing import Any
 
 from taskwarden.core.errors import Refusal
 from taskwarden.core.task import check_id
+from taskwarden.messages import team as messages
 from taskwarden.system.files import file_name
 from taskwarden.team.attempts import running
 from taskwarden.team.checkout import Checkout, subject
 from taskwarden.team.git.commits import Commit, FileChange
 from taskwarden.team.git.leaks import holds_secret
 from taskwarden.team.people import notices, questions
+from taskwarden.team.people.wording import Concern
 from taskwarden.team.queue import fields
+from taskwarden.team.queue.audit_log import Action
 from taskwarden.team.queue.board import Board
 from taskwarden.team.queue.card import FINISHED, TASKS, Card, read_card
 from taskwarden.team.queue.draft import Draft
-from taskwarden.team.queue.fields import Document
+from taskwarden.team.queue.fields import CardStatus
 from taskwarden.team.queue.order import make_plan
+from taskwarden.text.clean import Json
 from taskwarden.text.dates import read_time, show_time
 
 PERSON = "owner"
@@ -47,7 +51,12 @@ def add(checkout: Checkout, task_id: str | None, values: Mapping[str, Any]) -> C
 
 
 def edit(
-    checkout: Checkout, task_id: str, values: Mapping[str, Any], *, status: str | None = None, note: str = ""
+    checkout: Checkout,
+    task_id: str,
+    values: Mapping[str, Any],
+    *,
+    status: CardStatus | None = None,
+    note: str = "",
 ) -> Card:
     if not values and not status:
         raise Refusal("Nothing to change: give at least one option")
@@ -57,17 +66,17 @@ def edit(
         reassigned = "assigned_to" in normal and fields.agents(normal["assigned_to"]) != card.agents
         if card.archived:
             raise Refusal(f"Task {card.id} is archived: move {card.path} back to {TASKS} first")
-        if reassigned and card.status == "in_progress" and not status:
+        if reassigned and card.status == CardStatus.IN_PROGRESS and not status:
             raise Refusal(f"Task {card.id} is in progress: add --status pending to take it from its agent")
         for name, value in normal.items():
             draft.set(name, value)
         if normal:
             was = "+".join(card.agents) if reassigned else ""
-            action = "reassigned" if reassigned and card.status != "completed" else "edited"
+            action: Action = "reassigned" if reassigned and card.status != CardStatus.COMPLETED else "edited"
             draft.log(action, fields=list(normal), was=was, note=note)
         if status:
             draft.set_status(status)
-            draft.log("reopened" if status == "pending" else status, note=note)
+            draft.log("reopened" if status == CardStatus.PENDING else status, note=note)
         _checked(board, draft)
 
     changed = checkout.amend(task_id, change, by=_author(checkout))
@@ -83,13 +92,15 @@ def accept(checkout: Checkout, task_id: str, note: str = "") -> Card:
 
     def change(draft: Draft, board: Board) -> None:
         card = draft.original
-        if card.status != "needs_review" and (card.status != "completed" or board.is_trusted(card)):
+        if card.status != CardStatus.NEEDS_REVIEW and (
+            card.status != CardStatus.COMPLETED or board.is_trusted(card)
+        ):
             raise Refusal(f"Task {card.id} is {card.status}: only one that needs review can be accepted")
         outcome = card.result.get("status")
-        draft.set_status("completed")
+        draft.set_status(CardStatus.COMPLETED)
         draft.set_result(status=outcome if outcome in ("partial", "skipped") else "success", error=None)
         draft.log("accepted", note=note)
-        notices.add_notice(checkout, draft, "completed", card.summary or note)
+        notices.add_notice(checkout, draft, Concern.COMPLETED, card.summary or note)
 
     accepted = checkout.amend(task_id, change, by=PERSON)
     assert accepted
@@ -107,12 +118,12 @@ def split(checkout: Checkout, task_id: str, parts: Sequence[Part], *, chain: boo
     def draft() -> Commit:
         board = checkout.board()
         whole = checkout.draft(card := board.get(task_id), _author(checkout))
-        if card.status in (*FINISHED, "in_progress") or card.archived:
+        if card.status in (*FINISHED, CardStatus.IN_PROGRESS) or card.archived:
             raise Refusal(f"Task {card.id} is {card.status}, and cannot be split")
         ids = [f"{card.id}-{number}" for number in range(1, len(parts) + 1)]
         pieces = [_piece(checkout, board, card, part, ids, index, chain) for index, part in enumerate(parts)]
         made[:] = [_checked(board, piece) for piece in pieces]
-        whole.set_status("cancelled")
+        whole.set_status(CardStatus.CANCELLED)
         whole.set("split_into", ids)
         whole.log("cancelled", note=f"split into {', '.join(ids)}")
         changes = [*map(_creation, pieces), *whole.changes(), *_rewired(checkout, board, card, ids)]
@@ -176,7 +187,7 @@ def _creation(draft: Draft) -> FileChange:
     return FileChange(draft.original.path, None, fields.encode(draft.document))
 
 
-def _normal(checkout: Checkout, values: Mapping[str, Any]) -> Document:
+def _normal(checkout: Checkout, values: Mapping[str, Any]) -> Json:
     """Typed values, in the form that the schema gives."""
     normal = dict(values)
     for name, value in values.items():
@@ -204,9 +215,9 @@ def _checked(board: Board, draft: Draft) -> Card:
     if card.depends_on != draft.original.depends_on and "split_from" not in draft.document:
         for name in card.depends_on:
             board.get(name)
-        reason = make_plan(board, draft.now).held.get(card.key, "")
-        if reason.startswith("dependency cycle"):
-            raise Refusal(f"That would make a {reason}")
+        plan = make_plan(board, draft.now)
+        if any(hold.words is messages.CYCLE for hold in plan.held.get(card.key, ())):
+            raise Refusal(f"That would make a {plan.why(card.key)}")
     return card
 
 

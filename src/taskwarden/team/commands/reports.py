@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from taskwarden.config.checkouts import known_checkouts
 from taskwarden.core.errors import Refusal
 from taskwarden.core.events import Activity
-from taskwarden.core.task import Status
+from taskwarden.core.states import Status
 from taskwarden.team.attempts import claims, reconcile, roster, running, verify
 from taskwarden.team.attempts.baseline import Baseline
 from taskwarden.team.attempts.push import commit_work, push_work
@@ -19,6 +19,7 @@ from taskwarden.team.queue import fields
 from taskwarden.team.queue.board import Board
 from taskwarden.team.queue.card import Card
 from taskwarden.team.queue.draft import Draft
+from taskwarden.team.queue.fields import CardStatus
 from taskwarden.team.queue.order import make_plan
 
 log = logging.getLogger(__name__)
@@ -87,13 +88,14 @@ def done(
         card = checkout.board().get(task_id)
         agent = _executor(checkout, card, agent)
         baseline = Baseline(checkout, card, agent)
-        left_out = sorted({*baseline.shared_files(), *baseline.swept_up()})
+        swept_up = baseline.swept_up()
+        left_out = sorted({*baseline.shared_files(), *swept_up})
         committed = commit_work(checkout, baseline, card, subject(agent, card, summary))
         try:
-            commit = push_work(checkout, baseline)
+            commit = push_work(checkout, baseline, swept_up)
         except GitError as error:
             raise _note_failed_push(checkout, card, agent, error) from None
-        left = {"left_out": left_out, "nothing_else": bool(left_out) and not baseline.has_commits()}
+        left = {"left_out": left_out, "nothing_else": bool(left_out) and not baseline.has_commits(swept_up)}
 
         def edit(draft: Draft, board: Board) -> None:
             _executor(checkout, draft.original, agent)
@@ -106,7 +108,7 @@ def done(
         reported = checkout.amend(card.id, edit, by=agent) or card
     for path in left_out:
         log.warning("%s was left out: it held uncommitted work before this task began", path)
-    _close(checkout, card, agent, "failed" if outcome == "failed" else "completed", summary)
+    _close(checkout, card, agent, Status.FAILED if outcome == Status.FAILED else Status.COMPLETED, summary)
     if _coordinates(checkout):
         with contextlib.suppress(GitError):  # the report stands, and a round will verify it
             reported = reconcile.reconcile(checkout).get(card.id)
@@ -124,7 +126,7 @@ def _note_failed_push(checkout: Checkout, card: Card, agent: str, error: GitErro
 
 def block(checkout: Checkout, task_id: str, reason: str, *, agent: str = "") -> Card:
     def stop(draft: Draft, name: str) -> None:
-        draft.set_status("blocked")
+        draft.set_status(CardStatus.BLOCKED)
         draft.set_result(error=reason)
         draft.log("blocked", agent=name, note=reason)
 
@@ -133,7 +135,7 @@ def block(checkout: Checkout, task_id: str, reason: str, *, agent: str = "") -> 
 
 def decline(checkout: Checkout, task_id: str, reason: str, *, agent: str = "") -> Card:
     def stop(draft: Draft, name: str) -> None:
-        draft.set_status("pending")
+        draft.set_status(CardStatus.PENDING)
         draft.log("declined", agent=name, note=reason)
 
     return _give_up(checkout, task_id, agent, reason, stop)
@@ -149,11 +151,11 @@ def _give_up(
 
     def edit(draft: Draft, board: Board) -> None:
         _executor(checkout, draft.original, agent, started=False)
-        draft.adopt = draft.original.status == "in_progress"
+        draft.adopt = draft.original.status == CardStatus.IN_PROGRESS
         stop(draft, agent)
 
     stopped = checkout.amend(card.id, edit, by=agent) or card
-    _close(checkout, card, agent, "cancelled", reason)
+    _close(checkout, card, agent, Status.CANCELLED, reason)
     if _coordinates(checkout):
         notices.tell_of_standstills(checkout)
     return stopped
@@ -181,11 +183,11 @@ def _executor(checkout: Checkout, card: Card, agent: str, *, started: bool = Tru
         and held.get("attempt") != env.get("TASKWARDEN_TASK", held.get("attempt", ""))
     ):
         raise Refusal(f"Task {card.id} is {card.status}, and no longer held by this attempt")
-    if card.status == "in_progress" or (
-        card.status == "completed" and (held or own) and not audit_log.verified
+    if card.status == CardStatus.IN_PROGRESS or (
+        card.status == CardStatus.COMPLETED and (held or own) and not audit_log.verified
     ):
         return name
-    if card.status in ("pending", "retry"):
+    if card.status in (CardStatus.PENDING, CardStatus.RETRY):
         if not started:
             return name
         raise Refusal(f"Task {card.id} has not been started: first run `taskwarden team claim {card.id}`")

@@ -1,4 +1,4 @@
-"""One round: pull, then start every task that is or becomes ready, at the team's pace."""
+"""One round: pull, then start every task that is or becomes ready, with the gaps that are set."""
 
 import contextlib
 import logging
@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 from taskwarden.config.checkouts import remember_checkout
 from taskwarden.core.errors import Refusal
 from taskwarden.system.processes import current
-from taskwarden.team.attempts import claims, launch, pace, pacing, verify
-from taskwarden.team.attempts import running as attempts
+from taskwarden.team.attempts import claims, launch, pacing, running, verify
 from taskwarden.team.attempts.baseline import Baseline
 from taskwarden.team.attempts.reconcile import reconcile
 from taskwarden.team.attempts.running import Ending
@@ -62,7 +61,7 @@ class Round:
         with round_lock(checkout.root, checkout.repo, checkout.clock):
             remember_checkout(checkout.settings, checkout.root)
             began = checkout.clock()
-            due = pace.next_round(checkout) if scheduled else 0
+            due = pacing.next_round(checkout) if scheduled else 0
             try:
                 checkout.committer.sync()
                 self.only = {checkout.board().get(task_id).key for task_id in self.only}
@@ -91,7 +90,7 @@ class Round:
                 with contextlib.suppress(GitError):
                     self._wait(self.checkout.clock() + 60)
             if self.started:
-                pace.note_round(
+                pacing.note_round(
                     self.checkout,
                     began,
                     unfinished=pacing.paused_until(self.checkout) > self.checkout.clock(),
@@ -172,7 +171,7 @@ class Round:
         ending = Ending("its supervisor failed")
         try:
             root = job.worktree.open() if job.worktree else self.checkout.root
-            ending = attempts.run_task(
+            ending = running.run_task(
                 self.checkout, plan.board, job.card, job.agent, job.attempt, root, job.stop
             )
         except (Refusal, OSError) as error:
@@ -228,7 +227,7 @@ class Round:
     def _summary(self, plan: TeamPlan, due: float | None) -> dict[str, Any]:
         checkout, board = self.checkout, plan.board
         resume = pacing.paused_until(checkout)
-        held = dict(plan.held)
+        held = {key: plan.why(key) for key in plan.held}
         for card in plan.order:
             agent = card.agents[0] if card.agents else ""
             reason = self._obstacle(card, agent) if agent else "nobody is assigned"

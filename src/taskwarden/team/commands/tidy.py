@@ -13,6 +13,7 @@ from taskwarden.team.people import questions
 from taskwarden.team.queue.board import Board
 from taskwarden.team.queue.card import ARCHIVE, FINISHED, FOLDER, Card
 from taskwarden.team.queue.documents import free_name, skim
+from taskwarden.team.queue.fields import CardStatus
 
 _DOCUMENTS = (".md", ".markdown", ".pdf", ".doc", ".docx", ".xlsx", ".pptx")
 # Every folder may have its own, under the same name and title.
@@ -89,7 +90,7 @@ def _candidates(checkout: Checkout, board: Board) -> Iterator[Move]:
     for card in finished:
         yield Move(card.path, f"{ARCHIVE}/{PurePosixPath(card.path).name}", f"{card.status} task")
         results = set(card.output_docs).intersection(files) if checkout.rules.results_archive else ()
-        for path in map(PurePosixPath, sorted(results) if card.status == "completed" else ()):
+        for path in map(PurePosixPath, sorted(results) if card.status == CardStatus.COMPLETED else ()):
             yield Move(
                 str(path),
                 str(path.parent / checkout.rules.results_archive / path.name),
@@ -112,7 +113,7 @@ def _candidates(checkout: Checkout, board: Board) -> Iterator[Move]:
 
 
 def _is_finished(board: Board, card: Card) -> bool:
-    if card.status == "completed":
+    if card.status == CardStatus.COMPLETED:
         return board.is_trusted(card) and (not card.failed or board.is_history(card))
     return card.status in FINISHED and not card.audit_log.claims
 

@@ -1,0 +1,1 @@
+"""Running git, and sharing changes through it."""

@@ -81,27 +81,27 @@ class Committer:
         with self.repo.turn:
             for _ in range(PUSH_TRIES):
                 tip, trouble = self._connect(exclusive)
-                record = draft()
-                if not record:
+                planned = draft()
+                if not planned:
                     return None
                 head = self.repo.head()
-                blobs = self._shareable(record, head, tip, exclusive)
-                if not all(map(self._stands, record.changes)):
+                blobs = self._shareable(planned, head, tip, exclusive)
+                if not all(map(self._stands, planned.changes)):
                     continue
                 if not blobs:
-                    return self._write(record, draft)
+                    return self._write(planned, draft)
                 if isinstance(trouble, Behind) and self.repo.blobs(head, blobs) != self.repo.blobs(
                     tip, blobs
                 ):
                     raise trouble
-                message = f"{record.subject}\n\n{TRAILER}\n"
+                message = f"{planned.subject}\n\n{TRAILER}\n"
                 local = self.repo.commit_on(head, blobs, message)
                 shared = local if tip in (head, None) else self.repo.commit_on(tip, blobs, message)
                 if not isinstance(trouble, RemoteUnreachable) and not self._push(shared, tip, exclusive):
                     continue
                 write_atomic(self._intent, local)
                 try:
-                    return self._write(record, draft)
+                    return self._write(planned, draft)
                 finally:
                     self._land(head, local, blobs)
             raise Refusal("The task files keep changing: try again")
@@ -124,15 +124,15 @@ class Committer:
             log.warning("%s. %s", error, _KEPT)
             return True
 
-    def _shareable(self, record: Commit, head: str | None, tip: str | None, exclusive: bool) -> Blobs:
-        sources = [self.prefix + change.source for change in record.changes]
+    def _shareable(self, planned: Commit, head: str | None, tip: str | None, exclusive: bool) -> Blobs:
+        sources = [self.prefix + change.source for change in planned.changes]
         dirty = self.repo.dirty()
         committed, pushed = self.repo.blobs(head, sources), self.repo.blobs(tip, sources)
         blobs: dict[str, Blob | None] = {}
-        for change, source in zip(record.changes, sources, strict=True):
+        for change, source in zip(planned.changes, sources, strict=True):
             blob, new = committed[source], change.before is None and not change.origin
             private = not new and (source in dirty or not blob)
-            if private and change.source not in record.adopt:
+            if private and change.source not in planned.adopt:
                 cause = "has uncommitted edits: commit them"
             elif change.after is None and blob != pushed[source]:
                 cause = "is not pushed"
@@ -164,16 +164,16 @@ class Committer:
             return not change.origin or source.exists()
         return source.is_file() and source.read_bytes() == change.before
 
-    def _write(self, record: Commit | None, draft: Callable[[], Commit | None]) -> Commit | None:
+    def _write(self, planned: Commit | None, draft: Callable[[], Commit | None]) -> Commit | None:
         """An edit made since the draft is kept: the change is drafted again, on top of it."""
         for _ in range(PUSH_TRIES):
-            if not record:
+            if not planned:
                 return None
-            if all(map(self._stands, record.changes)):
-                for change in record.changes:
+            if all(map(self._stands, planned.changes)):
+                for change in planned.changes:
                     self._apply(change)
-                return record
-            record = draft()
+                return planned
+            planned = draft()
         raise Refusal("The task files keep changing: try again")
 
     def _apply(self, change: FileChange) -> None:

@@ -11,10 +11,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from taskwarden.core.backoff import backoff
 from taskwarden.core.errors import Refusal
 from taskwarden.text.clean import clean
 
 PATIENCE = 600
+_LOCK_TRIES = 6
 _ENVIRONMENT = {
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_LITERAL_PATHSPECS": "1",
@@ -65,13 +67,13 @@ class Git:
     def raw(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
         inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED}
         environment = self._identity | inherited | _ENVIRONMENT | dict(env or {})
-        for pause in (0.1, 0.3, 1, 2, 0):
+        for attempt in range(1, _LOCK_TRIES + 1):
             code, out, err = self._call(args, stdin, environment)
             if not code:
                 return out
-            if b".lock': File exists" not in err or args[0] == "push":
+            if b".lock': File exists" not in err or args[0] == "push" or attempt == _LOCK_TRIES:
                 break
-            time.sleep(pause)  # an editor or an agent is using git here too
+            time.sleep(backoff(attempt, first=0.125))  # an editor or an agent is using git here too
         lines = (err + out).decode(errors="replace").splitlines()
         said = " ".join(line.strip() for line in lines if not line.startswith("hint:"))
         raise GitError(f"git {args[0]}: {clean(said, 600)}")

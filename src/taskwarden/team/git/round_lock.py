@@ -10,10 +10,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from taskwarden.core.errors import Refusal
-from taskwarden.core.events import fingerprint
 from taskwarden.system.files import write_atomic
 from taskwarden.team.git.program import Git
 from taskwarden.text.dates import read_time
+from taskwarden.text.fingerprint import fingerprint
 
 ROUND_LOCK = ".cron-context/shared/.cron.lock"
 VALID_FOR = 300

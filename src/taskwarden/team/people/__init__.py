@@ -1,0 +1,1 @@
+"""Telling people about a team's tasks, and asking them."""

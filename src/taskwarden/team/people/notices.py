@@ -11,55 +11,72 @@ from collections.abc import Iterable, Iterator
 
 from taskwarden.core.effects import Alert
 from taskwarden.core.errors import Refusal, Unavailable
-from taskwarden.core.events import fingerprint
+from taskwarden.core.links import TaskLink
+from taskwarden.core.states import AnyAlertType
 from taskwarden.daemon.workers import LaneWorkers
+from taskwarden.messages.alerts import Tone
+from taskwarden.store.memos import Memo
 from taskwarden.system import daemon_contact
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.git.program import GitError
 from taskwarden.team.people import questions, wording
 from taskwarden.team.people.owners import owner_of
+from taskwarden.team.people.wording import Concern
 from taskwarden.team.queue.board import Board, Problem
 from taskwarden.team.queue.card import Card
 from taskwarden.team.queue.draft import Draft
+from taskwarden.team.queue.fields import CardStatus
 from taskwarden.text.clean import clean
+from taskwarden.text.fingerprint import fingerprint
 
-_KINDS = {
-    "completed": ("team_completed", "good"),
-    "blocked": ("team_blocked", "bad"),
-    "failed": ("team_blocked", "bad"),
+
+class TeamAlert(AnyAlertType):
+    COMPLETED = "team_completed"
+    BLOCKED = "team_blocked"
+    ESCALATION = "team_escalation"
+
+
+_ALERTS: dict[Concern | None, tuple[TeamAlert, Tone]] = {
+    Concern.COMPLETED: (TeamAlert.COMPLETED, "good"),
+    Concern.BLOCKED: (TeamAlert.BLOCKED, "bad"),
+    Concern.FAILED: (TeamAlert.BLOCKED, "bad"),
 }
 
 
-def was_told(card: Card, reason: str) -> bool:
+def was_told(card: Card, reason: Concern) -> bool:
     """A moved deadline can be missed again."""
-    deadline = card.values.get("deadline") if reason == "overdue" else None
+    deadline = card.values.get("deadline") if reason == Concern.OVERDUE else None
     return any(
         (one.get("reason"), one.get("deadline")) == (reason, deadline) for one in card.audit_log.notices
     )
 
 
-def add_notice(checkout: Checkout, draft: Draft, reason: str, detail: str) -> None:
+def add_notice(checkout: Checkout, draft: Draft, reason: Concern, detail: str) -> None:
     card = draft.card
     if was_told(card, reason):
         return
     draft.log(
-        "notified" if reason == "completed" else "human_escalation",
+        "notified" if reason == Concern.COMPLETED else "human_escalation",
         reason=reason,
         note=detail,
-        deadline=card.values.get("deadline") if reason == "overdue" else None,
-        since=card.values.get("updated_at") if reason != "completed" else None,
+        deadline=card.values.get("deadline") if reason == Concern.OVERDUE else None,
+        since=card.values.get("updated_at") if reason != Concern.COMPLETED else None,
         to=owner_of(checkout, card),
         notice=f"{checkout.identity}-{os.urandom(4).hex()}",
     )
-    if reason != "completed":
+    if reason != Concern.COMPLETED:
         draft.others += questions.ask(checkout, card, reason, detail)
 
 
-def standstill(card: Card) -> tuple[str, str] | None:
+def standstill(card: Card) -> tuple[Concern, str] | None:
     """The reason and the cause, if the card waits for a person."""
-    if card.status == "failed" or (card.status == "completed" and card.failed):
-        return "failed", card.error or card.summary
-    return (card.status, card.error) if card.status in ("blocked", "needs_review") else None
+    if card.status == CardStatus.FAILED or (card.status == CardStatus.COMPLETED and card.failed):
+        return Concern.FAILED, card.error or card.summary
+    return (
+        (Concern(card.status), card.error)
+        if card.status in (CardStatus.BLOCKED, CardStatus.NEEDS_REVIEW)
+        else None
+    )
 
 
 def tell_of_standstills(checkout: Checkout) -> None:
@@ -81,21 +98,22 @@ def send(checkout: Checkout, cards: Iterable[Card]) -> None:
     mark = f"{checkout.identity}-"
     for card in cards:
         for entry in card.audit_log.notices:
-            key, reason = str(entry.get("notice")), str(entry.get("reason"))
-            if key.startswith(mark) and reason in wording.REASONS:
+            key = str(entry.get("notice"))
+            reason = next((known for known in wording.NOTICES if known == entry.get("reason")), None)
+            if key.startswith(mark) and reason:
                 detail = str(entry.get("note", ""))
                 words = wording.about_card(card, reason, detail, checkout.zone)
                 alert = _alert(checkout, card, reason, detail, words)._replace(
                     notify_user=str(entry.get("to", ""))
                 )
-                _announce_once(checkout, f"team:notice:{key}", alert)
+                _announce_once(checkout, Memo(f"team:notice:{key}"), alert)
 
 
 def tell_of_trouble(checkout: Checkout, topic: str, detail: str) -> None:
     """Trouble that no task file can record, such as a failed pull."""
-    alert = _alert(checkout, None, topic, detail, wording.about_checkout(detail))
+    alert = _alert(checkout, None, None, detail, wording.about_checkout(detail))
     _announce_once(
-        checkout, _trouble_key(checkout, topic), alert._replace(notify_user=owner_of(checkout, None))
+        checkout, _trouble_memo(checkout, topic), alert._replace(notify_user=owner_of(checkout, None))
     )
 
 
@@ -119,15 +137,17 @@ def tell_of_problems(checkout: Checkout, problems: Iterable[Problem]) -> None:
 
 def forget_trouble(checkout: Checkout, topic: str) -> None:
     with checkout.warden.ledger() as ledger:
-        ledger.remember(_trouble_key(checkout, topic), None)
+        ledger.remember(_trouble_memo(checkout, topic), None)
 
 
-def _trouble_key(checkout: Checkout, topic: str) -> str:
-    return f"team:trouble:{fingerprint([checkout.identity, str(checkout.root), topic])}"
+def _trouble_memo(checkout: Checkout, topic: str) -> Memo[bool]:
+    return Memo(f"team:trouble:{fingerprint([checkout.identity, str(checkout.root), topic])}")
 
 
-def _alert(checkout: Checkout, card: Card | None, reason: str, detail: str, words: wording.Words) -> Alert:
-    kind, tone = _KINDS.get(reason, ("team_escalation", "warning"))
+def _alert(
+    checkout: Checkout, card: Card | None, reason: Concern | None, detail: str, words: wording.NoticeParts
+) -> Alert:
+    kind, tone = _ALERTS.get(reason, (TeamAlert.ESCALATION, "warning"))
     return Alert(
         type=kind,
         task_id=card.id if card else "team",
@@ -135,16 +155,16 @@ def _alert(checkout: Checkout, card: Card | None, reason: str, detail: str, word
         agent="+".join(card.agents) if card else checkout.rules.coordinator,
         at=checkout.clock(),
         detail=clean(detail, 1000),
-        default_user=checkout.settings.task_links().get("default_user", ""),
+        default_user=checkout.settings.task_links().get(TaskLink.DEFAULT_USER, ""),
         extra={**words, "tone": tone},
     )
 
 
-def _announce_once(checkout: Checkout, key: str, alert: Alert) -> None:
+def _announce_once(checkout: Checkout, sent: Memo[bool], alert: Alert) -> None:
     with checkout.warden.ledger() as ledger:
-        if ledger.recall(key):
+        if ledger.recall(sent):
             return
-        ledger.remember(key, True)
+        ledger.remember(sent, True)
         ledger.announce(alert)
     if not checkout.settings.autostart and not daemon_contact.runs(checkout.settings.home):
         LaneWorkers(alert.task_id).flush(checkout.warden, patience=1, limit=10)

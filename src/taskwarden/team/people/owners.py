@@ -7,7 +7,8 @@ from taskwarden.team.checkout import Checkout
 from taskwarden.team.queue import fields
 from taskwarden.team.queue.board import read_bytes
 from taskwarden.team.queue.card import FOLDER, Card
-from taskwarden.team.queue.fields import Document, named, text
+from taskwarden.team.queue.fields import named, text
+from taskwarden.text.clean import Json
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +38,7 @@ def owner_of(checkout: Checkout, card: Card | None) -> str:
     return ""
 
 
-def read_directory(checkout: Checkout) -> list[Document]:
+def read_directory(checkout: Checkout) -> list[Json]:
     """Raises ValueError if the file is there but cannot be read."""
     for file in (checkout.root / FOLDER / DIRECTORY, checkout.root / DIRECTORY):
         if file.is_file():
@@ -62,7 +63,7 @@ def _look_up(checkout: Checkout, name: str) -> str:
     return found.pop() if len(found) == 1 else ""
 
 
-def _people(value: object, key: str = "") -> Iterator[Document]:
+def _people(value: object, key: str = "") -> Iterator[Json]:
     """Entries may stand in a list, under any heading, or under their own names."""
     person = named(value)
     if person.get("dingtalk_id") or person.get("user_id"):

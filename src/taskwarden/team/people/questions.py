@@ -7,10 +7,13 @@ from pathlib import Path
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.git.commits import Commit, FileChange
 from taskwarden.team.people import wording
+from taskwarden.team.people.wording import Concern
 from taskwarden.team.queue.board import Board
 from taskwarden.team.queue.card import ARCHIVE, WAITING, Card, safe_id
 from taskwarden.team.queue.documents import free_name, skim
-from taskwarden.text.clean import line, mask
+from taskwarden.team.queue.fields import CardStatus
+from taskwarden.text.clean import line
+from taskwarden.text.secrets import mask
 
 _ABOUT = re.compile(r"<!-- task: (.+) -->")
 _SETTLED = re.compile(
@@ -18,7 +21,7 @@ _SETTLED = re.compile(
 )
 
 
-def ask(checkout: Checkout, card: Card, reason: str, detail: str) -> list[FileChange]:
+def ask(checkout: Checkout, card: Card, reason: Concern, detail: str) -> list[FileChange]:
     """A file for the question, unless one about this task is open already."""
     if any(_subject(skim(file)) == line(card.id, 200) for file in open_questions(checkout)):
         return []
@@ -45,14 +48,16 @@ def is_settled(file: Path, board: Board) -> bool:
     if _SETTLED.search(page) or (boxes and " " not in boxes):
         return True
     card = board.find(_subject(page)) if _subject(page) else None
-    if not card or (card.status not in (*WAITING, "in_progress", "completed", "cancelled")):
+    if not card or (
+        card.status not in (*WAITING, CardStatus.IN_PROGRESS, CardStatus.COMPLETED, CardStatus.CANCELLED)
+    ):
         return False
-    if card.status == "completed":
+    if card.status == CardStatus.COMPLETED:
         return not card.failed or card.archived
     reasons = {str(notice.get("reason")) for notice in card.audit_log.notices}
     last = next(reversed(card.sealed_entries), {})
     stopped = reasons & {"blocked", "failed", "needs_review"}
-    return card.status == "cancelled" or bool(stopped) or last.get("action") != "human_escalation"
+    return card.status == CardStatus.CANCELLED or bool(stopped) or last.get("action") != "human_escalation"
 
 
 def settled_moves(checkout: Checkout, board: Board) -> list[FileChange]:

@@ -1,0 +1,1 @@
+"""The task files: reading, changing and ordering them."""

@@ -1,20 +1,45 @@
 """What a task's `audit` list says about who holds it, who has reported and whether that was verified.
 
-Agents append entries too, in our own words: `claimed`, `accepted`, `verified`. So only records count, which
-are the entries with a seal. It tells ours from an imitation or a copy; it is no defence against forgery.
+Agents append entries too, in our own words: `claimed`, `accepted`, `verified`. So only entries with a seal
+count. It tells ours from an imitation or a copy; it is no defence against forgery.
 """
 
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Literal
 
-from taskwarden.team.queue.fields import Document, text
+from taskwarden.team.queue.fields import text
+from taskwarden.text.clean import Json
 
-# Records that end an agent's claim without a report.
+# What an entry of ours says was done. One that stops a task may have its new status instead.
+Action = Literal[
+    "created",
+    "edited",
+    "reassigned",
+    "reopened",
+    "cancelled",
+    "archived",
+    "claimed",
+    "renewed",
+    "done",
+    "push_failed",
+    "blocked",
+    "declined",
+    "retry",
+    "rate_limited",
+    "released",
+    "needs_review",
+    "verified",
+    "accepted",
+    "notified",
+    "human_escalation",
+]
+# Entries that end an agent's claim without a report.
 _RELEASES = ("retry", "rate_limited", "released", "declined")
-# Records by which a person or the audit takes the task from whoever has it.
+# Entries by which a person or the audit takes the task from whoever has it.
 WITHDRAWALS = ("reopened", "reassigned", "cancelled")
-# Records after which the work starts afresh.
+# Entries after which the work starts afresh.
 _RESETS = ("blocked", "needs_review", *WITHDRAWALS)
 
 
@@ -22,19 +47,19 @@ _RESETS = ("blocked", "needs_review", *WITHDRAWALS)
 class AuditLog:
     """Agents are keyed by their case-folded names."""
 
-    claims: dict[str, Document] = field(default_factory=dict)
-    reports: dict[str, Document] = field(default_factory=dict)
+    claims: dict[str, Json] = field(default_factory=dict)
+    reports: dict[str, Json] = field(default_factory=dict)
     declined: dict[str, str] = field(default_factory=dict)  # and why
     attempts: int = 0
     failures: int = 0
     throttles: int = 0
     managed: bool = False  # taskwarden has seen it open
     verified: bool = False
-    # Records that told a person something about the task as it stands now.
-    notices: list[Document] = field(default_factory=list)
+    # Entries that told a person something about the task as it stands now.
+    notices: list[Json] = field(default_factory=list)
 
 
-def seal(key: str, entry: Document) -> str:
+def seal(key: str, entry: Json) -> str:
     facts = f"{key} {entry.get('action')} {entry.get('agent')} {entry.get('attempt')}"
     return f"{zlib.crc32(facts.encode(errors='replace')):08x}"
 
@@ -43,7 +68,7 @@ def is_sealed(key: str, entry: object) -> bool:
     return isinstance(entry, dict) and entry.get("seal") == seal(key, entry)
 
 
-def read_audit_log(sealed_entries: Iterable[Document]) -> AuditLog:
+def read_audit_log(sealed_entries: Iterable[Json]) -> AuditLog:
     audit_log = AuditLog()
     for entry in sealed_entries:
         action, agent = entry.get("action"), text(entry.get("agent")).casefold()

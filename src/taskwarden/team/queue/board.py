@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from taskwarden.core.errors import Refusal
 from taskwarden.team.queue import fields
-from taskwarden.team.queue.card import ARCHIVE, FOLDER, TASKS, Card, file_key, read_card
+from taskwarden.team.queue.card import ARCHIVE, FOLDER, TASKS, BadField, Card, file_key, read_card
 
 ADOPTION = f"{FOLDER}/taskwarden.json"
 _TIDIED = f"{ARCHIVE}/files"
@@ -28,6 +28,7 @@ class Board:
         self.cards: dict[str, Card] = {}
         self.problems: list[Problem] = []
         self.broken: dict[str, str] = {}  # by key, the file that cannot be used
+        self.bad_fields: dict[str, str] = {}  # by file, the field that cannot be read
         self._by_name: dict[str, Card] = {}
         for card in self._read(TASKS):
             self._add(card)
@@ -83,6 +84,8 @@ class Board:
                         continue  # archived or renamed since it was listed
                     except (ValueError, OSError) as error:
                         self._reject(path, getattr(error, "strerror", None) or str(error), file_key(path))
+                        if isinstance(error, BadField):
+                            self.bad_fields[path] = error.field
                 elif entry.is_dir(follow_symlinks=False):
                     yield from self._read(path)
         finally:

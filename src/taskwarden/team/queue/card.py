@@ -8,16 +8,23 @@ from taskwarden.core.errors import Refusal
 from taskwarden.core.task import check_id
 from taskwarden.team.queue import fields
 from taskwarden.team.queue.audit_log import AuditLog, is_sealed, read_audit_log
-from taskwarden.team.queue.fields import Document, named, text
+from taskwarden.team.queue.fields import CardStatus, named, text
+from taskwarden.text.clean import Json
 from taskwarden.text.dates import read_time
 
 FOLDER = ".agent-coordination"
 TASKS = f"{FOLDER}/tasks"
 ARCHIVE = f"{FOLDER}/archive"
 
-WAITING = ("pending", "retry")
-FINISHED = ("completed", "cancelled")
+WAITING = (CardStatus.PENDING, CardStatus.RETRY)
+FINISHED = (CardStatus.COMPLETED, CardStatus.CANCELLED)
 _MAY_BE_NESTED = frozenset(("output_docs", "scheduled_at", "next_retry"))
+
+
+class BadField(ValueError):
+    def __init__(self, field: str, why: Exception) -> None:
+        super().__init__(f"{field}: {why}")
+        self.field = field
 
 
 @dataclass(slots=True)
@@ -26,7 +33,7 @@ class Card:
     data: bytes
     id: str
     key: str
-    status: str
+    status: CardStatus
     agents: tuple[str, ...] = ()
     priority: int = fields.DEFAULT_PRIORITY
     depends_on: tuple[str, ...] = ()
@@ -35,11 +42,11 @@ class Card:
     deadline: float | None = None
     scheduled_at: float | None = None
     next_retry: float | None = None
-    _values: Document | None = field(default=None, compare=False)
+    _values: Json | None = field(default=None, compare=False)
     _audit_log: AuditLog | None = field(default=None, compare=False)
 
     @property
-    def values(self) -> Document:
+    def values(self) -> Json:
         """The file's fields under the schema's names."""
         self._values = self._values or _read_values(self.data)
         return self._values
@@ -61,7 +68,7 @@ class Card:
         return fields.entries(self.values.get("audit"))
 
     @property
-    def sealed_entries(self) -> list[Document]:
+    def sealed_entries(self) -> list[Json]:
         """The entries of `audit` that taskwarden wrote."""
         return [entry for entry in self.audit if is_sealed(self.key, entry)]
 
@@ -71,7 +78,7 @@ class Card:
         return self._audit_log
 
     @property
-    def result(self) -> Document:
+    def result(self) -> Json:
         found = self.values.get("result")
         return {"summary": found} if isinstance(found, str) else named(found)
 
@@ -87,7 +94,7 @@ class Card:
     def failed(self) -> bool:
         return text(self.result.get("status")).lower() in ("failed", "failure", "error", "失败")
 
-    def part(self, name: str) -> Document:
+    def part(self, name: str) -> Json:
         return named(self.values.get(name))
 
     def unreported(self) -> list[str]:
@@ -108,7 +115,7 @@ def read_card(path: str, data: bytes, zone: tzinfo | None) -> Card:
         check_id(task_id)
     except Refusal as error:
         raise ValueError(f"task_id: {error}") from None
-    card = Card(path, data, task_id, fields.id_key(task_id), "pending")
+    card = Card(path, data, task_id, fields.id_key(task_id), CardStatus.PENDING)
     for name, attribute, read, timed in _READERS:
         value = values.get(name)
         if value is None:
@@ -117,14 +124,14 @@ def read_card(path: str, data: bytes, zone: tzinfo | None) -> Card:
             setattr(card, attribute, read(value, zone) if timed else read(value))
         except ValueError as error:
             # What once scheduled a task that has been done no longer matters, and must hold nothing up.
-            if card.status not in (*FINISHED, "needs_review") or name == "output_docs":
-                raise ValueError(f"{name}: {error}") from None
+            if card.status not in (*FINISHED, CardStatus.NEEDS_REVIEW) or name == "output_docs":
+                raise BadField(name, error) from None
     if card.status not in WAITING:  # planning asks no more of the rest, and keeping it all is slow
         card._values = values
     return card
 
 
-def _read_values(data: bytes) -> Document:
+def _read_values(data: bytes) -> Json:
     document = fields.decode(data)
     if not isinstance(document, dict):
         raise ValueError("must hold one task, as a JSON object")
@@ -137,7 +144,7 @@ def _read_values(data: bytes) -> Document:
     return values
 
 
-def _with_nested(values: Document, part: Document) -> Document:
+def _with_nested(values: Json, part: Json) -> Json:
     """`payload` and `result` are free-form, so objects under these names are the user's own."""
     return values | {
         name: part[name]
@@ -151,7 +158,7 @@ def _id_from_name(path: str) -> str:
     return stem[len("task-") :] if stem.lower().startswith("task-") else stem
 
 
-def _merge_spellings(document: Document, values: Document) -> None:
+def _merge_spellings(document: Json, values: Json) -> None:
     for name in ("depends_on", "status", "assigned_to", "priority", "deadline", "task_id", "audit"):
         given = {key: value for key, value in document.items() if fields.key_name(key) == name and value}
         if name == "depends_on":

@@ -5,10 +5,10 @@ from datetime import tzinfo
 from taskwarden.core.errors import Refusal
 from taskwarden.team.git.commits import FileChange
 from taskwarden.team.queue import fields
-from taskwarden.team.queue.audit_log import seal
+from taskwarden.team.queue.audit_log import Action, seal
 from taskwarden.team.queue.card import Card, read_card
-from taskwarden.team.queue.fields import Document
-from taskwarden.text.clean import clean
+from taskwarden.team.queue.fields import CardStatus
+from taskwarden.text.clean import Json, clean
 from taskwarden.text.dates import show_time
 
 NOTE_LIMIT = 4000
@@ -17,7 +17,7 @@ NOTE_LIMIT = 4000
 class Draft:
     def __init__(self, card: Card, by: str, now: float, zone: tzinfo | None) -> None:
         self.original, self.by, self.now, self.zone = card, by, now, zone
-        self.document: Document = fields.decode(card.data)
+        self.document: Json = fields.decode(card.data)
         self.actions: list[str] = []
         self.summary = ""  # for the commit, where the actions do not say enough
         self.adopt = False  # whether the file's uncommitted edits are part of this change
@@ -34,7 +34,7 @@ class Draft:
     def set(self, name: str, value: object) -> None:
         fields.put(self.document, name, value)
 
-    def set_status(self, status: str, next_retry: float | None = None) -> None:
+    def set_status(self, status: CardStatus, next_retry: float | None = None) -> None:
         self.set("status", status)
         if next_retry is None:
             fields.drop(self.document, "next_retry")
@@ -53,9 +53,9 @@ class Draft:
                 fields.put(result, name, clean(value, NOTE_LIMIT))
         self.set("result", result)
 
-    def log(self, action: str, **details: object) -> None:
+    def log(self, action: Action | CardStatus, **details: object) -> None:
         at = show_time(self.now, self.zone)
-        entry: Document = {"at": at, "action": action, "by": self.by}
+        entry: Json = {"at": at, "action": action, "by": self.by}
         entry |= {name: value for name, value in details.items() if value}
         if "note" in entry:
             entry["note"] = clean(entry["note"], NOTE_LIMIT)

@@ -3,13 +3,26 @@
 import json
 import re
 import unicodedata
+from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
-Document = dict[str, Any]
+from taskwarden.text.clean import Json
 
 MAX_FILE = 4_000_000
 DEFAULT_PRIORITY = 2
+
+
+class CardStatus(StrEnum):
+    PENDING = "pending"
+    IN_PROGRESS = "in_progress"
+    COMPLETED = "completed"
+    BLOCKED = "blocked"
+    CANCELLED = "cancelled"
+    RETRY = "retry"
+    NEEDS_REVIEW = "needs_review"
+    FAILED = "failed"
+
 
 _KEYS = {
     name.replace("_", ""): name
@@ -21,17 +34,17 @@ _KEYS = {
 # Taken for a key of the user's own, any of these would let a task start too early.
 _KEYS |= dict.fromkeys(("dependencies", "dependency", "depends", "dependon", "依赖"), "depends_on")
 
-_STATUSES = {
+_STATUSES: dict[str, CardStatus] = {
     spelling: status
     for status, others in {
-        "pending": "todo 待处理 待办 待执行",
-        "in_progress": "inprogress running 进行中 执行中",
-        "completed": "complete done 完成 已完成",
-        "blocked": "阻塞 已阻塞",
-        "cancelled": "canceled 取消 已取消",
-        "retry": "重试",
-        "needs_review": "needsreview 待审核",
-        "failed": "失败",
+        CardStatus.PENDING: "todo 待处理 待办 待执行",
+        CardStatus.IN_PROGRESS: "inprogress running 进行中 执行中",
+        CardStatus.COMPLETED: "complete done 完成 已完成",
+        CardStatus.BLOCKED: "阻塞 已阻塞",
+        CardStatus.CANCELLED: "canceled 取消 已取消",
+        CardStatus.RETRY: "重试",
+        CardStatus.NEEDS_REVIEW: "needsreview 待审核",
+        CardStatus.FAILED: "失败",
     }.items()
     for spelling in (status, *others.split())
 }
@@ -57,10 +70,10 @@ def decode(data: bytes) -> Any:
         raise ValueError(f"not valid JSON: {error.msg} (line {error.lineno}, column {error.colno})") from None
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> Document:
+def _unique(pairs: list[tuple[str, Any]]) -> Json:
     found = dict(pairs)
     if len(found) < len(pairs):
-        seen: Document = {}
+        seen: Json = {}
         for key, value in pairs:
             if seen.setdefault(key, value) != value:
                 raise ValueError(f'"{key}" is given twice: keep one')
@@ -82,7 +95,7 @@ def key_name(key: str) -> str:
     return _KEYS.get(re.sub(r"[\s_-]", "", name), name)
 
 
-def named(mapping: object) -> Document:
+def named(mapping: object) -> Json:
     """`mapping` under the schema's key names; empty if it is no mapping."""
     if not isinstance(mapping, dict):
         return {}
@@ -96,13 +109,13 @@ def _respelled(keys: tuple[str, ...]) -> tuple[str, ...] | None:
     return names if (names := tuple(map(key_name, keys))) != keys else None
 
 
-def put(document: Document, name: str, value: object) -> None:
+def put(document: Json, name: str, value: object) -> None:
     """Set a field under the spelling, and at the place, that the file already has for it."""
     for key in [key for key in document if key_name(key) == name] or [name]:
         document[key] = value
 
 
-def drop(document: Document, name: str) -> None:
+def drop(document: Json, name: str) -> None:
     for key in [key for key in document if key_name(key) == name]:
         del document[key]
 
@@ -154,7 +167,7 @@ def _keyword(typed: str) -> str:
     return unicodedata.normalize("NFKC", typed).strip().lower().replace("-", "_").replace(" ", "_")
 
 
-def status(value: object) -> str:
+def status(value: object) -> CardStatus:
     word = _keyword(str(value)) or "pending"
     if word not in _STATUSES:
         raise ValueError(f'"{value}" is not one of {", ".join(dict.fromkeys(_STATUSES.values()))}')

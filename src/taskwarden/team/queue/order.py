@@ -6,12 +6,28 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from taskwarden.messages import team as messages
+from taskwarden.messages.words import Language, Words
 from taskwarden.team.queue.board import Board, Problem, find_root
 from taskwarden.team.queue.card import WAITING, Card
-from taskwarden.team.queue.fields import id_key
+from taskwarden.team.queue.fields import CardStatus, id_key
 from taskwarden.text.dates import show_time
+
+_STOPPED = {CardStatus.BLOCKED: messages.BLOCKED, CardStatus.NEEDS_REVIEW: messages.IN_REVIEW}
+_NEEDS = {
+    CardStatus.CANCELLED: messages.NEEDS_CANCELLED,
+    CardStatus.BLOCKED: messages.NEEDS_BLOCKED,
+    CardStatus.IN_PROGRESS: messages.NEEDS_IN_PROGRESS,
+}
+
+
+class Hold(NamedTuple):
+    """One reason why a card cannot start."""
+
+    words: Words
+    values: Mapping[str, object] = {}
 
 
 @dataclass
@@ -19,7 +35,7 @@ class TeamPlan:
     board: Board
     order: list[Card] = field(default_factory=list)
     # The rest is by card key.
-    held: dict[str, str] = field(default_factory=dict)
+    held: dict[str, list[Hold]] = field(default_factory=dict)
     # How many layers of unfinished work lie before a card.
     levels: dict[str, int] = field(default_factory=dict)
     # Held cards that time alone will not release: a dependency is cancelled, failed, missing or circular.
@@ -30,6 +46,10 @@ class TeamPlan:
     def problems(self) -> list[Problem]:
         return self.board.problems
 
+    def why(self, key: str, language: Language = "en") -> str:
+        """Empty if the card is not held."""
+        return "; ".join(words.say(language, **values) for words, values in self.held.get(key, ()))
+
     def ready(self) -> list[Card]:
         """The cards that could start this moment, best first."""
         return [card for card in self.order if not self._after[card.key]]
@@ -38,7 +58,7 @@ class TeamPlan:
         cards = self.board.cards
         return {
             "order": [card.id for card in self.order],
-            "held": [{"task_id": cards[key].id, "reason": self.held[key]} for key in sorted(self.held)],
+            "held": [{"task_id": cards[key].id, "reason": self.why(key)} for key in sorted(self.held)],
             "problems": [problem._asdict() for problem in self.problems],
         }
 
@@ -55,7 +75,7 @@ def make_plan(board: Board, now: float, floors: Mapping[str, int] | None = None)
         if card.status in WAITING:
             _place(plan, card, now)
         elif reason := _standing(board, card):
-            plan.held[card.key] = reason
+            plan.held[card.key] = [reason]
     followers = defaultdict(list)
     for key, before in plan._after.items():
         for other in before:
@@ -77,13 +97,17 @@ def make_plan(board: Board, now: float, floors: Mapping[str, int] | None = None)
     return plan
 
 
-def _standing(board: Board, card: Card) -> str | None:
+def _standing(board: Board, card: Card) -> Hold | None:
     """Why a card that is not waiting is still open."""
-    if card.status == "completed":
-        return None if board.is_trusted(card) else "marked completed, but not verified yet"
-    if card.status == "in_progress":
-        return f"in progress with {'+'.join(card.agents) or 'nobody named'}"
-    return None if card.status == "cancelled" else ": ".join(filter(None, (card.status, card.error)))
+    if card.status == CardStatus.COMPLETED:
+        return None if board.is_trusted(card) else Hold(messages.UNVERIFIED)
+    if card.status == CardStatus.IN_PROGRESS:
+        words = messages.IN_PROGRESS if card.agents else messages.IN_PROGRESS_UNNAMED
+        return Hold(words, {"agents": "+".join(card.agents)})
+    if card.status == CardStatus.CANCELLED:
+        return None
+    words = _STOPPED.get(card.status, messages.STOPPED) if card.error else messages.STATUS_ONLY
+    return Hold(words, {"status": card.status, "why": card.error})
 
 
 def _place(plan: TeamPlan, card: Card, now: float) -> None:
@@ -94,33 +118,41 @@ def _place(plan: TeamPlan, card: Card, now: float) -> None:
         if other and other.status in WAITING and not other.archived:
             before.append(other.key)
         elif obstacle := _obstacle(board, name, other):
-            reasons.append(f"depends on {name}, {obstacle[0]}")
+            reasons.append(obstacle[0])
             if obstacle[1]:
                 plan.stuck.add(card.key)
     if card.scheduled_at and card.scheduled_at > now:
-        reasons.append(f"scheduled for {show_time(card.scheduled_at, board.zone)}")
+        reasons.append(Hold(messages.SCHEDULED, {"time": show_time(card.scheduled_at, board.zone)}))
     if card.next_retry and card.next_retry > now:
-        reasons.append(f"next retry at {show_time(card.next_retry, board.zone)}")
-    if b"declined" in card.data:  # far cheaper than following every card's trail
+        reasons.append(Hold(messages.NEXT_RETRY, {"time": show_time(card.next_retry, board.zone)}))
+    if b"declined" in card.data:  # far cheaper than reading every card's audit log
         declined = card.audit_log.declined
-        reasons += [f"declined by {agent}" for agent in card.agents if agent.casefold() in declined]
+        reasons += [
+            Hold(messages.DECLINED, {"agent": agent}) for agent in card.agents if agent.casefold() in declined
+        ]
     plan._after[card.key] = before
     if reasons:
-        plan.held[card.key] = "; ".join(reasons)
+        plan.held[card.key] = reasons
 
 
-def _obstacle(board: Board, name: str, other: Card | None) -> tuple[str, bool] | None:
+def _obstacle(board: Board, name: str, other: Card | None) -> tuple[Hold, bool] | None:
     """What keeps a dependency from counting as met, and whether that is for good."""
     if other is None:
         file = board.broken.get(id_key(name))
-        return (f"whose file {file} is broken", False) if file else ("which is missing", True)
-    if other.status != "completed":
-        if other.archived and other.status != "cancelled":
-            return f"which was archived as {other.status}", True
-        return f"which is {other.status}", other.status in ("cancelled", "failed")
+        return Hold(
+            messages.NEEDS_BROKEN if file else messages.NEEDS_MISSING, {"id": name, "file": file}
+        ), not file
+    values = {"id": name, "status": other.status}
+    if other.status != CardStatus.COMPLETED:
+        if other.archived and other.status != CardStatus.CANCELLED:
+            return Hold(messages.NEEDS_ARCHIVED, values), True
+        return Hold(_NEEDS.get(other.status, messages.NEEDS_OPEN), values), other.status in (
+            CardStatus.CANCELLED,
+            CardStatus.FAILED,
+        )
     if other.failed:
-        return "which failed", True
-    return None if board.is_trusted(other) else ("which is marked completed but not verified yet", False)
+        return Hold(messages.NEEDS_FAILED, values), True
+    return None if board.is_trusted(other) else (Hold(messages.NEEDS_UNVERIFIED, values), False)
 
 
 def _settle(plan: TeamPlan, key: str, floor: int) -> None:
@@ -129,7 +161,7 @@ def _settle(plan: TeamPlan, key: str, floor: int) -> None:
     level = floor
     for other in plan._after[key]:
         if other in plan.held:
-            plan.held[key] = f"depends on {plan.board.cards[other].id}, which is held"
+            plan.held[key] = [Hold(messages.NEEDS_HELD, {"id": plan.board.cards[other].id})]
             return
         level = max(level, plan.levels[other] + 1)
     plan.levels[key] = level
@@ -150,7 +182,8 @@ def _name_cycles(plan: TeamPlan, tangled: set[str]) -> None:
         if loop:
             names = [cards[member].id for member in loop]
             shown = names if len(names) <= 20 else [*names[:19], f"({len(names) - 19} more)"]
-            causes[key] = "dependency cycle: " + " -> ".join([*shown, names[0]])
+            causes[key] = " -> ".join([*shown, names[0]])
             plan.stuck.update(loop)
         causes |= dict.fromkeys(steps, causes[key])
-        plan.held |= dict.fromkeys(steps, f"held by a {causes[key]}") | dict.fromkeys(loop, causes[key])
+        plan.held |= {step: [Hold(messages.BEHIND_CYCLE, {"ids": causes[key]})] for step in steps}
+        plan.held |= {step: [Hold(messages.CYCLE, {"ids": causes[key]})] for step in loop}

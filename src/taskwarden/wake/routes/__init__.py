@@ -1,1 +1,1 @@
-"""One module per way of reaching an agent. `wake.route` says what each offers."""
+"""The routes that belong to no one agent. `agents.route` says what each offers."""

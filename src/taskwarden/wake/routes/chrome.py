@@ -1,26 +1,25 @@
-"""A chat page in a Chrome tab, found by its title, through the DevTools protocol on loopback."""
+"""Waking a chat page in a Chrome tab, found by its title, through the DevTools protocol on loopback."""
 
 import json
 import re
 import time
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-import httpx
-from websockets.exceptions import WebSocketException
-from websockets.sync.client import ClientConnection, connect
-
-from taskwarden.agents.route import NotWoken, Wakeup
+from taskwarden.agents.route import NotWoken, Route, Wakeup
 from taskwarden.wake.routes import tabs
+
+if TYPE_CHECKING:
+    from websockets.sync.client import ClientConnection
 
 _TIMEOUT = 10
 _ENTER = {"key": "Enter", "code": "Enter", "windowsVirtualKeyCode": 13}
 
 
 class _Browser:
-    def __init__(self, line: ClientConnection) -> None:
+    def __init__(self, line: "ClientConnection") -> None:
         self._line, self._ids = line, count(1)
         self._session: dict[str, str] = {}
 
@@ -51,21 +50,30 @@ class _Browser:
         return str(reply["result"]["value"])
 
 
-def send(wakeup: Wakeup) -> str:
-    try:
-        address = _address(wakeup)
-        with tabs.typing, connect(address, proxy=None, max_size=None, open_timeout=_TIMEOUT) as line:
-            outcome = _deliver(_Browser(line), wakeup)
-    except TimeoutError:
-        raise NotWoken("Chrome did not answer; the page may be showing a dialog") from None
-    except (OSError, ValueError, LookupError, httpx.HTTPError, WebSocketException) as error:
-        advice = "start it with --remote-debugging-port, and set wake.chrome_port or wake.chrome_profile"
-        raise NotWoken(f"cannot reach Chrome ({error}): {advice}") from None
-    tabs.check(outcome, "Chrome", wakeup.target)
-    return f"Chrome tab {wakeup.target!r}"
+class ChromeRoute(Route):
+    target = ":TITLE"
+
+    def send(self, wakeup: Wakeup) -> str:
+        import httpx
+        from websockets.exceptions import WebSocketException
+        from websockets.sync.client import connect
+
+        try:
+            address = _address(wakeup)
+            with tabs.typing, connect(address, proxy=None, max_size=None, open_timeout=_TIMEOUT) as line:
+                outcome = _deliver(_Browser(line), wakeup)
+        except TimeoutError:
+            raise NotWoken("Chrome did not answer; the page may be showing a dialog") from None
+        except (OSError, ValueError, LookupError, httpx.HTTPError, WebSocketException) as error:
+            advice = "start it with --remote-debugging-port, and set wake.chrome_port or wake.chrome_profile"
+            raise NotWoken(f"cannot reach Chrome ({error}): {advice}") from None
+        tabs.check(outcome, "Chrome", wakeup.target)
+        return f"Chrome tab {wakeup.target!r}"
 
 
 def _address(wakeup: Wakeup) -> str:
+    import httpx
+
     port = wakeup.options.chrome_port
     if profile := wakeup.options.chrome_profile:
         number, path = Path(wakeup.settings.path(profile), "DevToolsActivePort").read_text().split()

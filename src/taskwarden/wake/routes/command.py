@@ -1,11 +1,23 @@
-"""A program from the user's config.toml, which gets the text on its stdin."""
+"""Waking an agent through a program from config.toml, which gets the text on its stdin."""
 
-from taskwarden.agents.route import Wakeup, launch
+from taskwarden.agents.route import Route, Wakeup
+from taskwarden.config.settings import Settings
+from taskwarden.config.wake import WakeSettings
+from taskwarden.core.errors import Refusal
+from taskwarden.wake.programs import launch
 
 
-def send(wakeup: Wakeup) -> str:
-    program, *arguments = wakeup.options.commands[wakeup.target]
-    settings = wakeup.settings
-    command = [settings.path(program, settings.home) if "/" in program else program, *arguments]
-    launch(wakeup, command, wakeup.text + "\n", env=wakeup.env, cwd=settings.home)
-    return f"command {wakeup.target}"
+class CommandRoute(Route):
+    target = ":NAME"
+
+    def check_target(self, settings: Settings, target: str) -> None:
+        if target not in (commands := settings.section(WakeSettings).commands):
+            known = ", ".join(commands) or "none"
+            raise Refusal(f"config.toml has no {target!r} under [wake.commands]; it has: {known}")
+
+    def send(self, wakeup: Wakeup) -> str:
+        program, *arguments = wakeup.options.commands[wakeup.target]
+        settings = wakeup.settings
+        command = [settings.path(program, settings.home) if "/" in program else program, *arguments]
+        launch(wakeup, command, wakeup.text + "\n", env=wakeup.env, cwd=settings.home)
+        return f"command {wakeup.target}"

@@ -1,8 +1,9 @@
-"""A chat page in a Safari tab, found by its title."""
+"""Waking a chat page in a Safari tab, found by its title."""
 
 import json
 
-from taskwarden.agents.route import NotWoken, Wakeup, call
+from taskwarden.agents.route import NotWoken, Route, Wakeup
+from taskwarden.wake.programs import call
 from taskwarden.wake.routes import tabs
 
 # osascript words its errors in the user's language, but ends them with a number.
@@ -12,15 +13,18 @@ _REFUSALS = {
 }
 
 
-def send(wakeup: Wakeup) -> str:
-    options = {"page": tabs.page_script(), "editor": wakeup.options.editor, "sites": tabs.sites(wakeup)}
-    script = ["osascript", "-l", "JavaScript", str(tabs.SCRIPTS / "safari.js")]
-    try:
-        with tabs.typing:
-            outcome = call([*script, wakeup.target, wakeup.text, json.dumps(options)], env=wakeup.env)
-    except NotWoken as error:
-        if fix := next((fix for number, fix in _REFUSALS.items() if str(error).endswith(number)), None):
-            raise NotWoken(f"Safari refuses to be scripted: {fix}", permanent=True) from None
-        raise
-    tabs.check(outcome.strip(), "Safari", wakeup.target)
-    return f"Safari tab {wakeup.target!r}"
+class SafariRoute(Route):
+    target = ":TITLE"
+
+    def send(self, wakeup: Wakeup) -> str:
+        options = {"page": tabs.page_script(), "editor": wakeup.options.editor, "sites": tabs.sites(wakeup)}
+        script = ["osascript", "-l", "JavaScript", str(tabs.SCRIPTS / "safari.js")]
+        try:
+            with tabs.typing:
+                outcome = call([*script, wakeup.target, wakeup.text, json.dumps(options)], env=wakeup.env)
+        except NotWoken as error:
+            if fix := next((fix for number, fix in _REFUSALS.items() if str(error).endswith(number)), None):
+                raise NotWoken(f"Safari refuses to be scripted: {fix}", permanent=True) from None
+            raise
+        tabs.check(outcome.strip(), "Safari", wakeup.target)
+        return f"Safari tab {wakeup.target!r}"

@@ -12,11 +12,13 @@ from contextlib import suppress
 
 import psutil
 
-from taskwarden.agents.route import NotWoken, Unsafe, Wakeup, call
+from taskwarden.agents.base import all_agents
+from taskwarden.agents.route import NotWoken, Route, TmuxLink, Unsafe, Wakeup
+from taskwarden.core.links import Link, Links, TaskLink
 from taskwarden.core.task import Task
+from taskwarden.wake.programs import call
 from taskwarden.wake.routes.screen import Screen
 
-_AGENTS = ("claude", "codex")
 _SHELLS = ("sh", "ash", "bash", "dash", "zsh", "fish", "ksh", "mksh", "csh", "tcsh", "nu", "xonsh", "pwsh")
 # These pass their input on to a shell that we cannot see, or run it themselves.
 _RELAYS = (
@@ -50,25 +52,14 @@ _ECHO_WAIT = 5.0
 _typing: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
-def reaches(task: Task) -> bool:
-    return "tmux_pane" in task.links
-
-
-def server_links(env: Mapping[str, str], target: str) -> dict[str, str]:
-    """The server, and the pane if none is named, as whoever chose this route sees them."""
-    found = {"tmux": env.get("TMUX", ""), "tmux_dir": env.get("TMUX_TMPDIR", "")}
-    found["tmux_pane"] = "" if target else env.get("TMUX_PANE", "")
-    return {key: link for key, link in found.items() if link}
-
-
 class _Pane:
     def __init__(self, wakeup: Wakeup) -> None:
         links = wakeup.task.links
-        self._env = wakeup.env | ({"TMUX_TMPDIR": links["tmux_dir"]} if "tmux_dir" in links else {})
+        self._env = wakeup.env | ({"TMUX_TMPDIR": links[TmuxLink.FOLDER]} if TmuxLink.FOLDER in links else {})
         self._env.pop("TMUX", None)  # the daemon's own server says nothing about the task's
-        server, *numbers = links.get("tmux", "").rsplit(",", 2)
+        server, *numbers = links.get(TmuxLink.SERVER, "").rsplit(",", 2)
         self._tmux = ["tmux", "-u", *(["-S", server] if server else [])]
-        self.id = _exact(wakeup.target or links.get("tmux_pane", ""))
+        self.id = _exact(wakeup.target or links.get(TmuxLink.PANE, ""))
         # Unlike a name, a pane's number means another pane once the server has restarted.
         self._server_pid = numbers[0] if numbers and self.id[0] in "%@$" else ""
         self.look()
@@ -128,14 +119,32 @@ def _exact(target: str) -> str:
     return target if target[0] in "%@$=" else f"={target}" if ":" in target else f"={target}:"
 
 
-def send(wakeup: Wakeup) -> str:
-    pane, buffer = _Pane(wakeup), f"taskwarden-{wakeup.id}"
-    with _typing[pane.tty]:
-        if pane.modes() & termios.ICANON:
-            _type_line(pane, wakeup.text, buffer)
-        else:
-            _type_prompt(pane, wakeup, buffer)
-    return f"tmux pane {pane.id}"
+class TmuxRoute(Route):
+    target = "[:PANE]"
+
+    def reaches(self, task: Task) -> bool:
+        return TmuxLink.PANE in task.links
+
+    def links_when_chosen(self, task: Task, env: Mapping[str, str], target: str) -> Links:
+        """The server, and the pane if none is named."""
+        # The hooks know a session's pane better: a shared server passes on that of another session.
+        if not target and (TaskLink.SESSION_ID in task.links or self.reaches(task)):
+            return {}
+        found: dict[Link, str] = {
+            TmuxLink.SERVER: env.get("TMUX", ""),
+            TmuxLink.FOLDER: env.get("TMUX_TMPDIR", ""),
+        }
+        found[TmuxLink.PANE] = "" if target else env.get("TMUX_PANE", "")
+        return {link: value for link, value in found.items() if value}
+
+    def send(self, wakeup: Wakeup) -> str:
+        pane, buffer = _Pane(wakeup), f"taskwarden-{wakeup.id}"
+        with _typing[pane.tty]:
+            if pane.modes() & termios.ICANON:
+                _type_line(pane, wakeup.text, buffer)
+            else:
+                _type_prompt(pane, wakeup, buffer)
+        return f"tmux pane {pane.id}"
 
 
 def _name(word: str) -> str:
@@ -149,17 +158,20 @@ def _is_wrapped(pid: int, programs: dict[int, list[str]]) -> bool:
     return False
 
 
-def _input_box(pane: _Pane, task: Task) -> tuple[Screen, range]:
+def _input_box(pane: _Pane, wakeup: Wakeup) -> tuple[Screen, range]:
+    task, known = wakeup.task, [agent for agent in all_agents(wakeup.settings) if agent.terminal_program]
+    names = {agent.terminal_program for agent in known}
     screen, programs = pane.look(), pane.programs()
     # A killed agent leaves its box on the screen.
-    agents = [pid for pid, command in programs.items() if any(_name(w) in _AGENTS for w in command[:2])]
+    agents = [pid for pid, command in programs.items() if any(_name(w) in names for w in command[:2])]
     if not agents:
-        raise pane.unsafe("neither Claude Code nor Codex runs in it")
+        raise pane.unsafe(f"neither {' nor '.join(agent.title for agent in known)} runs in it")
     if pane.in_front in _SHELLS and not any(_is_wrapped(pid, programs) for pid in agents):
         raise pane.unsafe("a shell is in the foreground")
-    # Between turns, a Codex thread in the shared server has no process.
-    known = task.links.get("program") == "claude-code" or ("session_id" in task.links and task.process)
-    if known and not task.supervised and not (task.process and task.process.pid in programs):
+    # Between turns, a session in a shared server has no process.
+    own = next((agent for agent in known if agent.name == task.links.get(TaskLink.PROGRAM)), None)
+    placed = (own and not own.shares_a_process) or (TaskLink.SESSION_ID in task.links and task.process)
+    if placed and not task.supervised and not (task.process and task.process.pid in programs):
         raise pane.unsafe("the task's own session does not run in it")
     if not (box := screen.box()):
         raise pane.unsafe("it shows a dialog, a menu or something else that is not the input box")
@@ -169,7 +181,7 @@ def _input_box(pane: _Pane, task: Task) -> tuple[Screen, range]:
 
 
 def _type_prompt(pane: _Pane, wakeup: Wakeup, buffer: str) -> None:
-    screen, box = _input_box(pane, wakeup.task)
+    screen, box = _input_box(pane, wakeup)
     if screen.draft(box):
         raise pane.unsafe("its input box holds a draft")
     pane.paste(wakeup.prompt, buffer, "-p")
@@ -177,7 +189,7 @@ def _type_prompt(pane: _Pane, wakeup: Wakeup, buffer: str) -> None:
     # Enter approves a dialog and sends a draft, so it follows only once the box holds our text and no other.
     while time.monotonic() < deadline:
         time.sleep(_SETTLE)
-        screen, box = _input_box(pane, wakeup.task)
+        screen, box = _input_box(pane, wakeup)
         if screen.holds(box, wakeup.prompt):
             pane.run("send-keys", "-t", pane.id, "Enter")
             return

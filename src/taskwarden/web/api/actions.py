@@ -5,15 +5,16 @@ from collections.abc import Callable
 from starlette.responses import JSONResponse, Response
 
 from taskwarden.core.record import Record
-from taskwarden.core.task import FINAL, Task
+from taskwarden.core.states import FINAL
+from taskwarden.core.task import Task
 from taskwarden.core.wake import attempt
 from taskwarden.notify import delivery_log
 from taskwarden.store import overview
-from taskwarden.store.tasks import BadRow
+from taskwarden.store.task_body import BadRow
 from taskwarden.text.clean import clean
 from taskwarden.wake import now, routing
 from taskwarden.warden import Warden
-from taskwarden.web.call import Call
+from taskwarden.web.incoming import Incoming
 
 
 class WakeBody(Record):
@@ -21,7 +22,7 @@ class WakeBody(Record):
 
 
 class RetryBody(Record):
-    ids: list[str] = []
+    ids: list[str] = []  # noqa: RUF012 (a record copies it)
 
 
 class SeenBody(Record):
@@ -43,21 +44,23 @@ def wakeable(warden: Warden) -> Callable[[Task], bool]:
     return offered
 
 
-def wake(call: Call) -> Response:
-    how = now.wake(call.warden, call.task_id, message=call.read(WakeBody).message)
-    return JSONResponse({"ok": True, "task_id": call.task_id, "sent": how})
+def wake(incoming: Incoming) -> Response:
+    how = now.wake(incoming.warden, incoming.task_id, message=incoming.read(WakeBody).message)
+    return JSONResponse({"ok": True, "task_id": incoming.task_id, "sent": how})
 
 
-def retry(call: Call) -> Response:
+def retry(incoming: Incoming) -> Response:
     """The daemon does the sending."""
-    rows = delivery_log.retry(call.warden, [clean(row_id, 100) for row_id in call.read(RetryBody).ids])
-    call.warden.summon()
+    rows = delivery_log.retry(
+        incoming.warden, [clean(row_id, 100) for row_id in incoming.read(RetryBody).ids]
+    )
+    incoming.warden.ensure_daemon()
     return JSONResponse({"ok": True, "retried": len(rows)})
 
 
-def seen(call: Call) -> Response:
+def seen(incoming: Incoming) -> Response:
     """`until` is the newest ending that the page showed, so that one which came since is not waved away."""
-    until, present = call.read(SeenBody).until, call.warden.now()
-    with call.warden.ledger() as ledger:
+    until, present = incoming.read(SeenBody).until, incoming.warden.now()
+    with incoming.warden.ledger() as ledger:
         ledger.remember(overview.SEEN, until if until and 0 < until < present else present)
     return JSONResponse({"ok": True})

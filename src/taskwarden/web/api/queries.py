@@ -2,80 +2,83 @@
 
 from starlette.responses import JSONResponse, Response
 
-from taskwarden.core.task import STATUSES
+from taskwarden.core.states import STATUSES, Status
 from taskwarden.formats import replies, search_replies
 from taskwarden.store import history, tasks
-from taskwarden.text.durations import iso, parse_duration
+from taskwarden.text.dates import iso
+from taskwarden.text.durations import parse_duration
 from taskwarden.web.api.reports import VERBS
-from taskwarden.web.call import Call
 from taskwarden.web.health import check
+from taskwarden.web.incoming import Incoming
 
 
-def index(call: Call) -> Response:
+def index(incoming: Incoming) -> Response:
     asks = ("health", "tasks", "tasks/ID", "tasks/ID/events", "similar", "search", "failures", "stats")
     acts = ("tasks", *(f"tasks/ID/{verb}" for verb in (*VERBS, "wake")), "deliveries/retry", "seen")
     return JSONResponse({"ok": True, "get": [f"/api/{p}" for p in asks], "post": [f"/api/{p}" for p in acts]})
 
 
-def health(call: Call) -> Response:
-    found, zone = check(call.warden), call.warden.settings.zone
+def health(incoming: Incoming) -> Response:
+    found, zone = check(incoming.warden), incoming.warden.settings.zone
     scanned_at = found.scanned_at and iso(found.scanned_at, zone)
     return JSONResponse({"ok": True} | found._asdict() | {"scanned_at": scanned_at})
 
 
-def task_list(call: Call) -> Response:
-    db, status = call.warden.db, call.choice("status", STATUSES) or None
-    found = tasks.summaries(db, status, call.number("limit", 100, search_replies.MOST))
-    rows = [replies.row(one, call.warden.settings.zone) for one in found]
+def task_list(incoming: Incoming) -> Response:
+    db, status = incoming.warden.db, incoming.choice("status", STATUSES)
+    found = tasks.summaries(db, status, incoming.number("limit", 100, search_replies.MOST))
+    rows = [replies.row(one, incoming.warden.settings.zone) for one in found]
     return JSONResponse({"ok": True, "count": len(rows), "total": tasks.count(db, status), "tasks": rows})
 
 
-def task(call: Call) -> Response:
+def task(incoming: Incoming) -> Response:
     return JSONResponse(
-        {"ok": True} | replies.status(call.warden.get(call.task_id), call.warden.settings.zone)
+        {"ok": True} | replies.status(incoming.warden.get(incoming.task_id), incoming.warden.settings.zone)
     )
 
 
-def events(call: Call) -> Response:
-    warden, limit = call.warden, call.number("limit", 100, search_replies.MOST)
+def events(incoming: Incoming) -> Response:
+    warden, limit = incoming.warden, incoming.number("limit", 100, search_replies.MOST)
     found = history.page(
-        warden.db, warden.get(call.task_id).id, limit, before=call.number("before", 0, 2**31 - 1)
+        warden.db, warden.get(incoming.task_id).id, limit, before=incoming.number("before", 0, 2**31 - 1)
     )
     rows = [{"seq": seq, **one._asdict(), "at": iso(one.at, warden.settings.zone)} for seq, one in found]
     return JSONResponse({"ok": True, "events": rows})
 
 
-def similar(call: Call) -> Response:
+def similar(incoming: Incoming) -> Response:
     k, status = (
-        call.number("k", 5, search_replies.MOST),
-        call.choice("status", (*STATUSES, "all"), "completed"),
+        incoming.number("k", 5, search_replies.MOST),
+        incoming.choice("status", (*STATUSES, "all")) or Status.COMPLETED,
     )
     return JSONResponse(
-        search_replies.similar(call.warden.db, call.warden.settings.zone, call.text("goal"), k, status)
+        search_replies.similar(
+            incoming.warden.db, incoming.warden.settings.zone, incoming.text("goal"), k, status
+        )
     )
 
 
-def search(call: Call) -> Response:
+def search(incoming: Incoming) -> Response:
     filters = (
-        call.choice("status", STATUSES),
-        call.text("agent"),
-        call.number("limit", 20, search_replies.MOST),
+        incoming.choice("status", STATUSES) or "",
+        incoming.text("agent"),
+        incoming.number("limit", 20, search_replies.MOST),
     )
     return JSONResponse(
-        search_replies.search(call.warden.db, call.warden.settings.zone, call.text("q"), *filters)
+        search_replies.search(incoming.warden.db, incoming.warden.settings.zone, incoming.text("q"), *filters)
     )
 
 
-def _since(call: Call) -> float:
-    return call.warden.now() - parse_duration(call.text("since")) if call.text("since") else 0
+def _since(incoming: Incoming) -> float:
+    return incoming.warden.now() - parse_duration(incoming.text("since")) if incoming.text("since") else 0
 
 
-def failures(call: Call) -> Response:
-    warden = call.warden
+def failures(incoming: Incoming) -> Response:
+    warden = incoming.warden
     return JSONResponse(
-        search_replies.failures(warden.db, warden.settings.zone, call.text("step_type"), _since(call))
+        search_replies.failures(warden.db, warden.settings.zone, incoming.text("step_type"), _since(incoming))
     )
 
 
-def stats(call: Call) -> Response:
-    return JSONResponse(search_replies.stats(call.warden.db, _since(call)))
+def stats(incoming: Incoming) -> Response:
+    return JSONResponse(search_replies.stats(incoming.warden.db, _since(incoming)))

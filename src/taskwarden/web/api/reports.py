@@ -10,19 +10,23 @@ from starlette.responses import JSONResponse, Response
 from taskwarden.api import Tracker
 from taskwarden.config.checker import Duration
 from taskwarden.core import events
-from taskwarden.core.effects import OPTIONAL
 from taskwarden.core.errors import Refusal, Unavailable, Unknown
 from taskwarden.core.events import Event
+from taskwarden.core.links import Link, Links
 from taskwarden.core.record import Record
+from taskwarden.core.states import OPTIONAL, Status
 from taskwarden.core.task import Task, check_id
 from taskwarden.formats import replies
 from taskwarden.store import tasks
 from taskwarden.store.ledger import Ledger
-from taskwarden.web.call import Call
+from taskwarden.web.incoming import Incoming
 
-# A task's link with the marks of its latest requests. Written with their effect, deleted with the task.
-_ANSWERED = "http_requests"
 _MOST_MARKS = 200
+
+
+class HttpLink(Link):
+    # The marks of its latest requests. Written with their effect, deleted with the task.
+    REQUESTS = "http_requests"
 
 
 class Conflict(Refusal):
@@ -36,7 +40,7 @@ class OpenBody(Record):
     steps: list[str] | str = ""
     parent: str | None = None
     notify_user: str = ""
-    notify_on: list[str] = []
+    notify_on: list[str] = []  # noqa: RUF012 (a record copies it)
     stale_threshold: Duration | None = None
     timeout: Duration | None = None
 
@@ -82,7 +86,7 @@ class CompleteBody(Record):
     output: str = ""
 
     def events(self, task: Task, at: float, ledger: Ledger) -> list[Event]:
-        return [events.End(task.id, at, "completed", self.output)]
+        return [events.End(task.id, at, Status.COMPLETED, self.output)]
 
 
 class FailBody(Record):
@@ -90,14 +94,14 @@ class FailBody(Record):
     last_step: str = ""
 
     def events(self, task: Task, at: float, ledger: Ledger) -> list[Event]:
-        return [events.End(task.id, at, "failed", self.reason, self.last_step)]
+        return [events.End(task.id, at, Status.FAILED, self.reason, self.last_step)]
 
 
 class CancelBody(Record):
     reason: str = ""
 
     def events(self, task: Task, at: float, ledger: Ledger) -> list[Event]:
-        return [events.End(task.id, at, "cancelled", self.reason)]
+        return [events.End(task.id, at, Status.CANCELLED, self.reason)]
 
 
 class PauseBody(Record):
@@ -132,47 +136,49 @@ def _unless_repeated(event: Event, ledger: Ledger) -> list[Event]:
     return [events.Activity(event.task_id, event.at) if repeated else event]
 
 
-def open_task(call: Call) -> Response:
-    warden, given = call.warden, vars(call.read(OpenBody))
+def open_task(incoming: Incoming) -> Response:
+    warden, given = incoming.warden, vars(incoming.read(OpenBody))
     if unknown := set(given["notify_on"]) - OPTIONAL:
         raise Refusal(f"body.notify_on: {unknown.pop()!r} is not one of {', '.join(sorted(OPTIONAL))}")
     event = Tracker(warden).opening(
         check_id(given.pop("task_id")), given.pop("goal"), given.pop("agent"), **given
     )
     try:
-        return _open(call, event)
+        return _open(incoming, event)
     except Unavailable:
         if not warden.find(event.task_id):
             raise
     # There was no row to lock yet, and a copy of this request made it first.
-    return _open(call, event)
+    return _open(incoming, event)
 
 
-def _open(call: Call, event: events.Open) -> Response:
-    with call.warden.ledger() as ledger:
+def _open(incoming: Incoming, event: events.Open) -> Response:
+    with incoming.warden.ledger() as ledger:
         known = ledger.get(event.task_id)
-        task = _apply_once(call, ledger, known, [event])
-    return _answer(call, task, 200 if known else 201)
+        task = _apply_once(incoming, ledger, known, [event])
+    return _answer(incoming, task, 200 if known else 201)
 
 
-def report(call: Call) -> Response:
-    if (verb := call.request.path_params["verb"]) not in VERBS:
+def report(incoming: Incoming) -> Response:
+    if (verb := incoming.request.path_params["verb"]) not in VERBS:
         raise HTTPException(404, f"A task takes {', '.join(VERBS)} and wake")
-    warden, given = call.warden, call.read(VERBS[verb])
+    warden, given = incoming.warden, incoming.read(VERBS[verb])
     with warden.ledger() as ledger:
-        if not (task := ledger.get(check_id(call.task_id))):
-            raise Unknown(call.task_id)
-        task = _apply_once(call, ledger, task, given.events(task, warden.now(), ledger))
-    return _answer(call, task, 200)
+        if not (task := ledger.get(check_id(incoming.task_id))):
+            raise Unknown(incoming.task_id)
+        task = _apply_once(incoming, ledger, task, given.events(task, warden.now(), ledger))
+    return _answer(incoming, task, 200)
 
 
-def _apply_once(call: Call, ledger: Ledger, task: Task | None, news: Sequence[Event]) -> Task:
-    marks = task.links.get(_ANSWERED, "").split() if task else []
-    if key := call.request.headers.get("idempotency-key"):
-        mark = hashlib.sha256(repr((key, call.request.scope["path"], call.body)).encode()).hexdigest()[:12]
+def _apply_once(incoming: Incoming, ledger: Ledger, task: Task | None, news: Sequence[Event]) -> Task:
+    marks = task.links.get(HttpLink.REQUESTS, "").split() if task else []
+    if key := incoming.request.headers.get("idempotency-key"):
+        mark = hashlib.sha256(
+            repr((key, incoming.request.scope["path"], incoming.body)).encode()
+        ).hexdigest()[:12]
         if task and mark in marks:
             return task
-        links = {_ANSWERED: " ".join([*marks, mark][-_MOST_MARKS:])}
+        links: Links = {HttpLink.REQUESTS: " ".join([*marks, mark][-_MOST_MARKS:])}
         news = [*news, events.Amend(news[0].task_id, news[0].at, links=links)]
     try:
         return [ledger.apply(event) for event in news][-1]
@@ -182,7 +188,7 @@ def _apply_once(call: Call, ledger: Ledger, task: Task | None, news: Sequence[Ev
         raise (Conflict(error) if task else error) from None
 
 
-def _answer(call: Call, task: Task, code: int) -> Response:
+def _answer(incoming: Incoming, task: Task, code: int) -> Response:
     if task.running:
-        call.warden.summon(b"")
-    return JSONResponse({"ok": True} | replies.status(task, call.warden.settings.zone), code)
+        incoming.warden.ensure_daemon(b"")
+    return JSONResponse({"ok": True} | replies.status(task, incoming.warden.settings.zone), code)

@@ -5,15 +5,15 @@ from starlette.responses import Response
 from taskwarden.core.errors import Refusal
 from taskwarden.notify import channels, delivery_log
 from taskwarden.store import deliveries, hosts
-from taskwarden.web.call import Call
 from taskwarden.web.health import check
+from taskwarden.web.incoming import Incoming
 from taskwarden.web.render import render
 
 MOST_ROWS = 50
 
 
-def page(call: Call) -> Response:
-    warden, status = call.warden, call.choice("status", ("failed", "pending", "sent"))
+def page(incoming: Incoming) -> Response:
+    warden, status = incoming.warden, incoming.choice("status", ("failed", "pending", "sent")) or ""
     outbox = warden.outbox
     rows = deliveries.log(outbox, status=status or None, limit=MOST_ROWS + 1)
     try:
@@ -24,7 +24,7 @@ def page(call: Call) -> Response:
     entries = [(row, delivery_log.entry(row, None)) for row in rows[:MOST_ROWS]]
     names += [entry["channel"] for _, entry in entries if entry["channel"]]
     return render(
-        call,
+        incoming,
         "deliveries.html",
         live=True,
         health=check(warden),

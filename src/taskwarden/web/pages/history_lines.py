@@ -1,11 +1,13 @@
-"""A task's records as lines of its page: a summary, and the whole behind it."""
+"""A task's history as lines of its page: a summary, and the whole behind it."""
 
 import json
 from typing import Any, NamedTuple
 
 from taskwarden.core.effects import HistoryLine
 from taskwarden.core.progress import call_summary
+from taskwarden.core.states import Kind
 from taskwarden.core.task import Step, Task
+from taskwarden.messages import dashboard as messages
 from taskwarden.text.clean import line
 from taskwarden.web.pages.timeline import step_name, step_tone
 from taskwarden.web.wording import Wording
@@ -24,29 +26,18 @@ _TEXTS = (
     "goal",
     "via",
 )
-_TONES = {
-    **dict.fromkeys(("wait", "throttle", "wake", "wake_sent"), "calm"),
-    **dict.fromkeys(("fault", "wake_undelivered", "wake_abandoned"), "bad"),
-    "ask": "ask",
-    "wake_confirmed": "good",
-}
-WAKE_REASONS = {
-    "asked": "Somebody asked for it",
-    "wake_at": "Its time came",
-    "max_wake_at": "Its upper bound came",
-    "idle": "It was silent for as long as it had said",
-    "released": "What it waited for ended",
-    "limit": "After a usage limit",
-    "error": "After an API error",
-    "loop": "It repeats itself",
-    "death": "Its process died",
+_TONES: dict[Kind, str] = {
+    **dict.fromkeys((Kind.WAIT, Kind.THROTTLE, Kind.WAKE, Kind.WAKE_SENT), "calm"),
+    **dict.fromkeys((Kind.FAULT, Kind.WAKE_UNDELIVERED, Kind.WAKE_ABANDONED), "bad"),
+    Kind.ASK: Kind.ASK,
+    Kind.WAKE_CONFIRMED: "good",
 }
 
 
 class ShownLine(NamedTuple):
     seq: int
     at: float
-    kind: str
+    kind: Kind
     tone: str
     summary: str
     detail: str
@@ -62,23 +53,23 @@ def alert_tone(type: str) -> str:
 
 def shown_line(task: Task, seq: int, record: HistoryLine, wording: Wording) -> ShownLine:
     at, kind, data = record
-    if kind == "tool_call":
+    if kind == Kind.TOOL_CALL:
         return _tool_call(seq, record)
     text = "\n".join(str(data[key]) for key in _TEXTS if data.get(key))
-    if kind in ("wake", "recovery_planned", "recovery_dropped"):
-        text = wording.say(WAKE_REASONS[text]) if text in WAKE_REASONS else text
+    if kind in (Kind.WAKE, Kind.RECOVERY_PLANNED, Kind.RECOVERY_DROPPED):
+        text = wording.say(messages.WAKE_REASONS[text]) if text in messages.WAKE_REASONS else text
     head, tone = "", _TONES.get(kind, "plain")
-    if kind == "checkpoint":
+    if kind == Kind.CHECKPOINT:
         step = Step(step_name(task, str(data.get("step", ""))), str(data.get("status", "")))
         head, tone = (
             f"{step.name} · {wording.label('completed' if step.done else step.status)}",
             step_tone(step),
         )
-    elif kind in ("alert", "result", "heartbeat"):
+    elif kind in (Kind.ALERT, Kind.RESULT, Kind.HEARTBEAT):
         name = str(data.get("type") or data.get("status"))
-        head, tone = wording.label(name), "plain" if kind == "heartbeat" else alert_tone(name)
+        head, tone = wording.label(name), "plain" if kind == Kind.HEARTBEAT else alert_tone(name)
         if name in ("stale", "recovered") and data.get("elapsed"):
-            head += " · " + wording.say("silent for {span}", span=wording.span(data["elapsed"]))
+            head += " · " + wording.say(messages.SILENT_FOR, span=wording.span(data["elapsed"]))
     summary = line(" · ".join(filter(None, (head, text))), 200)
     return ShownLine(seq, at, kind, tone, summary, text if len(summary) > _SHORT or "\n" in text else "")
 

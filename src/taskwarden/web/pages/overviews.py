@@ -7,15 +7,15 @@ from itertools import pairwise
 
 from starlette.responses import Response
 
-from taskwarden.core.task import STATUSES
+from taskwarden.core.states import STATUSES, Status
 from taskwarden.store import stats
 from taskwarden.store.overview import overview
 from taskwarden.store.search import failures as failed
 from taskwarden.store.search import fulltext
 from taskwarden.store.search.similar import Goals
 from taskwarden.web.api.actions import wakeable
-from taskwarden.web.call import Call
 from taskwarden.web.health import check
+from taskwarden.web.incoming import Incoming
 from taskwarden.web.pages.charts import plot
 from taskwarden.web.render import render, wording_for
 from taskwarden.web.wording import Wording
@@ -25,18 +25,18 @@ MOST_AGENTS = 100
 ENDINGS = STATUSES[1:]
 
 
-def now(call: Call) -> Response:
-    warden = call.warden
+def now(incoming: Incoming) -> Response:
+    warden = incoming.warden
     view = overview(warden.db, warden.now())
-    return render(call, "now.html", live=True, view=view, health=check(warden), wakeable=wakeable(warden))
+    return render(incoming, "now.html", live=True, view=view, health=check(warden), wakeable=wakeable(warden))
 
 
-def history(call: Call) -> Response:
-    db, text, agent = call.warden.db, call.text("q"), call.text("agent")
-    status, page = call.choice("status", STATUSES), call.number("page", 1, 100_000)
+def history(incoming: Incoming) -> Response:
+    db, text, agent = incoming.warden.db, incoming.text("q"), incoming.text("agent")
+    status, page = incoming.choice("status", STATUSES) or "", incoming.number("page", 1, 100_000)
     found = fulltext.find(db, text, status=status, agent=agent, limit=PAGE, offset=(page - 1) * PAGE)
     return render(
-        call,
+        incoming,
         "history.html",
         q=text,
         status=status,
@@ -49,9 +49,9 @@ def history(call: Call) -> Response:
     )
 
 
-def _period(call: Call, wording: Wording) -> tuple[int, list[float], list[str]]:
+def _period(incoming: Incoming, wording: Wording) -> tuple[int, list[float], list[str]]:
     """The days asked for, and the start and label of each column: an hour, or a calendar day."""
-    days = call.number("days", 30, 366)
+    days = incoming.number("days", 30, 366)
     hour = datetime.fromtimestamp(wording.now, wording.zone).replace(minute=0, second=0, microsecond=0)
     if days == 1:
         starts = [hour.timestamp() - 3600 * back for back in reversed(range(25))]
@@ -64,15 +64,15 @@ def _counted(wording: Wording) -> Callable[[str, float], str]:
     return lambda name, count: f"{wording.label(name)} {count:,.0f}"
 
 
-def failures(call: Call) -> Response:
-    db, wording, step = call.warden.db, wording_for(call), call.text("step")
-    days, starts, labels = _period(call, wording)
+def failures(incoming: Incoming) -> Response:
+    db, wording, step = incoming.warden.db, wording_for(incoming), incoming.text("step")
+    days, starts, labels = _period(incoming, wording)
     found = failed.failures(db, step=step, since=starts[0])
-    series = {status: [0] * len(starts) for status in ("failed", "timeout")}
+    series: dict[str, list[int]] = {status: [0] * len(starts) for status in (Status.FAILED, Status.TIMEOUT)}
     for failure in found:
         series[failure.status][bisect_right(starts, failure.at) - 1] += 1
     return render(
-        call,
+        incoming,
         "failures.html",
         days=days,
         step=step,
@@ -83,9 +83,9 @@ def failures(call: Call) -> Response:
     )
 
 
-def trends(call: Call) -> Response:
-    db, wording = call.warden.db, wording_for(call)
-    days, starts, labels = _period(call, wording)
+def trends(incoming: Incoming) -> Response:
+    db, wording = incoming.warden.db, wording_for(incoming)
+    days, starts, labels = _period(incoming, wording)
     slices = [stats.by_agent(db, *bounds) for bounds in pairwise([*starts, stats.END_OF_TIME])]
     columns = [stats.Tally(tallies.values()) for tallies in slices]
     names = {agent for tallies in slices for agent in tallies}
@@ -93,7 +93,7 @@ def trends(call: Call) -> Response:
     busiest = sorted(agents.items(), key=lambda item: (-item[1].ended, item[0]))[:MOST_AGENTS]
     unit = next(unit for unit in (3600, 60, 1) if max(2, *(one.mean for one in columns)) >= 2 * unit)
     return render(
-        call,
+        incoming,
         "trends.html",
         days=days,
         total=stats.Tally(columns),

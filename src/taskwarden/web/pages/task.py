@@ -2,11 +2,12 @@
 
 from starlette.responses import Response
 
+from taskwarden.core.states import Kind, Status
 from taskwarden.store import history
 from taskwarden.store.search.index import load_readable
 from taskwarden.store.search.similar import Goals
 from taskwarden.web.api.actions import wakeable
-from taskwarden.web.call import Call
+from taskwarden.web.incoming import Incoming
 from taskwarden.web.pages.history_lines import shown_line
 from taskwarden.web.pages.timeline import Timeline
 from taskwarden.web.render import render, wording_for
@@ -16,17 +17,17 @@ MOST_CHILDREN = 30
 MOST_ALIKE = 5
 
 
-def page(call: Call) -> Response:
-    db, wording = call.warden.db, wording_for(call)
-    task = call.warden.get(call.task_id)
-    kind = call.choice("kind", ("checkpoint", "tool_call", "alert"))
-    before = call.number("before", 0, 2**31 - 1)
+def page(incoming: Incoming) -> Response:
+    db, wording = incoming.warden.db, wording_for(incoming)
+    task = incoming.warden.get(incoming.task_id)
+    kind = incoming.choice("kind", (Kind.CHECKPOINT, Kind.TOOL_CALL, Kind.ALERT)) or ""
+    before = incoming.number("before", 0, 2**31 - 1)
     records = history.page(db, task.id, PAGE + 1, before=before, kind=kind)
     alike = [match for match in Goals(db).like(task.goal, k=MOST_ALIKE + 1) if match.task.id != task.id]
     return render(
-        call,
+        incoming,
         "task.html",
-        live=task.status in ("running", "timeout"),
+        live=task.status in (Status.RUNNING, Status.TIMEOUT),
         task=task,
         parent=task.parent_id and load_readable(db, task.parent_id),
         children=history.children(db, task.id, MOST_CHILDREN),
@@ -36,5 +37,5 @@ def page(call: Call) -> Response:
         before=before,
         older=records[PAGE - 1][0] if len(records) > PAGE else 0,
         alike=alike[:MOST_ALIKE],
-        wakeable=wakeable(call.warden),
+        wakeable=wakeable(incoming.warden),
     )

@@ -6,21 +6,31 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from taskwarden.core.effects import HistoryLine
-from taskwarden.core.task import BUSY, Step, Task
+from taskwarden.core.states import BUSY, AlertType, Condition, Kind, State, Status
+from taskwarden.core.task import Step, Task
 
 SLOTS = 160
 # The records that begin a silence with a reason, and the state that it is.
-_DECLARED = {
-    "wait": "waiting",
-    "rest": "idle",
-    "fault": "api_error",
-    "ask": "needs_input",
-    "throttle": "rate_limited",
-    "pause": "paused",
+_DECLARED: dict[Kind, Condition] = {
+    Kind.WAIT: State.WAITING,
+    Kind.REST: State.IDLE,
+    Kind.FAULT: AlertType.API_ERROR,
+    Kind.ASK: State.NEEDS_INPUT,
+    Kind.THROTTLE: State.RATE_LIMITED,
+    Kind.PAUSE: State.PAUSED,
 }
-_ENDS_SILENCE = {
+_ENDS_SILENCE: set[Kind] = {
     *_DECLARED,
-    *("activity", "checkpoint", "prompt", "tool_call", "resume", "reopen", "result", "wake_confirmed"),
+    *(
+        Kind.ACTIVITY,
+        Kind.CHECKPOINT,
+        Kind.PROMPT,
+        Kind.TOOL_CALL,
+        Kind.RESUME,
+        Kind.REOPEN,
+        Kind.RESULT,
+        Kind.WAKE_CONFIRMED,
+    ),
 }
 _ROUND = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200)
 
@@ -67,7 +77,7 @@ class Timeline:
     def _steps(self) -> Iterator[Stretch]:
         """Time goes to the step that was said to be under way, or else to the one reported next."""
         since, current = self.start, None
-        for at, _, data in self._of("checkpoint"):
+        for at, _, data in self._of(Kind.CHECKPOINT):
             step = Step(step_name(self.task, str(data.get("step", ""))), str(data.get("status", "")))
             tone = step_tone(step)
             if current and current != step.name:
@@ -85,18 +95,18 @@ class Timeline:
         found: list[Stretch] = []
         since, state = self.start, ""
         for at, kind, data in self.records:
-            type = data.get("type") if kind == "alert" else None
-            if kind == "heartbeat":
-                kind = {"waiting": "wait", "paused": "pause"}.get(str(data.get("status")), "resume")
+            type = data.get("type") if kind == Kind.ALERT else None
+            if kind == Kind.HEARTBEAT:
+                kind = {"waiting": Kind.WAIT, "paused": Kind.PAUSE}.get(str(data.get("status")), Kind.RESUME)
             if not (kind in _ENDS_SILENCE or type in ("stale", "recovered")):
                 continue
-            if state == "paused" and kind not in ("resume", "result"):
+            if state == "paused" and kind not in (Kind.RESUME, Kind.RESULT):
                 continue
             began = max(at - data.get("elapsed", 0), since) if type == "stale" else at
             if state:
                 found.append(Stretch(since, began, state, state))
             since, state = began, "stalled" if type == "stale" else _DECLARED.get(kind, "")
-        if self.task.status == "timeout" and not (found and found[-1].end == self.end):
+        if self.task.status == Status.TIMEOUT and not (found and found[-1].end == self.end):
             # It passed both limits between two scans, so no stall was recorded.
             found.append(Stretch(self.task.quiet_since, self.end, "stalled", "stalled"))
         if state and self.task.running:
@@ -108,7 +118,7 @@ class Timeline:
 
     def bursts(self) -> list[Burst]:
         calls, errors = Counter[int](), Counter[int]()
-        for at, _, data in self._of("tool_call"):
+        for at, _, data in self._of(Kind.TOOL_CALL):
             calls[slot := self._slot(at)] += 1
             errors[slot] += bool(data.get("error"))
         most = max(calls.values(), default=1)
@@ -119,15 +129,15 @@ class Timeline:
 
     def alerts(self) -> list[tuple[float, str]]:
         """Times and types. A bad ending is told too, though its record is the result."""
-        told = [(at, str(data.get("type"))) for at, _, data in self._of("alert")]
-        ended = [(at, str(data.get("status"))) for at, _, data in self._of("result")]
+        told = [(at, str(data.get("type"))) for at, _, data in self._of(Kind.ALERT)]
+        ended = [(at, str(data.get("status"))) for at, _, data in self._of(Kind.RESULT)]
         marks = sorted(told + [(at, status) for at, status in ended if status in ("failed", "timeout")])
         return list({self._slot(at): (at, type) for at, type in marks}.values())
 
     def wakes(self) -> list[float]:
-        return list({self._slot(record.at): record.at for record in self._of("wake")}.values())
+        return list({self._slot(record.at): record.at for record in self._of(Kind.WAKE)}.values())
 
-    def _of(self, kind: str) -> list[HistoryLine]:
+    def _of(self, kind: Kind) -> list[HistoryLine]:
         return [record for record in self.records if record.kind == kind]
 
     def _slot(self, at: float) -> int:
@@ -154,7 +164,7 @@ def step_tone(step: Step) -> str:
 
 def fatal_step(task: Task) -> int | None:
     """The unfinished step at which it failed or timed out, if it named one."""
-    if not task.result or task.status not in ("failed", "timeout"):
+    if not task.result or task.status not in (Status.FAILED, Status.TIMEOUT):
         return None
     index = task.step_index(task.result.last_step)
     return None if index is None or task.steps[index].done else index

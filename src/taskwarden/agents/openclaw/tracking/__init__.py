@@ -1,0 +1,1 @@
+"""Turning OpenClaw's subagents, ACP runs and background commands into tasks."""

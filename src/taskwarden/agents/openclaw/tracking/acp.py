@@ -1,4 +1,4 @@
-"""An ACP run and the coding agent's session behind it are one piece of work, which alerts once.
+"""Joining an ACP run and the coding agent's session behind it, so that they alert once.
 
 OpenClaw tells the agent nothing by which to know its run, so the session is recognised by its first prompt.
 """
@@ -6,13 +6,18 @@ OpenClaw tells the agent nothing by which to know its run, so the session is rec
 from taskwarden.agents.openclaw.tracking.memory import Run, recalled
 from taskwarden.core.change import alert_about
 from taskwarden.core.events import Amend, End
-from taskwarden.core.task import FINAL
+from taskwarden.core.links import TaskLink
+from taskwarden.core.states import FINAL, AlertType, State, Status
 from taskwarden.store import tasks
 from taskwarden.store.ledger import Ledger
 from taskwarden.text.clean import clean
 
 # What only the agent's own hooks can see. Silence and endings are the run's to report.
-_RELAYED = ("looping", "needs_input", "rate_limited")
+_RELAYED = {
+    State.LOOPING: AlertType.LOOPING,
+    State.NEEDS_INPUT: AlertType.NEEDS_INPUT,
+    State.RATE_LIMITED: AlertType.RATE_LIMITED,
+}
 _COMPARED = 1000
 # OpenClaw starts the agent before it announces the run.
 _START_SECONDS = 60
@@ -33,7 +38,7 @@ def expect(ledger: Ledger, run: Run, task_text: str) -> None:
         return
     run.words = clean(" ".join(task_text.split()), 5000)[:_COMPARED]
     ledger.flush()
-    for task in tasks.running(ledger.db, ledger.host, link="session_id"):
+    for task in tasks.running(ledger.db, ledger.host, link=TaskLink.SESSION_ID):
         fresh = task.created_at > run.started_at - _START_SECONDS and task.id != run.task_id
         if fresh and not task.parent_id and _sent(run, task.goal):
             _link(ledger, run, task.id, run.started_at)
@@ -58,7 +63,7 @@ def relay(ledger: Ledger, run: Run, now: float) -> None:
         return
     if not run.open:
         result = task.result
-        status, output = (result.status, result.output) if result else ("completed", run.reply)
+        status, output = (result.status, result.output) if result else (Status.COMPLETED, run.reply)
         if session.status not in FINAL:
             ledger.apply(End(session.id, now, status, output))
         # A session that lasts may be given further turns, and no run stands for those.
@@ -67,8 +72,8 @@ def relay(ledger: Ledger, run: Run, now: float) -> None:
         )
         run.agent_task = ""
         return
-    trouble = session.state if session.running and session.state in _RELAYED and not session.notice else ""
+    trouble = _RELAYED.get(session.state) if session.running and not session.notice else None
     if trouble and trouble != run.relayed:
         alert = alert_about(task, trouble, now, session.reason)
         ledger.announce(alert._replace(until=session.until, elapsed=now - session.active_at))
-    run.relayed = trouble
+    run.relayed = trouble or ""

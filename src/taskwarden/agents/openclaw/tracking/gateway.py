@@ -1,16 +1,19 @@
-"""The gateway's life. Whatever runs inside it goes down with it, and that is one piece of news."""
+"""Noticing that the gateway starts, stops or dies, and reporting all that it cut off in one alert."""
 
 import os
 from contextlib import suppress
+from typing import Literal
 
+from taskwarden.agents.openclaw import messages
+from taskwarden.agents.openclaw.names import OpenClawAlert
 from taskwarden.agents.openclaw.tracking.memory import Gateway, OpenClawMemory
 from taskwarden.agents.openclaw.tracking.runs import RunTasks
-from taskwarden.agents.payload import Json, number, text
-from taskwarden.core.effects import Alert
-from taskwarden.core.task import FINAL, Process, Task
-from taskwarden.store.outbox import PEOPLE, SIGNAL
+from taskwarden.agents.payload import number, text
+from taskwarden.core.effects import PEOPLE, SIGNAL, Alert
+from taskwarden.core.states import FINAL, Status
+from taskwarden.core.task import Process, Task
 from taskwarden.system import processes
-from taskwarden.text.clean import line
+from taskwarden.text.clean import Json, line
 from taskwarden.text.recipients import parse_requester
 
 # An idle gateway that its service manager brings back within this time is not worth a message.
@@ -68,8 +71,8 @@ def handle_vanished(runs: RunTasks, now: float) -> None:
         went_down(runs, now, "died")
 
 
-def went_down(runs: RunTasks, at: float, how: str) -> None:
-    memory, cause = runs.memory, runs.say(how)
+def went_down(runs: RunTasks, at: float, how: Literal["died", "stopped"]) -> None:
+    memory, cause = runs.memory, (messages.DIED if how == "died" else messages.STOPPED).say(runs.language)
     if memory.gateway:
         memory.gateway.down_at = at
     hit: dict[str, Task] = {}
@@ -80,11 +83,11 @@ def went_down(runs: RunTasks, at: float, how: str) -> None:
         if run.replied_at is not None and not run.delegates:
             runs.succeed(run, at)
         aborted = (
-            task.status == "cancelled" and how == "stopped" and at - (run.ended_at or 0) < _ABORT_SECONDS
+            task.status == Status.CANCELLED and how == "stopped" and at - (run.ended_at or 0) < _ABORT_SECONDS
         )
         if aborted or (run.open and task.status not in FINAL):
             hit[task.id] = task
-        runs.end(run, at, "failed", cause, quiet=True)
+        runs.end(run, at, Status.FAILED, cause, quiet=True)
     if hit or how == "died":
         for group in _by_recipient(list(hit.values())[::-1]):
             _announce(runs, at, cause, group)
@@ -103,15 +106,21 @@ def _by_recipient(tasks: list[Task]) -> list[list[Task]]:
 def _announce(runs: RunTasks, at: float, cause: str, tasks: list[Task]) -> None:
     listed = [f"- {task.id}: {line(task.goal, 60)}" for task in tasks[:_MAX_LISTED]]
     words = {
-        "title": runs.say("gateway_title"),
-        "text": runs.say("cut_off" if tasks else "nothing_ran", cause=cause),
-        "advice": runs.say("gateway_advice"),
+        "title": messages.GATEWAY_TITLE.say(runs.language),
+        "text": (messages.CUT_OFF if tasks else messages.NOTHING_RAN).say(runs.language, cause=cause),
+        "advice": messages.GATEWAY_ADVICE.say(runs.language),
         "tone": "bad",
         "fallback_user": text(runs.memory.settings, "userOpenId"),
         "workspace": runs.memory.workspace,
     }
     alert = Alert(
-        "gateway_down", "openclaw-gateway", "", "openclaw", at, detail="\n".join(listed), extra=words
+        OpenClawAlert.GATEWAY_DOWN,
+        "openclaw-gateway",
+        "",
+        "openclaw",
+        at,
+        detail="\n".join(listed),
+        extra=words,
     )
     if tasks:
         first = tasks[0]

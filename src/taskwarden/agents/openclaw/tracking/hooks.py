@@ -3,20 +3,25 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from taskwarden.agents.openclaw import messages
+from taskwarden.agents.openclaw.names import OpenClawLink
 from taskwarden.agents.openclaw.tracking import gateway, task_list
 from taskwarden.agents.openclaw.tracking.memory import Run, recalled
 from taskwarden.agents.openclaw.tracking.runs import RunTasks
-from taskwarden.agents.payload import Json, number, parse, table, tables, text
-from taskwarden.core.events import Activity, ToolCall, ToolStart, fingerprint
-from taskwarden.core.task import Status
+from taskwarden.agents.payload import number, parse, table, tables, text
+from taskwarden.core.events import Activity, ToolCall, ToolStart
+from taskwarden.core.states import Status
+from taskwarden.core.wake.state import WakePhase
 from taskwarden.store import tasks
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.spool import SpoolEntry
 from taskwarden.system import processes
+from taskwarden.text.clean import Json
+from taskwarden.text.fingerprint import fingerprint
 from taskwarden.text.recipients import parse_requester, parse_target
 
 _MAX_CHATS = 200
-_OUTCOMES: dict[str, Status] = {"timeout": "timeout", "error": "failed"}
+_OUTCOMES: dict[str, Status] = {Status.TIMEOUT: Status.TIMEOUT, "error": Status.FAILED}
 
 
 class PluginEvent(NamedTuple):
@@ -29,7 +34,7 @@ class PluginEvent(NamedTuple):
         return text(self.ctx, "sessionKey")
 
 
-def ingest(entry: SpoolEntry, ledger: Ledger) -> None:
+def read(entry: SpoolEntry, ledger: Ledger) -> None:
     head, *lines = (parse(line) for line in entry.data.split(b"\n"))
     if "gateway" not in head:
         raise ValueError("it was not written by the progress-monitor plugin")
@@ -76,7 +81,7 @@ def _subagent_progress(runs: RunTasks, hook: PluginEvent) -> None:
     if hook.event.get("phase") == "started":
         _spawned(runs, hook)
     elif hook.event.get("outcome") == "error":
-        runs.memory.asked_at = 0  # the cause is in the ledger, long before `subagent_ended` tells it
+        runs.memory.asked_at = 0  # the cause is in the task list, long before `subagent_ended` tells it
 
 
 def _subagent_spawned(runs: RunTasks, hook: PluginEvent) -> None:
@@ -95,12 +100,12 @@ def _subagent_ended(runs: RunTasks, hook: PluginEvent) -> None:
         run = runs.child(run_id or session, session, text(hook.ctx, "requesterSessionKey"), at)
     runs.name(run)
     if outcome != "ok":
-        status = _OUTCOMES.get(outcome, "cancelled")
-        runs.stop(run, at, status, text(event, "error") if status == "failed" else "")
+        status = _OUTCOMES.get(outcome, Status.CANCELLED)
+        runs.stop(run, at, status, text(event, "error") if status == Status.FAILED else "")
     elif run.replied_at is not None or run.reply:
         runs.succeed(run, hook.at)
     else:
-        runs.end(run, at, "completed", runs.say("unseen"))
+        runs.end(run, at, Status.COMPLETED, messages.UNSEEN.say(runs.language))
 
 
 def _bus(runs: RunTasks, hook: PluginEvent) -> None:
@@ -123,17 +128,17 @@ def _turn_ended(runs: RunTasks, run: Run, at: float, data: Json) -> None:
         return  # the gateway's stop, or the turn that replaces this one, tells the rest
     run.working, run.yielded = False, bool(data.get("yielded"))
     if run.yielded:
-        runs.report(run, Activity(run.task_id, at, runs.say("yielded")))
+        runs.report(run, Activity(run.task_id, at, messages.YIELDED.say(runs.language)))
     elif data.get("timeoutPhase") or stop == "timeout":
-        runs.stop(run, at, "timeout", error)
+        runs.stop(run, at, Status.TIMEOUT, error)
     elif data.get("aborted"):
-        runs.stop(run, at, "cancelled")
+        runs.stop(run, at, Status.CANCELLED)
     elif (
         data.get("phase") == "error"
         or stop == "error"
         or data.get("livenessState") in ("blocked", "abandoned")
     ):
-        runs.stop(run, at, "failed", error or text(table(data, "terminalReply"), "text"))
+        runs.stop(run, at, Status.FAILED, error or text(table(data, "terminalReply"), "text"))
     elif "terminalReply" in data:
         runs.reply(run, at, text(table(data, "terminalReply"), "text"))
 
@@ -219,9 +224,11 @@ def _polled(runs: RunTasks, hook: PluginEvent, details: Json) -> None:
         return
     output, code = text(details, "aggregated"), details.get("exitCode")
     if isinstance(code, int) and details.get("status") != "running":
-        report = "\n".join(filter(None, (runs.say("exit", code=code), output[-2000:].strip())))
+        report = "\n".join(
+            filter(None, (messages.EXIT.say(runs.language, code=code), output[-2000:].strip()))
+        )
         # The agent has just read this itself, and a failing test run is an everyday step.
-        runs.end(run, hook.at, "failed" if code else "completed", report, code=code, quiet=True)
+        runs.end(run, hook.at, Status.FAILED if code else Status.COMPLETED, report, code=code, quiet=True)
     elif output and fingerprint(output) != run.output_hash:
         run.output_hash = fingerprint(output)
         runs.stir(run, hook.at)
@@ -231,9 +238,9 @@ def _turn(runs: RunTasks, hook: PluginEvent) -> None:
     """A turn began in a session that is no child: the sign that a task woken there went on."""
     ledger = runs.ledger
     ledger.flush()
-    for task in tasks.running(ledger.db, ledger.host, link="openclaw_session"):
-        woken = task.alarm and task.alarm.phase in ("queued", "sent") and task.alarm.sent_at
-        if woken and task.links["openclaw_session"] == hook.session:
+    for task in tasks.running(ledger.db, ledger.host, link=OpenClawLink.SESSION):
+        woken = task.alarm and task.alarm.phase in (WakePhase.QUEUED, WakePhase.SENT) and task.alarm.sent_at
+        if woken and task.links[OpenClawLink.SESSION] == hook.session:
             ledger.apply(Activity(task.id, hook.at))
 
 

@@ -1,4 +1,4 @@
-"""What this source keeps between events: the gateway, and the runs that are open or lately ended."""
+"""What is kept between OpenClaw's events: the gateway, and the runs that are open or lately ended."""
 
 import json
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from taskwarden.agents.openclaw.entry import memory_key
+from taskwarden.agents.openclaw.config import memory_memo
 from taskwarden.store.ledger import Ledger
 
 RunKind = Literal["subagent", "acp", "exec"]
@@ -68,7 +68,7 @@ class OpenClawMemory:
     chats: dict[str, str] = field(default_factory=dict)  # session -> the chat that it last served
     workspace: str = ""
     token: str = ""  # of the last ping
-    asked_at: float = 0  # when the ledger was last asked; 0 asks it now
+    asked_at: float = 0  # when the task list was last asked; 0 asks it now
     checked_at: float | None = None  # when it last answered
 
     def of_session(self, session: str) -> Run | None:
@@ -79,10 +79,11 @@ class OpenClawMemory:
 
 
 def recall(ledger: Ledger) -> OpenClawMemory:
-    stored = ledger.recall(memory_key(ledger)) or {}
+    stored = ledger.recall(memory_memo(ledger.host)) or {}
     runs = {run_id: Run(**run) for run_id, run in stored.get("runs", {}).items()}
     gateway = Gateway(**stored["gateway"]) if stored.get("gateway") else None
-    return OpenClawMemory(**stored | {"runs": runs, "gateway": gateway})
+    fields: dict[str, Any] = stored | {"runs": runs, "gateway": gateway}
+    return OpenClawMemory(**fields)
 
 
 @contextmanager
@@ -92,4 +93,4 @@ def recalled(ledger: Ledger) -> Iterator[OpenClawMemory]:
     before = json.dumps(memory, default=vars)
     yield memory
     if (after := json.dumps(memory, default=vars)) != before:
-        ledger.remember(memory_key(ledger), json.loads(after))
+        ledger.remember(memory_memo(ledger.host), json.loads(after))

@@ -1,33 +1,40 @@
-"""What no event tells: that the gateway died, that a command still works, and what the ledger knows."""
+"""Looking for what no event tells: a dead gateway, a command that still works, and the task list."""
 
 import logging
+from typing import Literal
 
+from taskwarden.agents.openclaw import messages
 from taskwarden.agents.openclaw.client import OpenClawError
-from taskwarden.agents.openclaw.config import OpenClaw, installation
-from taskwarden.agents.openclaw.messages import say
+from taskwarden.agents.openclaw.config import OpenClawSettings, installation
 from taskwarden.agents.openclaw.tracking import acp, gateway, task_list
 from taskwarden.agents.openclaw.tracking.memory import OpenClawMemory, Run, recall, recalled
 from taskwarden.agents.openclaw.tracking.runs import HOLD_SECONDS, RunTasks
 from taskwarden.core.events import Activity, Wait
+from taskwarden.core.states import State, Status
 from taskwarden.core.task import Process
+from taskwarden.messages.words import Words
 from taskwarden.system import process_load, processes
 from taskwarden.system.process_load import Load
 from taskwarden.text.durations import YEAR
 from taskwarden.warden import Warden
 
 _BUSY_PAUSE, _IDLE_PAUSE = 1.0, 3.0
-# The plugin reports a command's end within a second or two. After this long, ask the ledger ourselves.
+# The plugin reports a command's end within a second or two. After this long, ask the task list ourselves.
 _EXIT_SECONDS = 5.0
 # A gateway under load may not answer the first request.
 _CANCELS = 3
+_Intervention = Literal["nudge", "cancel"]
+_OUTCOMES: dict[_Intervention, tuple[Words, Words]] = {
+    "nudge": (messages.NUDGE_DONE, messages.NUDGE_FAILED),
+    "cancel": (messages.CANCEL_DONE, messages.CANCEL_FAILED),
+}
 log = logging.getLogger("taskwarden")
 
 
 def poll(warden: Warden, bound: bool) -> float | None:
     """Returns the seconds until the next look."""
-    options = warden.settings.section(OpenClaw)
-    with warden.ledger() as ledger:
-        memory = recall(ledger)
+    options = warden.settings.section(OpenClawSettings)
+    memory = recall(warden.reader)
     missing = memory.gateway if gateway.vanished(memory) else None
     if missing:
         warden.drain()  # its last words may be a clean stop, or results
@@ -41,11 +48,11 @@ def poll(warden: Warden, bound: bool) -> float | None:
             _check_run(runs, run, efforts.get(run.id), now)
         _show_queue(runs, now)
         task_list.forget(runs, now)
-        chores = _interventions(runs, options)
-        ask = not missing and _ledger_due(runs, options, now)
+        interventions = _interventions(runs, options)
+        ask = not missing and _task_list_due(runs, options, now)
         memory.asked_at = now if ask else memory.asked_at
-    for run, chore in chores:
-        _intervene(warden, run, chore)
+    for run, intervention in interventions:
+        _intervene(warden, run, intervention)
     if ask:
         _reconcile(warden)
     if memory.open_runs():
@@ -100,18 +107,18 @@ def _show_queue(runs: RunTasks, now: float) -> None:
     for run in children:
         if not run.turn and run.task_id and run.queued != full:
             run.queued = full
-            waiting = Wait(run.task_id, now, runs.say("queued"), now + YEAR)
+            waiting = Wait(run.task_id, now, messages.QUEUED.say(runs.language), now + YEAR)
             runs.report(run, waiting if full else Activity(run.task_id, now))
 
 
 def _in_doubt(runs: RunTasks, run: Run) -> bool:
-    """Whether the ledger may soon know more. A server, or a run that we gave up, can last for days."""
+    """Whether the task list may soon know more. A server, or a run that we gave up, can last for days."""
     if not run.open:
         return not run.announced
     return not run.serves and not ((task := runs.task(run)) and not task.running)
 
 
-def _ledger_due(runs: RunTasks, options: OpenClaw, now: float) -> bool:
+def _task_list_due(runs: RunTasks, options: OpenClawSettings, now: float) -> bool:
     memory = runs.memory
     exits = (run.exited_at + _EXIT_SECONDS for run in memory.open_runs() if run.exited_at)
     down = memory.gateway and memory.gateway.down_at
@@ -127,41 +134,41 @@ def _reconcile(warden: Warden) -> None:
     try:
         found = openclaw.tasks()
     except OpenClawError as error:
-        log.warning("Cannot read OpenClaw's task ledger: %s", error)
+        log.warning("Cannot read OpenClaw's task list: %s", error)
         return
     warden.drain()  # the plugin's account of the same events is the fuller one
     with warden.ledger() as ledger, recalled(ledger) as memory:
         task_list.reconcile(RunTasks(ledger, memory), found, asked_at, warden.now())
 
 
-def _interventions(runs: RunTasks, options: OpenClaw) -> list[tuple[Run, str]]:
+def _interventions(runs: RunTasks, options: OpenClawSettings) -> list[tuple[Run, _Intervention]]:
     """The children to nudge or to cancel. Each try is counted first, so that a crash adds none."""
-    chores = []
+    interventions: list[tuple[Run, _Intervention]] = []
     for run in runs.memory.open_runs():
         if not run.session or run.replied_at is not None or not (task := runs.task(run)):
             continue
-        if options.cancel and task.status == "timeout" and task.result and run.cancels < _CANCELS:
+        if options.cancel and task.status == Status.TIMEOUT and task.result and run.cancels < _CANCELS:
             # The timeout stays its result: the abort that follows is neither activity nor a new ending.
             run.ended_at, run.announced, run.cancels = task.result.at, True, run.cancels + 1
-            chores.append((run, "cancel"))
-        elif options.nudge and task.running and task.state == "stalled" and not run.nudged:
+            interventions.append((run, "cancel"))
+        elif options.nudge and task.running and task.state == State.STALLED and not run.nudged:
             run.nudged = True
-            chores.append((run, "nudge"))
-    return chores
+            interventions.append((run, "nudge"))
+    return interventions
 
 
-def _intervene(warden: Warden, run: Run, chore: str) -> None:
-    language, failure = warden.settings.language, ""
+def _intervene(warden: Warden, run: Run, intervention: _Intervention) -> None:
+    language, failure, (done, failed) = warden.settings.language, "", _OUTCOMES[intervention]
     try:
         if not (openclaw := installation(warden.settings)):
             raise OpenClawError("the openclaw program was not found")
-        if chore == "nudge":
-            openclaw.call("sessions.send", key=run.session, message=say("nudge", language))
+        if intervention == "nudge":
+            openclaw.call("sessions.send", key=run.session, message=messages.NUDGE.say(language))
         else:
             openclaw.cancel(run.session)
     except OpenClawError as error:
-        failure = say(f"{chore}_failed", language, error=error)
+        failure = failed.say(language, error=error)
     with warden.ledger() as ledger, recalled(ledger) as memory:
-        RunTasks(ledger, memory).remark(run, warden.now(), failure or say(f"{chore}_done", language))
-        if failure and chore == "cancel" and (kept := memory.runs.get(run.id)):
+        RunTasks(ledger, memory).remark(run, warden.now(), failure or done.say(language))
+        if failure and intervention == "cancel" and (kept := memory.runs.get(run.id)):
             kept.ended_at = None  # it lives on, and may yet bring a result

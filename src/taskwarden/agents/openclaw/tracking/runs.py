@@ -1,27 +1,20 @@
-"""The task behind each run: how it opens, and how each of a run's fates ends it."""
+"""Opening the task of each run, and ending it as the run ends."""
 
 import re
 
-from taskwarden.agents.openclaw.messages import say
+from taskwarden.agents.openclaw import messages
+from taskwarden.agents.openclaw.names import OpenClawLink
 from taskwarden.agents.openclaw.tracking import acp
 from taskwarden.agents.openclaw.tracking.memory import OpenClawMemory, Run, RunKind
 from taskwarden.agents.payload import number, text
-from taskwarden.core.events import (
-    LIMITS,
-    Activity,
-    Amend,
-    End,
-    Event,
-    Open,
-    Prompt,
-    Remark,
-    Wait,
-    fingerprint,
-)
-from taskwarden.core.task import BUSY, FINAL, Status, Task
+from taskwarden.core.events import LIMITS, Activity, Amend, End, Event, Open, Prompt, Remark, Wait
+from taskwarden.core.links import Link, Links, TaskLink
+from taskwarden.core.states import BUSY, FINAL, AlertType, State, Status
+from taskwarden.core.task import Task
 from taskwarden.store.ledger import Ledger
 from taskwarden.text.clean import clean
 from taskwarden.text.durations import YEAR
+from taskwarden.text.fingerprint import fingerprint
 from taskwarden.text.recipients import parse_requester
 
 # How long a held reply waits for its requester, or for a further turn, before it stands as the result.
@@ -40,10 +33,7 @@ def _safe(key: str) -> str:
 
 class RunTasks:
     def __init__(self, ledger: Ledger, memory: OpenClawMemory) -> None:
-        self.ledger, self.memory = ledger, memory
-
-    def say(self, key: str, **values: object) -> str:
-        return say(key, self.ledger.settings.language, **values)
+        self.ledger, self.memory, self.language = ledger, memory, ledger.settings.language
 
     def task(self, run: Run) -> Task | None:
         return self.ledger.get(run.task_id) if run.task_id else None
@@ -64,7 +54,9 @@ class RunTasks:
         """A server has no clock: only its end is news."""
         if not run.serves:
             run.serves = True
-            self.report(run, Wait(run.task_id, at, self.say("serving"), at + YEAR, "idle"))
+            self.report(
+                run, Wait(run.task_id, at, messages.SERVING.say(self.language), at + YEAR, State.IDLE)
+            )
 
     def child(self, run_id: str, session: str, owner: str, at: float) -> Run:
         """The run of a child session, which is new unless something has told of it before."""
@@ -82,18 +74,18 @@ class RunTasks:
     def child_task_id(self, run_id: str, session: str) -> str:
         """The session key, as the legacy plugin had it. A further run in that session gets a suffix."""
         first = self.ledger.get(_safe(session))
-        again = first and first.links.get("openclaw_run") != run_id
+        again = first and first.links.get(OpenClawLink.RUN) != run_id
         return f"{_safe(session)}-{fingerprint(run_id)}" if again else _safe(session)
 
     def name(self, run: Run, *, label: str = "", goal: str = "") -> None:
         """Give a child its task, or the task its real text: the events that tell either come in turn."""
         if not run.task_id:
             self._open_child(run, label, goal)
-        elif goal and not run.joined and (task := self.task(run)) and "openclaw_untitled" in task.links:
-            self.ledger.apply(Amend(task.id, run.started_at, goal=goal, links={"openclaw_untitled": ""}))
-        if goal and run.joined and (task := self.task(run)) and task.links.get("openclaw_run") != run.id:
+        elif goal and not run.joined and (task := self.task(run)) and OpenClawLink.UNTITLED in task.links:
+            self.ledger.apply(Amend(task.id, run.started_at, goal=goal, links={OpenClawLink.UNTITLED: ""}))
+        if goal and run.joined and (task := self.task(run)) and task.links.get(OpenClawLink.RUN) != run.id:
             self.report(run, Prompt(task.id, run.started_at, goal, turn=True))
-            self.report(run, Amend(task.id, run.started_at, links={"openclaw_run": run.id}))
+            self.report(run, Amend(task.id, run.started_at, links={OpenClawLink.RUN: run.id}))
         if goal and run.kind == "acp":
             acp.expect(self.ledger, run, goal)
 
@@ -110,9 +102,9 @@ class RunTasks:
             return
         run.task_id = self.child_task_id(run.id, run.session)
         agent = run.session.split(":")[1] if run.session.count(":") > 1 else "openclaw"
-        event = self._opening(run, goal or label or self.say("untitled"), agent, planned)
+        event = self._opening(run, goal or label or messages.UNTITLED.say(self.language), agent, planned)
         if not goal:
-            event.links = {**event.links, "openclaw_untitled": "1"}
+            event.links = {**event.links, OpenClawLink.UNTITLED: "1"}
         if not self.ledger.get(run.task_id):
             self._ask_for_progress(run, self.ledger.apply(event))
 
@@ -122,18 +114,20 @@ class RunTasks:
             and (every := self._seconds("claudeNotifyIntervalMs"))
             and not task.progress_every
         ):
-            wanted = [*task.wanted, "progress"]
+            wanted = [*task.wanted, AlertType.PROGRESS]
             self.ledger.apply(Amend(task.id, run.started_at, wanted=wanted, progress_every=every))
 
     def _join(self, run: Run, task: Task) -> None:
         run.task_id, run.joined = task.id, True
-        links = self._links(run) | task.links | {"openclaw_child": run.session}
+        links = {**self._links(run), **task.links, OpenClawLink.CHILD: run.session}
         amend = Amend(task.id, run.started_at, links=links, requester=task.requester or run.owner)
         if not task.notify_user and not parse_requester(task.requester):
             amend.notify_user = run.target
         amend.stale_after = task.stale_after or self._stale_after(run.kind)
         self._ask_for_progress(run, self.ledger.apply(amend))
-        self.ledger.apply(Activity(task.id, run.started_at, self.say("joined", session=run.session)))
+        self.ledger.apply(
+            Activity(task.id, run.started_at, messages.JOINED.say(self.language, session=run.session))
+        )
 
     def command(self, run_id: str, owner: str, started_at: float, command: str) -> Run | None:
         """The run of a background command. None if it has been dealt with and forgotten."""
@@ -149,7 +143,7 @@ class RunTasks:
     def _opening(self, run: Run, goal: str, agent: str, parent: Task | None = None) -> Open:
         if not parent and (above := self.memory.of_session(run.owner)):
             parent = self.task(above)
-        links = self._links(run) | {"openclaw_run": run.id}
+        links = self._links(run) | {OpenClawLink.RUN: run.id}
         event = Open(run.task_id, run.started_at, goal, agent, links=links)
         event.stale_after = self._stale_after(run.kind)
         event.parent_id = parent.id if parent else None
@@ -158,14 +152,14 @@ class RunTasks:
             event.requester, event.notify_user = run.owner, run.target or self.memory.chats.get(run.owner, "")
         return event
 
-    def _links(self, run: Run) -> dict[str, str]:
+    def _links(self, run: Run) -> dict[Link, str]:
         settings = self.memory.settings
         folder = text(settings, "signalDir")
-        links = {
-            "openclaw_child": run.session,
-            "signal_dir": folder and self.ledger.settings.path(folder, self.memory.workspace),
-            "fallback_user": text(settings, "userOpenId"),
-            "workspace": self.memory.workspace,
+        links: Links = {
+            OpenClawLink.CHILD: run.session,
+            TaskLink.SIGNAL_DIR: folder and self.ledger.settings.path(folder, self.memory.workspace),
+            TaskLink.FALLBACK_USER: text(settings, "userOpenId"),
+            TaskLink.WORKSPACE: self.memory.workspace,
         }
         theirs = self.ledger.settings.under(self.memory.env)
         return theirs.task_links() | {name: link for name, link in links.items() if link}
@@ -194,16 +188,16 @@ class RunTasks:
             return
         self.keep_reply(run, reply)
         if fault := self._agent_fault(run):
-            self.end(run, at, "failed", fault)
+            self.end(run, at, Status.FAILED, fault)
             return
         if not run.delegates and not (run.joined and run.reply):
             self.succeed(run, at)
             return
         # A child with children is resumed by their results; a joined task is its requester's to close.
         run.replied_at = at
-        self.report(run, Activity(run.task_id, at, self.say("replied", reply=run.reply)))
+        self.report(run, Activity(run.task_id, at, messages.REPLIED.say(self.language, reply=run.reply)))
         if not run.delegates:
-            self.report(run, Wait(run.task_id, at, self.say("review"), at + 2 * HOLD_SECONDS))
+            self.report(run, Wait(run.task_id, at, messages.REVIEW.say(self.language), at + 2 * HOLD_SECONDS))
 
     def _agent_fault(self, run: Run) -> str:
         """An ACP agent may hand over an API error as its reply. Its own hooks know better."""
@@ -219,11 +213,11 @@ class RunTasks:
         if run.joined and run.reply and self._goes_on(run):
             run.ended_at = at
         elif run.reply:
-            self.end(run, at, "completed", run.reply)
+            self.end(run, at, Status.COMPLETED, run.reply)
         elif run.replies:
-            self.end(run, at, "failed", self.say("empty"))
+            self.end(run, at, Status.FAILED, messages.EMPTY.say(self.language))
         else:
-            self.end(run, at, "completed", self.say("no_reply"))
+            self.end(run, at, Status.COMPLETED, messages.NO_REPLY.say(self.language))
 
     def _goes_on(self, run: Run) -> bool:
         """Whether the requester has carried on with the joined task since the child replied."""
@@ -236,10 +230,13 @@ class RunTasks:
 
     def stop(self, run: Run, at: float, status: Status, error: str = "") -> None:
         """OpenClaw ended the run short of success."""
-        cause = {"timeout": self.say("time_limit"), "cancelled": self.say("killed")}.get(status, "")
+        cause = {
+            Status.TIMEOUT: messages.TIME_LIMIT.say(self.language),
+            Status.CANCELLED: messages.KILLED.say(self.language),
+        }.get(status, "")
         # OpenClaw aborts some stuck runs by itself, which looks like a kill and leaves no timeout to tell.
-        if status == "cancelled" and run.session and (task := self.task(run)) and self._hung(task, at):
-            self.report(run, Amend(task.id, at, wanted=[*task.wanted, "cancelled"]))
+        if status == Status.CANCELLED and run.session and (task := self.task(run)) and self._hung(task, at):
+            self.report(run, Amend(task.id, at, wanted=[*task.wanted, AlertType.CANCELLED]))
         self.end(run, at, status, ": ".join(filter(None, (cause, error))))
 
     def _hung(self, task: Task, at: float) -> bool:
@@ -263,7 +260,7 @@ class RunTasks:
         self.report(run, End(run.task_id, at, status, output, exit_code=code, quiet=quiet))
         run.ended_at = at
         # Trouble reaches the requester from us. A reply is OpenClaw's to deliver, and ours to check.
-        run.announced = run.kind == "exec" or status != "completed" or not run.reply
+        run.announced = run.kind == "exec" or status != Status.COMPLETED or not run.reply
 
     def remark(self, run: Run, at: float, note: str) -> None:
         if self.task(run):

@@ -1,32 +1,35 @@
-"""OpenClaw's own task ledger: the ends of commands, what the plugin missed, and replies that got lost."""
+"""Reading OpenClaw's task list, for the ends of commands, what the plugin missed, and lost replies."""
 
-from taskwarden.agents.openclaw.config import OpenClaw
+from taskwarden.agents.openclaw import messages
+from taskwarden.agents.openclaw.config import OpenClawSettings
+from taskwarden.agents.openclaw.names import OpenClawAlert
 from taskwarden.agents.openclaw.tracking.memory import Run
 from taskwarden.agents.openclaw.tracking.runs import RunTasks
-from taskwarden.agents.payload import Json, number, table, text
+from taskwarden.agents.payload import number, table, text
 from taskwarden.core.change import alert_about
-from taskwarden.core.task import Status
-from taskwarden.store.outbox import REQUESTER, SIGNAL
+from taskwarden.core.effects import REQUESTER, SIGNAL
+from taskwarden.core.states import Status
+from taskwarden.text.clean import Json
 
 # The command line, the gateway and the plugin API each spell a row a little differently.
 _STATUSES: dict[str, Status] = {
-    "queued": "running",
-    "running": "running",
-    "succeeded": "completed",
-    "completed": "completed",
-    "failed": "failed",
-    "lost": "failed",
-    "timed_out": "timeout",
-    "cancelled": "cancelled",
+    "queued": Status.RUNNING,
+    Status.RUNNING: Status.RUNNING,
+    "succeeded": Status.COMPLETED,
+    Status.COMPLETED: Status.COMPLETED,
+    Status.FAILED: Status.FAILED,
+    "lost": Status.FAILED,
+    "timed_out": Status.TIMEOUT,
+    Status.CANCELLED: Status.CANCELLED,
 }
-# The ledger and the plugin date one event a little apart.
+# The task list and the plugin date one event a little apart.
 _SLACK = 5.0
 # OpenClaw reports a kill again up to six minutes later, and that must not look new.
 _KEEP_SECONDS = 900
 
 
 def reconcile(runs: RunTasks, rows: list[Json], asked_at: float, now: float) -> None:
-    """`rows` is the whole ledger, as it stood some time between `asked_at` and `now`."""
+    """`rows` is the whole task list, as it stood some time between `asked_at` and `now`."""
     memory = runs.memory
     if memory.gateway and (down_at := memory.gateway.down_at):
         # A gateway that is down leaves its rows "running". A newer row means it is back, without the plugin.
@@ -72,23 +75,23 @@ def apply(runs: RunTasks, row: Json, now: float) -> None:
         return
     at = min(number(row, "endedAt") / 1000, now) or now
     summary = text(row, "progressSummary")
-    if status == "running":
+    if status == Status.RUNNING:
         active_at = number(row, "lastEventAt") or number(table(row, "execution"), "lastActivityAt")
         _catch_up(runs, run, min(active_at / 1000, now))
-    elif run.kind == "exec" and status in ("completed", "failed"):
+    elif run.kind == "exec" and status in (Status.COMPLETED, Status.FAILED):
         code = table(row, "detail").get("exitCode")
         output = text(row, "error") or text(row, "terminalSummary")
         runs.end(run, at, status, output, code=code if isinstance(code, int) else None)
-    elif status != "completed":
-        lost = runs.say("lost") if row["status"] == "lost" else ""
+    elif status != Status.COMPLETED:
+        lost = messages.LOST.say(runs.language) if row["status"] == "lost" else ""
         runs.stop(run, at, status, text(row, "error") or lost)
     elif row.get("deliveryStatus") == "pending" and (run.replied_at is not None or not summary):
-        return  # its requester has yet to read the reply, or the ledger to record it
+        return  # its requester has yet to read the reply, or the task list to record it
     elif summary or run.reply or row.get("deliveryStatus") == "not_applicable":
         runs.keep_reply(run, run.reply or summary)
         runs.succeed(run, at)
     else:
-        runs.end(run, at, "completed", runs.say("unseen"))
+        runs.end(run, at, Status.COMPLETED, messages.UNSEEN.say(runs.language))
 
 
 def _run(runs: RunTasks, row: Json, now: float) -> Run | None:
@@ -119,7 +122,7 @@ def _catch_up(runs: RunTasks, run: Run, active_at: float) -> None:
 def _check_delivery(runs: RunTasks, run: Run, row: Json, now: float) -> None:
     delivery = text(row, "deliveryStatus")
     if delivery == "pending":
-        patience = runs.ledger.settings.section(OpenClaw).announce_timeout
+        patience = runs.ledger.settings.section(OpenClawSettings).announce_timeout
         # A parent that has yielded gets all its children's replies together, after the last one.
         siblings = [
             other for other in runs.memory.runs.values() if other.owner == run.owner and other.session
@@ -129,8 +132,10 @@ def _check_delivery(runs: RunTasks, run: Run, row: Json, now: float) -> None:
     run.announced = True
     lost = delivery in ("pending", "failed", "parent_missing") or row.get("terminalOutcome") == "blocked"
     if lost and (task := runs.task(run)):
-        runs.ledger.announce(alert_about(task, "unannounced", now, run.reply), lanes=[REQUESTER, SIGNAL])
-        runs.remark(run, now, runs.say("passed_on"))
+        runs.ledger.announce(
+            alert_about(task, OpenClawAlert.UNANNOUNCED, now, run.reply), lanes=[REQUESTER, SIGNAL]
+        )
+        runs.remark(run, now, messages.PASSED_ON.say(runs.language))
 
 
 def _counts(runs: RunTasks, sibling: Run) -> bool:

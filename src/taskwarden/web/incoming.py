@@ -11,9 +11,10 @@ from taskwarden.core.record import Record
 from taskwarden.warden import Warden
 
 T = TypeVar("T", bound=Record)
+Choice = TypeVar("Choice", bound=str)
 
 
-class Call(NamedTuple):
+class Incoming(NamedTuple):
     warden: Warden
     request: Request
     body: bytes
@@ -25,10 +26,10 @@ class Call(NamedTuple):
     def text(self, name: str) -> str:
         return self.request.query_params.get(name, "").strip()
 
-    def choice(self, name: str, choices: tuple[str, ...], default: str = "") -> str:
+    def choice(self, name: str, choices: tuple[Choice, ...]) -> Choice | None:
         if (value := self.text(name).lower()) and value not in choices:
             raise Refusal(f"{name} must be one of {', '.join(choices)}")
-        return value or default
+        return next((choice for choice in choices if choice == value), None)
 
     def number(self, name: str, default: int, most: int) -> int:
         if not (value := self.text(name)):

@@ -11,11 +11,13 @@ from rich.text import Text
 
 from taskwarden.core.effects import HistoryLine
 from taskwarden.core.progress import call_summary
+from taskwarden.core.states import Kind, Status
 from taskwarden.core.task import Task
 from taskwarden.formats import replies
 from taskwarden.store.tasks import Summary
 from taskwarden.text.clean import line, plain
-from taskwarden.text.durations import iso, span
+from taskwarden.text.dates import iso
+from taskwarden.text.durations import span
 from taskwarden.warden import Warden
 
 STYLES = {
@@ -36,7 +38,7 @@ def text(value: object, style: str = "") -> Text:
 
 
 def badge(task: Task | Summary) -> Text:
-    word = str(task.state) if task.status == "running" else task.status
+    word = str(task.state) if task.status == Status.RUNNING else task.status
     return text(word, STYLES.get(word, ""))
 
 
@@ -75,7 +77,7 @@ def task_table(found: Sequence[Summary], now: float, width: int) -> Table:
     view.add_column("GOAL" if beside else "GOAL AND ID", ratio=1)
     view.expand = True
     for task in found:
-        quiet = span(max(0, round(now - task.active_at))) if task.status == "running" else ""
+        quiet = span(max(0, round(now - task.active_at))) if task.status == Status.RUNNING else ""
         done = f"{task.progress_pct}%" if task.progress_pct else ""
         goal = Text(line(task.goal, 200), no_wrap=True)
         if beside:
@@ -131,20 +133,20 @@ def trace(task: Task, history: Sequence[HistoryLine], warden: Warden) -> None:
         kind = str({"alert": data.get("type"), "result": data.get("status")}.get(record.kind) or record.kind)
         stamp = iso(record.at, warden.settings.zone)
         style = "red" if data.get("error") else STYLES.get(kind, "")
-        label = f"alert {kind}" if record.kind == "alert" else kind
+        label = f"alert {kind}" if record.kind == Kind.ALERT else kind
         view.add_row(f"{stamp[5:10]} {stamp[11:19]}", text(label, style), text(_words(task, record)))
     console().print(Text(), view)
 
 
 def _words(task: Task, record: HistoryLine) -> str:
     data = record.data
-    if record.kind == "open":
+    if record.kind == Kind.OPEN:
         return ""  # the goal stands just above
-    if record.kind == "tool_call":
+    if record.kind == Kind.TOOL_CALL:
         call = call_summary(str(data.get("tool", "")), data.get("args"))
         return line(f"{call} → {data['result']}" if data.get("result") else call, 200)
     about = data.get("text")
-    if record.kind == "checkpoint":
+    if record.kind == Kind.CHECKPOINT:
         index = task.step_index(step := str(data.get("step", "")))
         about = f"{step if index is None else task.steps[index].name} ({data.get('status')})"
     return line(" ".join(map(str, filter(None, (about, replies.detail(record))))), 200)

@@ -1,4 +1,4 @@
-"""`taskwarden team`: looking after the whole board."""
+"""`taskwarden team`: auditing, checking and tidying the board, and broadcasts."""
 
 import click
 
@@ -10,7 +10,8 @@ from taskwarden.team.commands import check as checklist
 from taskwarden.team.commands.tidy import tidy as tidy_up
 from taskwarden.team.git.round_lock import Locked, round_lock
 from taskwarden.team.queue.order import make_plan
-from taskwarden.text.clean import line, mask
+from taskwarden.text.clean import line
+from taskwarden.text.secrets import mask
 
 
 @click.command()

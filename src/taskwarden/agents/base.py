@@ -1,0 +1,123 @@
+"""What an agent is to the rest of taskwarden. Each part is optional; a subclass overrides those that it has.
+
+Hooks and the settings load an agent's class, so its module, like this one, imports nothing until a method
+needs it. CONTRIBUTING.md shows a whole agent.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+    from typing import Literal
+
+    from taskwarden.agents.installer import Installer
+    from taskwarden.agents.launcher import Launcher
+    from taskwarden.agents.route import Route
+    from taskwarden.config.checker import Table
+    from taskwarden.config.settings import Settings
+    from taskwarden.core.effects import Alert
+    from taskwarden.core.links import Links
+    from taskwarden.core.task import Task
+    from taskwarden.messages.words import Language
+    from taskwarden.store.ledger import Ledger
+    from taskwarden.store.spool import SpoolEntry
+    from taskwarden.text.recipients import Recipient
+    from taskwarden.warden import Warden
+
+    Part = Literal["poll", "route", "installer", "launcher"]
+
+
+class Agent:
+    title = ""  # what people call it
+    # The program whose input box may be typed into, in a tmux pane. With `shares_a_process`, its sessions
+    # can live in a server, and then have no process of their own between turns.
+    terminal_program = ""
+    shares_a_process = False
+    # The shell script behind `taskwarden hook NAME`, and the variables that it copies beyond the usual ones.
+    hook_script = ""
+    hook_variables: tuple[str, ...] = ()
+    # These say which session a process belongs to, so the daemon and woken agents do not inherit them.
+    session_variables: tuple[str, ...] = ()
+    # The daemon needs these to find the agent, so `setup service` writes them down.
+    service_variables: tuple[str, ...] = ()
+    # The outbox lanes that `deliver` works through.
+    lanes: tuple[str, ...] = ()
+
+    def __init__(self, name: str) -> None:
+        self.name = name  # in the registry; also that of its spool entries, route, setup target and team kind
+
+    def has(self, part: Part) -> bool:
+        """Without importing that part."""
+        return getattr(type(self), part) is not getattr(Agent, part)
+
+    @classmethod
+    def settings_class(cls) -> type[Table] | None:
+        """What describes [NAME] in config.toml."""
+        return None
+
+    # Watching
+
+    def read(self, entry: SpoolEntry, ledger: Ledger) -> None:
+        """Turn one of its spool entries into events. If this raises, the entry is set aside."""
+        raise ValueError(f"{self.name} writes nothing to the spool")
+
+    def poll(self, warden: Warden) -> float | None:
+        """Look for what no payload reports. Returns the seconds until the next look; None if there is
+        nothing to watch, and the daemon need not stay for it."""
+        return None
+
+    def adopt_session(self, ledger: Ledger, task_id: str, prompt: str, at: float) -> None:
+        """Some agent's session has had its first prompt, which this agent may have sent."""
+
+    # Waking
+
+    def route(self) -> Route | None:
+        return None
+
+    def session_task(self, ledger: Ledger, env: Mapping[str, str]) -> Task | None:
+        """The task of its session, if one of its sessions runs the command that has this environment."""
+        return None
+
+    def links_back(self, env: Mapping[str, str]) -> Links:
+        """Where its sessions are no tasks: what this environment says about the way back to the session."""
+        return {}
+
+    def how_to_confirm(self, task: Task, language: Language) -> str:
+        """The end of a wake-up's text, if this task is its own and reports in a way of its own."""
+        return ""
+
+    def woken(self, ledger: Ledger, task: Task) -> None:
+        """A wake-up was sent for this task, which may be anyone's."""
+
+    # Setup and teams
+
+    def installer(self) -> Installer | None:
+        return None
+
+    def launcher(self) -> Launcher | None:
+        return None
+
+    # Telling people
+
+    def owners(self, settings: Settings, alert: Alert) -> Iterable[Recipient]:
+        """Whom the agent works for, to be told of tasks that name nobody."""
+        return ()
+
+    def deliver(self, warden: Warden, lane: str, task_id: str | None) -> float | None:
+        """One step of a lane worker, as `daemon.workers` describes."""
+        return None
+
+
+def all_agents(settings: Settings) -> list[Agent]:
+    return settings.registry.loadable_agents()
+
+
+def agents_with(settings: Settings, part: Part) -> dict[str, Agent]:
+    return {agent.name: agent for agent in all_agents(settings) if agent.has(part)}
+
+
+def agent_named(settings: Settings, name: str) -> Agent | None:
+    """Raises Refusal if it is a plugin's, and cannot be loaded."""
+    agent: Agent | None = settings.registry.agent(name) if name in settings.registry.agents else None
+    return agent

@@ -1,0 +1,45 @@
+"""Codex as an agent: what it declares, and where its parts are."""
+
+from __future__ import annotations
+
+from taskwarden.agents.sessions.agent import SessionAgent
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from taskwarden.agents.installer import Installer
+    from taskwarden.agents.launcher import Launcher
+    from taskwarden.agents.route import Route
+    from taskwarden.agents.sessions.hooks import Hooks
+
+
+class Codex(SessionAgent):
+    title = "Codex"
+    terminal_program = "codex"
+    shares_a_process = True
+    hook_variables = service_variables = ("CODEX_HOME",)
+    session_id_variable = "CODEX_THREAD_ID"
+    session_variables = (session_id_variable,)
+    headless_entrypoint = "exec"
+    resumes = True
+    reset_margin = 60  # it leaves out the reset's seconds
+    subagents_stand_alone = True
+
+    def hooks(self) -> Hooks:
+        from taskwarden.agents.codex.hooks import CodexHooks
+
+        return CodexHooks()
+
+    def route(self) -> Route:
+        from taskwarden.agents.codex.wake import CodexRoute
+
+        return CodexRoute(self.name)
+
+    def installer(self) -> Installer:
+        from taskwarden.agents.codex.setup import CodexInstaller
+
+        return CodexInstaller(self)
+
+    def launcher(self) -> Launcher:
+        from taskwarden.agents.codex.launch import CodexLauncher
+
+        return CodexLauncher()

@@ -1,0 +1,58 @@
+"""An agent whose sessions report through hooks in the shape that Claude Code set."""
+
+from __future__ import annotations
+
+import os
+
+from taskwarden.agents.base import Agent
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from taskwarden.agents.sessions.hooks import Hooks
+    from taskwarden.core.task import Task
+    from taskwarden.store.ledger import Ledger
+    from taskwarden.store.spool import SpoolEntry
+    from taskwarden.warden import Warden
+
+
+class SessionAgent(Agent):
+    """Each session is a task, and so is each subagent and background command inside it."""
+
+    hook_script = os.path.join(os.path.dirname(__file__), "hook.sh")
+    task_prefix = ""  # a session's task is PREFIX-SESSION; by default, the prefix is the agent's name
+    session_id_variable = ""  # tells a command which session runs it
+    headless_entrypoint = ""  # started this way, it exits after one turn
+    resumes = False  # its route can start a session again once its process is gone
+    goes_on_after_limit = False  # in a terminal, it continues by itself when a usage limit resets
+    reset_margin = 0  # the seconds by which a reset may come later than it says
+    reports_batches = False  # a hook ends each batch of calls
+    prompts_itself = False  # with a subagent's result
+    subagents_stand_alone = False  # each has its own transcript, and outlives the turn that started it
+
+    def hooks(self) -> Hooks:
+        """What its payloads and its files mean. As it is, it reads the events that such agents share."""
+        from taskwarden.agents.sessions.hooks import Hooks
+
+        return Hooks()
+
+    def task_id(self, session_id: str) -> str:
+        return f"{self.task_prefix or self.name}-{session_id}"
+
+    def read(self, entry: SpoolEntry, ledger: Ledger) -> None:
+        self.hooks().read(self, entry, ledger)
+
+    def poll(self, warden: Warden) -> float | None:
+        from taskwarden.agents.sessions import poller
+
+        return poller.poll(self, warden)
+
+    def session_task(self, ledger: Ledger, env: Mapping[str, str]) -> Task | None:
+        from taskwarden.core.links import TaskLink
+
+        if not (session := env.get(self.session_id_variable)):
+            return None
+        enclosing = ledger.get(env.get("TASKWARDEN_TASK", ""))
+        hosted = enclosing and enclosing.links.get(TaskLink.SESSION_ID) == session
+        return enclosing if hosted else ledger.get(self.task_id(session))

@@ -1,0 +1,39 @@
+"""What the routes to a session share."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from taskwarden.agents.route import NotWoken, Route, Wakeup
+from taskwarden.agents.sessions.session import SessionLink
+from taskwarden.core.links import TaskLink
+from taskwarden.core.task import Task
+from taskwarden.system import processes
+from taskwarden.wake.programs import launch
+
+
+class SessionRoute(Route):
+    """Leads to the session that the agent's hooks have recorded."""
+
+    def reaches(self, task: Task) -> bool:
+        return task.links.get(TaskLink.PROGRAM) == self.name
+
+    def session_of(self, wakeup: Wakeup) -> str:
+        """The session's id. It came from a payload, and may become an argument."""
+        session = wakeup.task.links.get(TaskLink.SESSION_ID, "")
+        if not self.reaches(wakeup.task) or not re.fullmatch(r"\w[\w.-]*", session):
+            advice = f"run `taskwarden setup {self.name}`, so that its hooks record one"
+            raise NotWoken(f"no {self.name} session is known for this task: {advice}", permanent=True)
+        return session
+
+
+def process_runs(task: Task) -> bool:
+    return task.running and task.process is not None and processes.alive(task.process)
+
+
+def resume(wakeup: Wakeup, command: Sequence[str], env: Mapping[str, str]) -> None:
+    """Start a session again, without a terminal, in the folder that it worked in."""
+    cwd = wakeup.task.links.get(SessionLink.CWD, "")
+    if not cwd or not Path(cwd).is_dir():
+        raise NotWoken(f"the session's folder {cwd} is gone", permanent=True)
+    launch(wakeup, command, wakeup.prompt, env=env, cwd=cwd)

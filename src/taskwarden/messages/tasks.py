@@ -1,0 +1,69 @@
+"""What we say about a task: its result, its reasons and our own trouble with it."""
+
+from taskwarden.messages.words import Words
+
+TIMEOUT_REPORT = Words(
+    "⏰ Task timed out\nGoal: {goal}\nAgent: {agent}\n"
+    "Progress: {done}/{total} steps done ({pct}%)\nLast good step: {good}\n"
+    "Silent for: {silence}\nAdvice: {advice}",
+    "⏰ 任务超时\n任务目标: {goal}\n执行Agent: {agent}\n进度: {done}/{total} 步完成 ({pct}%)\n"
+    "最后成功步骤: {good}\n无响应时长: {silence}\n建议: {advice}",
+)
+NONE = Words("none", "无")
+COMPLETED = Words("Task completed successfully", "任务已完成")
+FAILED = Words("The task failed, and no reason was given", "任务失败，未给出原因")
+CANCELLED = Words("Cancelled", "已取消")
+DIED = Words(
+    "Its process (pid {pid}) died without reporting a result", "进程 (pid {pid}) 已退出，且没有报告结果"
+)
+UNSUPERVISED = Words(
+    "Its supervisor (taskwarden run, pid {pid}) died; the command (pid {child}) may still run",
+    "监督进程 (taskwarden run, pid {pid}) 已退出；命令本身 (pid {child}) 可能仍在运行",
+)
+ORPHANED = Words("Its parent {parent} ended first", "父任务 {parent} 已先结束")
+REPEAT = Words("the same call, {count} times: {calls}", "同一调用重复 {count} 次: {calls}")
+CYCLE = Words(
+    "a cycle of {length} calls, {count} times: {calls}", "{length} 个调用循环了 {count} 次: {calls}"
+)
+ERRORS = Words("{count} failed calls: {calls}", "{count} 次调用失败: {calls}")
+UNREADABLE = Words(
+    "Its record in the store is damaged, so it can no longer be watched",
+    "存储中的任务记录已损坏，无法继续监控",
+)
+HOST_LOST = Words(
+    "Host {host} has gone silent, so nobody watches its {count} running task(s): {tasks}",
+    "主机 {host} 已失联，其上 {count} 个运行中的任务无人监控: {tasks}",
+)
+HOST_BACK = Words(
+    "Host {host} is back, and watches its {count} running task(s) again: {tasks}",
+    "主机 {host} 已恢复，继续监控其上 {count} 个任务: {tasks}",
+)
+DISK_FULL = Words(
+    "The disk that holds {home} is full. Tasks cannot be watched until you free some space",
+    "{home} 所在的磁盘已满，腾出空间之前无法监控任务",
+)
+REPORT_REFUSED = Words(
+    "A report that had waited for the store could not be applied: {why}",
+    "一条在存储不可用期间暂存的报告无法写入: {why}",
+)
+EXIT = Words("Exit code {code}", "退出码 {code}")
+SIGNAL = Words("Killed by {signal}", "被信号 {signal} 终止")
+NO_OUTPUT = Words("Exit code 0, with no output", "退出码 0，没有任何输出")
+UNSTARTABLE = Words("Cannot start {program}: {why}", "无法启动 {program}: {why}")
+RETRY = Words("attempt {attempt} of {attempts} failed: {why}", "第 {attempt}/{attempts} 次尝试失败: {why}")
+SILENT = Words("Silent for too long", "长时间无响应")
+UNRESUMED = Words(
+    "the usage limit has reset, but the agent did not go on", "用量限额已重置，但智能体没有继续"
+)
+OVERDUE = Words("the wait is over ({reason})", "等待已到期 ({reason})")
+
+# What to do next
+AFTER_COMPLETED = Words("Nothing to do.", "无需处理。")
+AFTER_CANCELLED = Words("Start it again if it is still needed.", "如仍需要，请重新发起。")
+AFTER_FAILED = Words("Fix the cause, then run it again from {step}.", "排除原因后，从{step}重新执行。")
+AFTER_TIMEOUT = Words(
+    "See whether the agent still runs; if not, run it again from {step}.",
+    "确认智能体是否仍在运行；若已停止，从{step}重新执行。",
+)
+FROM_STEP = Words('step "{name}"', "步骤“{name}”")
+FROM_WHERE_IT_STOPPED = Words("where it stopped", "中断处")

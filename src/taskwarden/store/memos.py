@@ -1,0 +1,40 @@
+"""Small values that a part of taskwarden keeps between runs. Keys are shared by all hosts."""
+
+import json
+from typing import Any, Generic, TypeVar
+
+from taskwarden.store.sql.database import Database, to_json
+
+T = TypeVar("T")
+
+
+class Memo(Generic[T]):
+    """A key, with the type of what is kept under it. That must be plain JSON, and masked already."""
+
+    def __init__(self, key: str) -> None:
+        self.key = key
+
+
+def read(db: Database, memo: Memo[T], *, lock: bool = False) -> T | None:
+    text = db.value("SELECT value FROM memos WHERE key = ?" + (db.for_update if lock else ""), (memo.key,))
+    value: T | None = json.loads(text) if text else None
+    return value
+
+
+def write(db: Database, memo: Memo[T], value: T | None) -> None:
+    """None forgets."""
+    if value is None:
+        db.execute("DELETE FROM memos WHERE key = ?", (memo.key,))
+    else:
+        sql = "INSERT INTO memos VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value"
+        db.execute(sql, (memo.key, to_json(value)))
+
+
+def session_of(task_id: str) -> "Memo[dict[str, Any]]":
+    """What an agent knows of the session that this task is named after. It is deleted with the task."""
+    return Memo(f"session:{task_id}")
+
+
+def damage_of(task_id: str) -> "Memo[float]":
+    """When people were told that the task's row is damaged. It is deleted with the task."""
+    return Memo(f"damaged {task_id}")

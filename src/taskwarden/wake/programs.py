@@ -1,0 +1,68 @@
+"""Running the programs through which routes reach an agent."""
+
+import subprocess
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from taskwarden.agents.route import NotWoken, Wakeup
+from taskwarden.system import processes
+from taskwarden.text.clean import line
+
+# A program that takes longer is taken to be running the agent's turn, and is left to it.
+PATIENCE = 10
+
+
+def call(
+    command: Sequence[str], *, stdin: str = "", timeout: float = 30, env: Mapping[str, str] | None = None
+) -> str:
+    """Run a route's helper program, without a shell, and return what it prints."""
+    try:
+        done = subprocess.run(
+            command,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=timeout,
+            env=env,
+        )
+    except subprocess.TimeoutExpired:
+        raise NotWoken(f"{Path(command[0]).name} did not finish within {timeout:g} s") from None
+    except OSError as error:
+        raise _unstartable(command, error) from None
+    if done.returncode:
+        raise _failed(command, done.returncode, done.stderr or done.stdout)
+    return done.stdout
+
+
+def launch(wakeup: Wakeup, command: Sequence[str], text: str, *, env: Mapping[str, str], cwd: str) -> None:
+    """Start a program that may run a whole turn, with `text` on its stdin. Raises if it fails early."""
+    # Files, not pipes: it can neither block on us nor be cut off when we exit.
+    with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as output:
+        stdin.write(text.encode())
+        stdin.seek(0)
+        try:
+            process = subprocess.Popen(
+                command, stdin=stdin, stdout=output, stderr=output, env=env, cwd=cwd, start_new_session=True
+            )
+        except OSError as error:
+            raise _unstartable(command, error) from None
+        reaper = threading.Thread(target=process.wait, daemon=True)
+        reaper.start()
+        reaper.join(PATIENCE)
+        if process.returncode is None:
+            wakeup.started.append(processes.identify(process.pid))
+        elif process.returncode:
+            output.seek(max(0, output.seek(0, 2) - 1000))
+            raise _failed(command, process.returncode, output.read().decode(errors="replace"))
+
+
+def _unstartable(command: Sequence[str], error: OSError) -> NotWoken:
+    missing = isinstance(error, FileNotFoundError | PermissionError)
+    return NotWoken(f"cannot run {command[0]}: {error.strerror}", permanent=missing)
+
+
+def _failed(command: Sequence[str], code: int, output: str) -> NotWoken:
+    return NotWoken(f"{Path(command[0]).name} exited with {code}: {line(output, 1000)}".removesuffix(": "))
