@@ -16,7 +16,9 @@ def main() -> None:
         from taskwarden.cli import hook
 
         sys.exit(hook.main(argv[1:]))
-    if command not in _LONG_RUNNING:
+    words = argv[3:] if argv[1:2] in (["-C"], ["--checkout"]) else argv[1:]
+    short = command not in _LONG_RUNNING or (command == "team" and words[:1] == ["plan"])
+    if short:
         gc.disable()
     code = None
     if command in _QUICK:
@@ -27,7 +29,7 @@ def main() -> None:
         from taskwarden.cli import main
 
         code = main.run(argv)
-    if command in _LONG_RUNNING:
+    if not short:
         sys.exit(code)
     # Everything is committed and printed; tearing the interpreter down would add a tenth to the cost.
     from taskwarden.cli.output import flush

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from taskwarden.config.settings import Settings
 from taskwarden.core import events
 from taskwarden.core.errors import Refusal, Unavailable
 from taskwarden.core.states import Status, StatusName
 from taskwarden.core.task import Task, check_id, split_steps
-from taskwarden.store import tasks
 from taskwarden.system import processes
 from taskwarden.text.durations import parse_duration
 from taskwarden.warden import Warden
+
+if TYPE_CHECKING:
+    from taskwarden.store.summaries import Summary
 
 Seconds = float | str  # 90, or "1h30m"
 
@@ -152,13 +154,13 @@ class Tracker:
             with suppress(Refusal):  # never hide the block's own exception
                 self.warden.report(events.End(task_id, self.warden.now(), status, output))
 
-    def list(
-        self, status: Status | StatusName | None = None, *, limit: int | None = None
-    ) -> list[tasks.Summary]:
+    def list(self, status: Status | StatusName | None = None, *, limit: int | None = None) -> "list[Summary]":
         """Running tasks, newest first, then ended ones."""
+        from taskwarden.store import summaries
+
         with suppress(Unavailable):
             self.warden.drain()
-        return tasks.summaries(self.warden.db, status, limit)
+        return summaries.newest(self.warden.db, status, limit)
 
     def cleanup(self, max_age: Seconds = "72h", *, keep_results: bool = False) -> int:
         """Delete tasks that ended at least `max_age` ago, or only their tool calls and prompts."""

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-# Where several can wake a task, the first does.
 AGENTS = {
     "claude-code": "taskwarden.agents.claude_code.agent:ClaudeCode",
     "codex": "taskwarden.agents.codex.agent:Codex",
@@ -36,7 +35,7 @@ CHANNELS = {
     "apprise": "taskwarden.notify.channels.apprise:AppriseService",
     "desktop": "taskwarden.notify.channels.desktop:DesktopNotice",
 }
-# Those that belong to no agent. They are tried after the agents' own.
+# Those that belong to no one agent.
 ROUTES = {
     "tmux": "taskwarden.wake.routes.tmux:TmuxRoute",
     "safari": "taskwarden.wake.routes.safari:SafariRoute",

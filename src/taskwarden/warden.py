@@ -1,11 +1,12 @@
 """The settings, the connection and the transaction. Everything changes tasks through this."""
 
 import os
-import threading
 import time
+from _thread import _local as ThreadLocal  # `threading.local`, without the cost of importing threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from taskwarden.config.settings import Settings
 from taskwarden.core.effects import EXPORT, SIGNAL
@@ -14,12 +15,14 @@ from taskwarden.core.events import Activity, Event, Open
 from taskwarden.core.links import TaskLink
 from taskwarden.core.task import Task, check_id
 from taskwarden.store import hosts, spool, tasks
-from taskwarden.store.ledger import Ledger
-from taskwarden.store.outbox import Outbox
 from taskwarden.store.sql import schema
 from taskwarden.store.sql.database import LONG_WAIT, Database
 from taskwarden.system import daemon_contact, pending_reports
 from taskwarden.system.files import make_private
+
+if TYPE_CHECKING:  # the commands that only read need neither, nor the rules behind them
+    from taskwarden.store.ledger import Ledger
+    from taskwarden.store.outbox import Outbox
 
 _TRIES = 3
 
@@ -32,7 +35,7 @@ class Warden:
         self.now = clock
         self.delivers = False  # this process works through the outbox itself, as the daemon does
         self.outage: Unavailable | None = None  # why a report last had to wait in the spool
-        self._local = threading.local()
+        self._local = ThreadLocal()
 
     @cached_property
     def host(self) -> str:
@@ -46,12 +49,16 @@ class Warden:
         return connections[os.getpid()]
 
     @property
-    def outbox(self) -> Outbox:
+    def outbox(self) -> "Outbox":
+        from taskwarden.store.outbox import Outbox
+
         return Outbox(self.db, self.host, self.now)
 
     @property
-    def reader(self) -> Ledger:
+    def reader(self) -> "Ledger":
         """For looking only: it opens no transaction, so it keeps no writer waiting."""
+        from taskwarden.store.ledger import Ledger
+
         return Ledger(self.outbox, self.settings)
 
     def close(self) -> None:
@@ -60,10 +67,10 @@ class Warden:
             db.close()
 
     @contextmanager
-    def ledger(self) -> Iterator[Ledger]:
+    def ledger(self) -> Iterator["Ledger"]:
         """One transaction. Keep it short, and do not nest it: other writers wait."""
         with self.db.transaction():
-            ledger = Ledger(self.outbox, self.settings)
+            ledger = self.reader
             yield ledger
             ledger.flush()
         if ledger.lanes or ledger.sooner:
@@ -154,7 +161,7 @@ class Warden:
         """Apply what waits in the spool. Returns how many entries there were."""
         return spool.drain(self.settings.spool_dir, self.ledger, self._read)
 
-    def _read(self, entry: spool.SpoolEntry, ledger: Ledger) -> None:
+    def _read(self, entry: spool.SpoolEntry, ledger: "Ledger") -> None:
         self.settings.registry.spool_reader(entry.source)(entry, ledger)
 
     def find(self, task_id: str) -> Task | None:

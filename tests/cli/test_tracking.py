@@ -219,7 +219,7 @@ def test_hot_commands_import_nothing_heavy(cli, env, args, allowed):
         check=True,
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "sqlite3" in imported
+    assert "_sqlite3" in imported
     heavy = {"click", "rich", "httpx", "psutil", "filelock", "starlette", "psycopg", "asyncio"}
     assert imported & heavy <= {allowed}
     assert allowed or "dataclasses" not in imported

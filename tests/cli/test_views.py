@@ -5,7 +5,7 @@ from rich.cells import cell_len
 
 from taskwarden.api import Tracker
 from taskwarden.cli.views import display
-from taskwarden.store import tasks
+from taskwarden.store import summaries, tasks
 
 CODES = "\x1b]0;title\x07\x1b[2J\x9b\x08"
 GOAL = "实现用户认证模块，包括登录、注册、找回密码以及第三方账号绑定，并补齐单元测试"
@@ -18,7 +18,7 @@ def test_chinese_fits_80_columns_with_the_id_whole_and_no_escape_codes(warden, t
     handle.checkpoint(1, note=GOAL + CODES)
     handle.tool_call("Bash", {"command": "pytest" + CODES}, result=CODES)
     task = handle.fail(GOAL + CODES)
-    display.task_list(tasks.summaries(warden.db), warden.now())
+    display.task_list(summaries.newest(warden.db), warden.now())
     listed = capsys.readouterr().out
     display.trace(task, tasks.history(warden.db, task_id), warden)
     traced = capsys.readouterr().out

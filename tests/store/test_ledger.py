@@ -8,7 +8,7 @@ from taskwarden.api import Tracker
 from taskwarden.core import events as e
 from taskwarden.core.errors import Refusal, Unknown
 from taskwarden.daemon import judge
-from taskwarden.store import hosts, tasks
+from taskwarden.store import hosts, summaries, tasks
 from taskwarden.system import pending_reports
 from tests.support import alerts
 
@@ -120,7 +120,7 @@ def test_a_bad_row_is_reported_once_and_stops_nothing(warden, do, after, body):
     warden.db.execute("UPDATE tasks SET body = ? WHERE id = 'bad'", (body,))
     after(300)
     assert sorted(after(4000)) == [("bad", "failed"), ("good", "stale"), ("good", "timeout")]
-    assert len(tasks.summaries(warden.db)) == 2
+    assert len(summaries.newest(warden.db)) == 2
 
 
 def test_a_watchers_thresholds_apply_to_tasks_that_have_none(warden, do, after):
@@ -158,7 +158,7 @@ def test_cleanup_ages_from_the_end_and_spares_running_tasks(warden, do, clock):
     clock.advance(100 * 3600)
     do(e.End, "recent", "completed")
     assert Tracker(warden).cleanup("72h") == 1
-    assert sorted(task.id for task in tasks.summaries(warden.db)) == ["recent", "running"]
+    assert sorted(task.id for task in summaries.newest(warden.db)) == ["recent", "running"]
     assert tasks.history(warden.db, "old") == []
 
 

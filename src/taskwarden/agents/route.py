@@ -8,16 +8,8 @@ from dataclasses import dataclass, field
 from taskwarden.config.checker import Table
 from taskwarden.config.settings import Settings
 from taskwarden.config.wake import WakeSettings
-from taskwarden.core.links import Link, Links, TaskLink
+from taskwarden.core.links import Links
 from taskwarden.core.task import Process, Task
-
-
-class TmuxLink(Link):
-    """The pane that a task's agent runs in. Hooks record it, and the tmux route types there."""
-
-    SERVER = "tmux"
-    FOLDER = "tmux_dir"
-    PANE = "tmux_pane"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,10 +69,6 @@ class Route(ABC):
 
         Returns within a minute, once the text is accepted, and never waits for the agent's turn.
         """
-
-    def reaches(self, task: Task) -> bool:
-        """Whether the task's links show that this route leads to its agent."""
-        return task.links.get(TaskLink.WOKEN_BY) == self.name
 
     def check_target(self, settings: Settings, target: str) -> None:  # noqa: B027 (most take any)
         """Raise Refusal if the target is known to be wrong."""

@@ -48,7 +48,9 @@ def _url(value: object) -> str:
 
     with suppress(ValueError):
         parts = urlsplit(url)
-        host = (parts.hostname or "").encode("idna")
+        host = parts.hostname or ""
+        if not (host.isascii() and all(0 < len(label) < 64 for label in host.split("."))):
+            host.encode("idna")  # its codec is slow to import
         if host and parts.port != 0 and re.fullmatch(r"(?i)https?://\S+", url):
             return url
     raise Refusal("it must be a URL such as https://example.com/path")

@@ -50,7 +50,6 @@ def build(cls: type[T], table: Any, where: str = "", inner: Iterable[str] = ()) 
     `inner` are the tables that it could hold too, for the hint at a misspelt key.
     """
     _expect(isinstance(table, dict), where, "a table")
-    hints = get_type_hints(cls, include_extras=True) if table else {}
     values: dict[str, Any] = {}
     for key, value in table.items():
         name, path = fold(key), f"{where}.{key}".lstrip(".")
@@ -58,11 +57,17 @@ def build(cls: type[T], table: Any, where: str = "", inner: Iterable[str] = ()) 
             raise Refusal(f"unknown key {path!r}{_suggestion(name, [*cls._fields, *inner])}")
         if name in values:
             raise Refusal(f"{path!r} is set twice")
-        values[name] = _read(hints[name], value, path)
+        values[name] = _read(_hint(cls, name), value, path)
     for name in cls._fields:
         if name not in values and name in cls._required:
             raise Refusal(f"{where}.{name} is missing")
     return cls(**values)
+
+
+def _hint(cls: type[Record], name: str) -> Any:
+    """Resolving all the hints of a class is slow, and needed only where they were written as text."""
+    hint = next(hints[name] for base in cls.__mro__ if name in (hints := base.__annotations__))
+    return get_type_hints(cls, include_extras=True)[name] if isinstance(hint, str) else hint
 
 
 def _read(hint: Any, value: Any, path: str) -> Any:

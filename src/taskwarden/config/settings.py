@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Mapping
-from datetime import datetime, tzinfo
 from functools import cached_property
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from taskwarden.config.checker import Duration, Table, build, fold, positive_duration
 from taskwarden.core.errors import Refusal
@@ -15,6 +14,9 @@ from taskwarden.messages.words import Language
 from taskwarden.registry import Registry
 from taskwarden.text.secrets import mask
 
+if TYPE_CHECKING:
+    from datetime import tzinfo
+
 T = TypeVar("T", bound=Table)
 
 MAX_CONFIG_BYTES = 1 << 20
@@ -23,7 +25,9 @@ _DEFAULT = Policy()
 _TASK_VARIABLES = ("TASKWARDEN_TASK", "TASKWARDEN_TEAM_TASK", "TASKWARDEN_REQUESTER", "TMUX_PANE")
 
 
-def _zone(value: object) -> tzinfo | None:
+def _zone(value: object) -> "tzinfo | None":
+    from datetime import datetime
+
     name = str(value).strip()
     offset = name.upper().removeprefix("UTC").removeprefix("GMT") or "+0"
     if offset[0] in "+-":
@@ -58,7 +62,7 @@ class GeneralSettings(Record):
     input_delay: Duration = _DEFAULT.input_delay
     wait_limit: Annotated[float, positive_duration] = _DEFAULT.wait_limit
     progress_interval: Duration = _DEFAULT.progress_every
-    timezone: Annotated[tzinfo | None, _zone] = None
+    timezone: Annotated[Any, _zone] = None
     language: Annotated[Language | None, _language] = None
     signal_dir: str = ""
     trace_dir: str = ""
@@ -186,8 +190,9 @@ class Settings:
         return value not in ("0", "false", "no", "off") if value else self.general.autostart
 
     @property
-    def zone(self) -> tzinfo | None:
-        return self.general.timezone
+    def zone(self) -> "tzinfo | None":
+        zone: tzinfo | None = self.general.timezone
+        return zone
 
     @property
     def language(self) -> Language:

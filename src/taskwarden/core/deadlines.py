@@ -5,7 +5,6 @@ from taskwarden.core.events import End, Slept, Tick
 from taskwarden.core.policy import Policy
 from taskwarden.core.states import BUSY, AlertType, State, Status
 from taskwarden.core.task import Task
-from taskwarden.core.wake import schedule
 from taskwarden.messages import tasks as messages
 
 # An open tool call may be silent for this many stall thresholds, or for what it asked for plus one.
@@ -29,14 +28,24 @@ def deadlines(task: Task, policy: Policy) -> tuple[float, float]:
 def _verdict_times(task: Task, policy: Policy) -> tuple[float, float]:
     stall_at, timeout_at = deadlines(task, policy)
     timeout_at += SUPERVISOR_LEAD if task.supervised else 0
-    return stall_at, max(timeout_at, schedule.reprieve(task, policy))
+    # A wake-up that may yet revive the agent gets its chance first.
+    wake_at = _wake_due(task)
+    return stall_at, timeout_at if wake_at is None else max(timeout_at, wake_at + 1)
+
+
+def _wake_due(task: Task) -> float | None:
+    if not task.alarm:
+        return None
+    from taskwarden.core.wake import schedule
+
+    return schedule.due(task)
 
 
 def due(task: Task, policy: Policy) -> float | None:
     """The next time at which a Tick could change the task."""
     if not task.running or task.state == State.PAUSED:
         return None
-    times = [task.notice_at, task.until, schedule.due(task, policy)]
+    times = [task.notice_at, task.until, _wake_due(task)]
     if task.state in BUSY:
         stall_at, timeout_at = _verdict_times(task, policy)
         times += [timeout_at] if task.state == State.STALLED else [stall_at, timeout_at]
@@ -61,7 +70,10 @@ def tick(change: Change, event: Tick) -> None:
     if task.notice and task.notice_at is not None and task.notice_at <= now:
         type, task.notice, task.notice_at = task.notice, None, None
         change.alert(type, task.reason, elapsed=now - task.active_at)
-    schedule.tick(change, now)
+    if task.alarm:
+        from taskwarden.core.wake import schedule
+
+        schedule.tick(change, now)
     if task.until is not None and task.until <= now:
         _lapse(change, task.until)
     if task.state not in BUSY:

@@ -251,3 +251,10 @@ class Tick(Event, kind=Kind.TICK):
     excused_until: float = 0  # a child has a reason to be silent until then
     covered: bool = False  # its last news came from a child whose own stall is reported
     quiet: bool = False  # people hear of any verdict some other way
+
+
+class Released(Event, kind=Kind.RELEASED):
+    """A task in `alarm.awaits`, or a process in `alarm.processes`, has ended."""
+
+    awaited: str = ""
+    pid: int = 0

@@ -28,7 +28,7 @@ class TaskLink(Link):
     SESSION_ID = "session_id"
     ENTRYPOINT = "entrypoint"  # how the agent was started; "cli" is a person's terminal
     # How it can be woken, as its agent declares.
-    WOKEN_BY = "woken_by"  # the route that reaches a session which has no process of its own
+    WOKEN_BY = "woken_by"  # the route to its agent, where that is no session with hooks
     RESUMED_BY = "resumed_by"  # the route that starts the session again once its process is gone
     GOES_ON_AFTER_LIMIT = "goes_on_after_limit"  # the agent continues by itself when a usage limit resets
     RESET_MARGIN = "reset_margin"  # the seconds by which a reset may come later than the agent says

@@ -7,7 +7,6 @@ from taskwarden.core.change import Change
 from taskwarden.core.events import Checkpoint, Plan, Prompt, ToolCall, ToolStart
 from taskwarden.core.states import BUSY, AlertType, State
 from taskwarden.core.task import Step
-from taskwarden.core.wake import schedule
 from taskwarden.messages import tasks as messages
 from taskwarden.messages.words import Words
 from taskwarden.text.clean import line
@@ -82,7 +81,7 @@ def tool_start(change: Change, event: ToolStart) -> None:
 
 def tool_call(change: Change, event: ToolCall) -> None:
     task = change.task
-    polling = schedule.declared(task)
+    polling = task.awaits_wake_up
     change.record(event.kind, {k: v for k, v in event.details().items() if not k.endswith(("_hash", "_id"))})
     task.calls += 1
     change.work()

@@ -11,7 +11,6 @@ from taskwarden.core.links import INHERITED, TaskLink
 from taskwarden.core.policy import Policy
 from taskwarden.core.states import FINAL, AlertType, State, Status
 from taskwarden.core.task import Process, Step, Task
-from taskwarden.core.wake import notes, recovery, schedule
 from taskwarden.messages import tasks as messages
 
 # What a second opening must not change, and what it may bring along.
@@ -39,7 +38,13 @@ def begin(event: events.Open, parent: Task | None, policy: Policy) -> Change:
 def apply(task: Task, event: Event, policy: Policy) -> Change:
     """`event` must have been cleaned. Raises Refusal where it contradicts what is already settled."""
     change = Change(task, event.at, policy)
-    _RULES[type(event)](change, event)
+    # Most tasks are never woken, and their reports need not pay for importing the rules of waking.
+    if type(event) in _RULES and not (task.alarm or policy.wake.recover or isinstance(event, events.Rest)):
+        _RULES[type(event)](change, event)
+        return change
+    from taskwarden.core.wake import schedule
+
+    (_RULES.get(type(event)) or schedule.RULES[type(event)])(change, event)
     schedule.observe(change, task, event)
     return change
 
@@ -186,6 +191,8 @@ def _reopen(change: Change, event: events.Reopen) -> None:
 
 
 def _died(change: Change, event: events.Died) -> None:
+    from taskwarden.core.wake import recovery
+
     task = change.task
     if task.running and task.process == tuple(event.process):
         if recovery.survives(change):
@@ -220,6 +227,4 @@ _RULES: dict[type[Event], Callable[[Change, Any], None]] = {
     events.Died: _died,
     events.Slept: deadlines.slept,
     events.Tick: deadlines.tick,
-    notes.Note: notes.note,
-    **schedule.RULES,
 }

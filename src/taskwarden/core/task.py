@@ -122,6 +122,11 @@ class Task(Record):
         return self.status == Status.RUNNING
 
     @property
+    def awaits_wake_up(self) -> bool:
+        """Whether the agent said that it waits, so that repeating a call is polling and not a loop."""
+        return self.alarm is not None and self.alarm.status == "waiting"
+
+    @property
     def steps_done(self) -> int:
         return sum(step.done for step in self.steps)
 

@@ -1,6 +1,5 @@
 """Applying the passing of time, and the deaths of processes, to stored tasks."""
 
-import logging
 import time
 from collections.abc import Callable, Iterable, Sequence
 
@@ -15,9 +14,8 @@ from taskwarden.messages import tasks as messages
 from taskwarden.store import hosts, memos, tasks
 from taskwarden.store.ledger import Ledger
 from taskwarden.system import pending_reports
+from taskwarden.system.logger import log
 from taskwarden.warden import Warden
-
-log = logging.getLogger("taskwarden")
 
 BATCH = 200
 # A smaller change of the clock is noise.
@@ -61,7 +59,7 @@ def discount_lost_time(warden: Warden, deaf: float = 0, *, lossy: bool = False) 
         if jump <= -JUMP and warden.db.dialect == "sqlite":
             warden.outbox.rewind(-jump)
         if seconds := deaf + (jump if abs(jump) >= JUMP else 0):
-            log.info("%+.0f s of sleep, clock step or outage are not counted as silence", seconds)
+            log().info("%+.0f s of sleep, clock step or outage are not counted as silence", seconds)
             now = warden.now()
             ids = tasks.running_ids(warden.db, warden.host)
             each(warden, ids, lambda ledger, task_id: ledger.apply(Slept(task_id, now, seconds, lossy)))
@@ -152,7 +150,7 @@ def _set_aside(warden: Warden, task_id: str) -> None:
         now = ledger.outbox.now()
         goal, agent = tasks.set_aside(ledger.db, task_id, now + _BAD_ROW_RETRY)
         if not ledger.recall(memo := memos.damage_of(task_id)):
-            log.exception("Task %s cannot be judged", task_id)
+            log().exception("Task %s cannot be judged", task_id)
             ledger.remember(memo, now)
             detail = messages.UNREADABLE.say(ledger.settings.language)
             ledger.announce(Alert(AlertType.FAILED, task_id, goal, agent, now, detail=detail))

@@ -1,6 +1,5 @@
 """The daemon's loop: drain the spool, judge what is due, deliver, and sleep until there is more."""
 
-import logging
 import os
 import threading
 import time
@@ -17,9 +16,8 @@ from taskwarden.daemon.workers import LaneWorkers
 from taskwarden.store import spool, tasks
 from taskwarden.store.outbox import Row
 from taskwarden.system import daemon_contact
+from taskwarden.system.logger import log
 from taskwarden.warden import Warden
-
-log = logging.getLogger("taskwarden")
 
 # Hooks do not write to our pipe, as that would cost them time, so we look at the spool this often.
 SPOOL_CHECK = 0.25
@@ -114,7 +112,7 @@ class Daemon:
             self._complaint = ""
         except Exception as error:
             if self._complaint != (complaint := str(error)):
-                log.error("Cannot scan: %s", error, exc_info=not isinstance(error, Refusal))
+                log().error("Cannot scan: %s", error, exc_info=not isinstance(error, Refusal))
             self._complaint, self._deaths.outdated = complaint, True
             if isinstance(error, Refusal | OSError):
                 self._go_deaf(began)
@@ -131,7 +129,7 @@ class Daemon:
             said = self.lock.wait(min(SPOOL_CHECK, self._round_at - began, self._scan_at - began))
             now = time.monotonic()
             if daemon_contact.GIVE_WAY in said and self._background:
-                log.info("Giving way to another daemon")
+                log().info("Giving way to another daemon")
                 self._stopping = True
             if said or spool.waiting(self.warden.settings.spool_dir):
                 time.sleep(_WRITERS_TURN)
@@ -202,12 +200,12 @@ class Daemon:
             if (new := Settings(old.env, old.flags)).store != old.store:
                 raise Refusal("another database or host name needs a restart")
         except Refusal as error:
-            log.error("Keeping the settings as they were: %s", error)
+            log().error("Keeping the settings as they were: %s", error)
             return
         self.warden = Warden(new, self.warden.now)
         self.warden.delivers, self._published = True, False
         self._start_pollers()
-        log.info("Settings reloaded")
+        log().info("Settings reloaded")
 
     def _tidy(self) -> None:
         now = time.monotonic()

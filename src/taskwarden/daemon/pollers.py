@@ -4,17 +4,15 @@ Each returns the seconds until its next call, or None if it has nothing to watch
 started by itself stays while any returns a number.
 """
 
-import logging
 import threading
 from collections.abc import Callable
 
 from taskwarden.agents.base import agents_with
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Finished, Refusal
+from taskwarden.system.logger import log
 from taskwarden.wake import awaited
 from taskwarden.warden import Warden
-
-log = logging.getLogger("taskwarden")
 
 Poll = Callable[[Warden], float | None]
 
@@ -50,7 +48,7 @@ class Poller(threading.Thread):
                 pause, self.polling = None, False
             except Exception as error:
                 if complaint != (complaint := str(error)):
-                    log.warning("%s: %s", self.name, error, exc_info=not isinstance(error, Refusal))
+                    log().warning("%s: %s", self.name, error, exc_info=not isinstance(error, Refusal))
                 pause = _ERROR_PAUSE
             self.looked.set()
             self.nudge.wait(_IDLE_PAUSE if pause is None else pause)

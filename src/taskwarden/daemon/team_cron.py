@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import logging
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -12,9 +11,8 @@ from typing import NotRequired, TypedDict
 from taskwarden.config.checkouts import known_checkouts, notes_on, remember_checkout
 from taskwarden.config.team import TeamSettings
 from taskwarden.store.memos import Memo
+from taskwarden.system.logger import log
 from taskwarden.warden import Warden
-
-log = logging.getLogger("taskwarden")
 
 _LOOK_AGAIN = 30.0
 _WHILE_RUNNING = 1.0
@@ -82,7 +80,7 @@ def _reap(warden: Warden) -> None:
         del _children[root]
         last = output.read_text(errors="replace").strip().rpartition("\n")[2]
         if child.returncode:
-            log.warning("The team in %s: %s (exit %s, see %s)", root, last[:300], child.returncode, output)
+            log().warning("The team in %s: %s (exit %s, see %s)", root, last[:300], child.returncode, output)
         # A round that a rate limit ended goes on at the reset, not at the next scheduled time.
         with contextlib.suppress(ValueError, KeyError, TypeError), warden.ledger() as ledger:
             resume = datetime.fromisoformat(json.loads(last)["paused_until"]).timestamp() + 1

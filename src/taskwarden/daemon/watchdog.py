@@ -1,6 +1,5 @@
 """One pass of everything that the daemon does, for cron and for scripts."""
 
-import logging
 from collections.abc import Mapping
 
 from taskwarden.core.errors import Finished, Refusal
@@ -9,6 +8,7 @@ from taskwarden.daemon import deadman, judge, pollers
 from taskwarden.daemon.workers import LaneWorkers
 from taskwarden.store import hosts, tasks
 from taskwarden.system import daemon_contact, processes
+from taskwarden.system.logger import log
 from taskwarden.warden import Warden
 
 # Long enough for a paced channel's next digest, too short to sit out an outage.
@@ -48,6 +48,4 @@ def _poll(warden: Warden, polls: Mapping[str, pollers.Poll]) -> None:
         except Finished:
             continue
         except Exception as error:
-            logging.getLogger("taskwarden").warning(
-                "%s: %s", name, error, exc_info=not isinstance(error, Refusal)
-            )
+            log().warning("%s: %s", name, error, exc_info=not isinstance(error, Refusal))

@@ -5,7 +5,6 @@ those of `task_id`, unless that is None), sends them and records the outcome. It
 wants before its next call, or None if it found nothing that it could do.
 """
 
-import logging
 import threading
 import time
 from collections.abc import Callable
@@ -13,11 +12,9 @@ from collections.abc import Callable
 from taskwarden.agents.base import all_agents
 from taskwarden.core.effects import EXPORT, SIGNAL, WAKE
 from taskwarden.core.errors import Unavailable
-from taskwarden.formats import worker as files
 from taskwarden.store.outbox import Row
+from taskwarden.system.logger import log
 from taskwarden.warden import Warden
-
-log = logging.getLogger("taskwarden")
 
 _IDLE_PAUSE = 0.5
 _ERROR_PAUSE = 5.0
@@ -80,7 +77,7 @@ class LaneWorkers:
                 self._caught_up.wait(1)
                 pause = self._step(warden, lane)
         except Exception as error:
-            log.warning("Lane %s failed: %s", lane, error, exc_info=not isinstance(error, Unavailable))
+            log().warning("Lane %s failed: %s", lane, error, exc_info=not isinstance(error, Unavailable))
             self._stuck.add(lane)
             pause = _ERROR_PAUSE
         finally:
@@ -92,6 +89,8 @@ class LaneWorkers:
     def _step(self, warden: Warden, lane: str) -> float | None:
         if lane not in (SIGNAL, EXPORT):
             return _worker(warden, lane)(warden, lane, self._task_id)
+        from taskwarden.formats import worker as files
+
         rows = files.deliver(warden.outbox, warden.settings, lane, self._task_id)
         for row in rows:
             if lane == SIGNAL and row.attempts == 1:

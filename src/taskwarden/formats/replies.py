@@ -6,7 +6,7 @@ from datetime import tzinfo
 from taskwarden.core.effects import HistoryLine
 from taskwarden.core.states import Kind, Status
 from taskwarden.core.task import Task
-from taskwarden.store.tasks import Summary
+from taskwarden.store.summaries import Summary
 from taskwarden.text.clean import Json, cut
 from taskwarden.text.dates import iso
 

@@ -1,6 +1,5 @@
 """Turning an alert into one outbox row per channel, and passing it on when a channel gives up."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -9,9 +8,8 @@ from taskwarden.notify.addressing import Addresser, Destination, named_by
 from taskwarden.notify.delivery import Delivery, delivery_of
 from taskwarden.store import deliveries, task_body, tasks
 from taskwarden.store.outbox import DAMAGED, NewRow, Outbox, Row
+from taskwarden.system.logger import log
 from taskwarden.text.recipients import Recipient
-
-log = logging.getLogger("taskwarden")
 
 _MAX_ANCESTORS = 50
 
@@ -43,7 +41,7 @@ def address(outbox: Outbox, addresser: Addresser, row: Row, *, may_pass: bool) -
 def give_up(outbox: Outbox, addresser: Addresser, row: Row, delivery: Delivery, reason: str) -> None:
     """Record the failure, and try the next fallback or, if the alert has reached nobody, a last resort."""
     outbox.finish(row, "failed", reason)
-    log.info("Gave up on the %s alert of %s (%s): %s", row.type, row.task_id, row.lane, reason)
+    log().info("Gave up on the %s alert of %s (%s): %s", row.type, row.task_id, row.lane, reason)
     others = deliveries.rows_of_alert(outbox, row, delivery.origin)
     meant_for = delivery.meant_for or (
         delivery.alert.notify_user if row.lane == PEOPLE else row.target or row.lane

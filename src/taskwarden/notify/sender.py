@@ -1,6 +1,5 @@
 """Sending through one channel: choose and lease, send outside any transaction, then record."""
 
-import logging
 import re
 import time
 from collections.abc import Callable, Iterator
@@ -19,11 +18,10 @@ from taskwarden.store import deliveries
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.memos import Memo
 from taskwarden.store.outbox import Row, new_id
+from taskwarden.system.logger import log
 from taskwarden.text.clean import line
 from taskwarden.text.secrets import mask
 from taskwarden.warden import Warden
-
-log = logging.getLogger("taskwarden")
 
 _TRIES_IF_UNKNOWN = 5
 # A failure that came this quickly is worth one more try before `watchdog` or `run` exits.
@@ -153,7 +151,7 @@ class Sender:
             for row in batch.rows:
                 outbox.finish(row)
             return
-        log.info("Not delivered through %s: %s", self.channel.name, failure)
+        log().info("Not delivered through %s: %s", self.channel.name, failure)
         if isinstance(failure, Unreachable) and failure.quota_spent:
             self.throttling = replace(
                 self.throttling, closed_until=_next_month(self.throttling.at), closed_for=str(failure)

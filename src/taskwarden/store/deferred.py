@@ -6,6 +6,7 @@ from taskwarden.core.errors import Refusal, Unavailable
 from taskwarden.core.events import KINDS, End, Event, Open
 from taskwarden.core.result import own_trouble
 from taskwarden.core.states import AlertType, Status
+from taskwarden.core.wake import schedule as schedule  # its events are among the KINDS
 from taskwarden.messages import tasks as messages
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.spool import SpoolEntry

@@ -9,17 +9,15 @@ from taskwarden.core import deadlines, family, rules
 from taskwarden.core.change import Change
 from taskwarden.core.effects import EXPORT, PEOPLE, SIGNAL, WAKE, Alert, HistoryLine, Wake
 from taskwarden.core.errors import Unknown
-from taskwarden.core.events import End, Event, Open
+from taskwarden.core.events import End, Event, Open, Released
 from taskwarden.core.links import TaskLink
 from taskwarden.core.policy import Policy
 from taskwarden.core.result import export_folder
 from taskwarden.core.task import Task, check_id
-from taskwarden.core.wake import schedule
 from taskwarden.store import hosts, memos, task_body, tasks
 from taskwarden.store.hosts import Host
 from taskwarden.store.memos import Memo, T
 from taskwarden.store.outbox import NewRow, Outbox
-from taskwarden.store.search import index
 from taskwarden.text.clean import clean, clean_json
 
 _SUPERVISOR_HEAD_START = 2.0
@@ -152,7 +150,7 @@ class Ledger:
             self._apply(ending, task.host, depth + 1)
         for (waiter,) in self.db.execute("SELECT task_id FROM waits WHERE awaited = ?", (task.id,)):
             with suppress(task_body.BadRow):
-                self._apply(schedule.Released(waiter, at, task.id), task.host)
+                self._apply(Released(waiter, at, task.id), task.host)
 
     def announce(self, alert: Alert, *, lanes: Iterable[str] | None = None) -> None:
         """Queue an alert that no rule raised. Its task need not exist.
@@ -202,6 +200,8 @@ class Ledger:
             if not old or old.process != task.process or (due is not None and (not was_due or due < was_due)):
                 self.sooner = True
             if not old or not task.running or (old.goal, old.status) != (task.goal, task.status):
+                from taskwarden.store.search import index  # most reports change nothing in it
+
                 index.index(self.db, task)
             if _awaited(old) != _awaited(task):
                 self.db.execute("DELETE FROM waits WHERE task_id = ?", (task.id,))

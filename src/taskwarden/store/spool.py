@@ -6,12 +6,15 @@ A file is named <source>.<unique>, is renamed into place, and is dated by its mo
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from taskwarden.core.errors import Unavailable
-from taskwarden.store.ledger import Ledger
 from taskwarden.system.files import make_private, write_atomic
+from taskwarden.system.logger import log
 from taskwarden.text.secrets import mask
+
+if TYPE_CHECKING:
+    from taskwarden.store.ledger import Ledger
 
 BATCH = 500
 MAX_BYTES = 64 << 20
@@ -46,8 +49,8 @@ def waiting(folder: str) -> list[str]:
 
 def drain(
     folder: str,
-    transaction: Callable[[], AbstractContextManager[Ledger]],
-    read: Callable[[SpoolEntry, Ledger], None],
+    transaction: Callable[[], AbstractContextManager["Ledger"]],
+    read: Callable[[SpoolEntry, "Ledger"], None],
 ) -> int:
     """Apply what is waiting, oldest first and each exactly once. Any number of processes may do so."""
     dated = []
@@ -78,7 +81,7 @@ def drain(
 
 
 def _apply(
-    folder: str, batch: list[tuple[int, str]], ledger: Ledger, read: Callable[[SpoolEntry, Ledger], None]
+    folder: str, batch: list[tuple[int, str]], ledger: "Ledger", read: Callable[[SpoolEntry, "Ledger"], None]
 ) -> None:
     db, host = ledger.db, ledger.host
     db.lock(f"spool {host}")
@@ -102,12 +105,8 @@ def _apply(
 
 
 def _set_aside(folder: str, name: str) -> None:
-    import logging
-
     bad = os.path.join(folder, BAD)
-    logging.getLogger("taskwarden").warning(
-        "Spool entry %s cannot be applied; see %s", name, bad, exc_info=True
-    )
+    log().warning("Spool entry %s cannot be applied; see %s", name, bad, exc_info=True)
     make_private(bad)
     if len(os.listdir(bad)) < MAX_SET_ASIDE:
         # A hook cannot mask what it spools, and this copy stays.

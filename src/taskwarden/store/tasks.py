@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from taskwarden.core.effects import HistoryLine
 from taskwarden.core.links import Link
-from taskwarden.core.states import Kind, State, Status, StatusName
+from taskwarden.core.states import Kind, Status
 from taskwarden.core.task import Process, Task
 from taskwarden.store.sql.database import Database, to_json
 from taskwarden.store.task_body import BadRow, decode, encode
@@ -17,21 +17,6 @@ _COLUMNS = (
 )
 _INSERT = f"INSERT INTO tasks ({', '.join(_COLUMNS)}, id) VALUES ({'?, ' * len(_COLUMNS)}?)"
 _UPDATE = f"UPDATE tasks SET {' = ?, '.join(_COLUMNS)} = ? WHERE id = ?"
-
-
-class Summary(NamedTuple):
-    """A task as lists show it, read from the columns alone."""
-
-    id: str
-    goal: str
-    agent: str
-    status: Status
-    state: State | None
-    parent_id: str | None
-    created_at: float
-    active_at: float
-    ended_at: float | None
-    progress_pct: int
 
 
 def load(db: Database, task_id: str, *, lock: bool = False) -> Task | None:
@@ -99,18 +84,6 @@ def read_line(at: float, kind: Kind, text: str) -> HistoryLine:
 def counts(db: Database, task_id: str) -> dict[Kind, int]:
     """How many records of each kind the history holds."""
     return dict(db.execute("SELECT kind, COUNT(*) FROM events WHERE task_id = ? GROUP BY kind", (task_id,)))
-
-
-def summaries(
-    db: Database, status: Status | StatusName | None = None, limit: int | None = None
-) -> list[Summary]:
-    """Running tasks, newest first; then ended ones, latest ending first."""
-    select = f"SELECT {', '.join(Summary._fields)} FROM tasks WHERE"
-    page = "" if limit is None else f" LIMIT {limit:d}"
-    rows = db.execute(f"{select} status = ? ORDER BY created_at DESC{page}", (status or "running",))
-    if status is None:
-        rows += db.execute(f"{select} ended_at IS NOT NULL ORDER BY ended_at DESC{page}")
-    return [Summary(*row) for row in rows[:limit]]
 
 
 def count(db: Database, status: Status | None = None) -> int:

@@ -4,16 +4,15 @@ import os
 import signal
 from contextlib import suppress
 
-from taskwarden.core.events import Amend
+from taskwarden.core.events import Amend, Released
 from taskwarden.core.states import Status
 from taskwarden.core.task import Process
 from taskwarden.core.wake.attempt import wake_state
-from taskwarden.core.wake.schedule import Released
 from taskwarden.store import tasks
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.memos import Memo
 from taskwarden.system.processes import alive
-from taskwarden.wake.routing import WakeLink
+from taskwarden.wake.names import WakeLink
 from taskwarden.warden import Warden
 
 _LOOK_EVERY = 0.5

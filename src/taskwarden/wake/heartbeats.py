@@ -5,18 +5,18 @@ from typing import Any, NamedTuple
 
 from taskwarden.agents.base import all_agents
 from taskwarden.core.errors import Refusal, Unknown
-from taskwarden.core.events import Amend, Open, Reopen
+from taskwarden.core.events import Amend, Open, Released, Reopen
 from taskwarden.core.links import Links
 from taskwarden.core.states import State
 from taskwarden.core.task import Task, check_id
 from taskwarden.core.wake import attempt, notes, recovery
-from taskwarden.core.wake.schedule import Heartbeat, Released, WakeOptions, due
+from taskwarden.core.wake.schedule import Heartbeat, WakeOptions, due
 from taskwarden.core.wake.state import Beat
 from taskwarden.store.ledger import Ledger
 from taskwarden.system import processes
 from taskwarden.text.dates import iso
 from taskwarden.wake import brief, routing
-from taskwarden.wake.routing import WakeLink
+from taskwarden.wake.names import WakeLink
 from taskwarden.warden import Warden
 
 MAX_AWAITED = 200
@@ -102,7 +102,7 @@ def schedule(warden: Warden, task: Task) -> dict[str, Any]:
     """When and how the task is to be woken, as JSON."""
     alarm, zone = attempt.wake_state(task), warden.settings.zone
     times = {"wake_at": alarm.wake_at, "max_wake_at": alarm.max_wake_at}
-    times["next_wake_at"] = due(task, warden.settings.policy) if task.running else None
+    times["next_wake_at"] = due(task) if task.running else None
     return {
         "task_id": task.id,
         "status": task.status,

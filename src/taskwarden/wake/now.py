@@ -14,6 +14,7 @@ from taskwarden.store.outbox import new_id
 from taskwarden.text.clean import clean
 from taskwarden.text.secrets import mask
 from taskwarden.wake import awaited, brief, routing, sending
+from taskwarden.wake.names import TmuxLink
 from taskwarden.warden import Warden
 
 
@@ -45,7 +46,7 @@ def _note_askers_links(ledger: Ledger, task: Task, via: str, now: float) -> Task
     route, target = routing.parse(ledger.settings, via)
     if (
         target
-        and not route.reaches(task)
+        and TmuxLink.PANE not in task.links
         and (links := route.links_when_chosen(task, ledger.settings.env, target))
     ):
         return ledger.apply(Amend(task.id, now, links=links))

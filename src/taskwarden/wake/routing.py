@@ -1,50 +1,43 @@
 """Which route leads to a task's agent."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from taskwarden.agents.base import agent_named, agents_with, all_agents
-from taskwarden.agents.route import Route
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
-from taskwarden.core.links import Link, Links, TaskLink
+from taskwarden.core.links import Links, TaskLink
 from taskwarden.core.task import Task
 from taskwarden.core.wake.attempt import wake_state
 from taskwarden.registry import load
 from taskwarden.store.ledger import Ledger
+from taskwarden.wake.names import TmuxLink, WakeLink
+
+if TYPE_CHECKING:
+    from taskwarden.agents.route import Route
 
 MAX_VIA = 1000
 
 
-class WakeLink(Link):
-    # A task that an agent opened under a name of its own is woken through its session's task.
-    SESSION_TASK = "session_task"
-    # Marks the tasks that wait for a process, so that one indexed query finds them.
-    AWAITS_PROCESS = "awaits_process"
-
-
-def _named(settings: Settings, name: str) -> Route | None:
+def _named(settings: Settings, name: str) -> "Route | None":
     if agent := agent_named(settings, name):
         return agent.route()
     route: Route | None = load(path)(name) if (path := settings.registry.routes.get(name)) else None
     return route
 
 
-def routes(settings: Settings) -> Iterator[Route]:
-    """Best first, each imported as it is reached. A plugin's broken one is passed over; `doctor` names it."""
-    for name in (*agents_with(settings, "route"), *settings.registry.routes):
-        route = None
-        with suppress(Refusal):
-            route = _named(settings, name)
-        if route:
-            yield route
-
-
 def forms(settings: Settings) -> str:
-    return ", ".join(route.name + route.target for route in routes(settings))
+    """Each route as `--via` spells it. A plugin's broken one is left out; `doctor` names it."""
+    found = []
+    for name in (*agents_with(settings, "route"), *settings.registry.routes):
+        with suppress(Refusal):
+            if route := _named(settings, name):
+                found.append(name + route.target)
+    return ", ".join(found)
 
 
-def parse(settings: Settings, via: str) -> tuple[Route, str]:
+def parse(settings: Settings, via: str) -> "tuple[Route, str]":
     """The route and the target in what `--via` takes."""
     name, _, target = (part.strip() for part in via.partition(":"))
     if len(via) > MAX_VIA or not (route := _named(settings, name.lower().replace("_", "-"))):
@@ -68,7 +61,14 @@ def choose(ledger: Ledger, task: Task, via: str = "") -> tuple[str, Task]:
     via = via or wake_state(task).via
     session = ledger.get(task.links[WakeLink.SESSION_TASK]) if WakeLink.SESSION_TASK in task.links else None
     agent = session if session and via in ("", session.links.get(TaskLink.PROGRAM)) else task
-    return via or next((route.name for route in routes(ledger.settings) if route.reaches(agent)), ""), agent
+    return via or _found(ledger.settings, agent), agent
+
+
+def _found(settings: Settings, task: Task) -> str:
+    """The best route that the task's links show."""
+    if (program := task.links.get(TaskLink.PROGRAM, "")) and program in agents_with(settings, "route"):
+        return program
+    return task.links.get(TaskLink.WOKEN_BY) or ("tmux" if TmuxLink.PANE in task.links else "")
 
 
 def session_here(ledger: Ledger, env: Mapping[str, str]) -> Task | None:

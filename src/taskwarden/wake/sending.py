@@ -1,6 +1,5 @@
 """Sending one wake-up: claim it in a transaction, send it outside any, and record what came of it."""
 
-import logging
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,9 +14,8 @@ from taskwarden.core.wake import attempt as attempts
 from taskwarden.messages import wake as messages
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.outbox import Row
+from taskwarden.system.logger import log
 from taskwarden.wake import awaited, brief, routing
-
-log = logging.getLogger("taskwarden")
 
 NO_ROUTE = "no route leads to its agent: name one with --via"
 
@@ -80,7 +78,7 @@ def send(via: str, wakeup: Wakeup) -> SendResult:
     except Refusal as error:
         return NotWoken(str(error), permanent=True)
     except Exception as error:
-        log.exception("The route %s failed", via)
+        log().exception("The route %s failed", via)
         return NotWoken(f"{type(error).__name__}: {error}")
 
 

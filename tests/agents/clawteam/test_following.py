@@ -18,7 +18,7 @@ from taskwarden.agents.clawteam import bridge, data_folder
 from taskwarden.config.settings import Settings
 from taskwarden.core.events import End
 from taskwarden.daemon import judge
-from taskwarden.store import tasks
+from taskwarden.store import summaries, tasks
 from tests.support import agent, alerts, until, write_config
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -95,7 +95,7 @@ def test_a_real_teams_folder(team, version, database):
     team.kill("good", "dies", "killed")
     before = {path: path.read_bytes() for path in team.root.rglob("*.json")}
     team.wait()
-    found = {row.goal: row for row in tasks.summaries(team.warden.db)}
+    found = {row.goal: row for row in summaries.newest(team.warden.db)}
     assert {row.parent_id for row in found.values()} == {None, "ct-demo-init"}
     assert {goal: row.state or row.status for goal, row in found.items() if row.state != "waiting"} == {
         "Ship a login service": "idle",

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from taskwarden.agents.heartbeat_file import parsing
 from taskwarden.core.errors import Finished, Refusal
 from taskwarden.core.wake import notes
-from taskwarden.store import tasks
+from taskwarden.store import summaries
 from tests.support import agent, until, write_config
 from tests.wake.conftest import program
 
@@ -61,7 +61,7 @@ class Files:
 
     @property
     def task(self):
-        [summary] = tasks.summaries(self.desk.warden.db)
+        [summary] = summaries.newest(self.desk.warden.db)
         return self.desk.task(summary.id)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from taskwarden.agents.openclaw.plugin import FILES
 from taskwarden.config.settings import Settings
 from taskwarden.daemon import judge
-from taskwarden.store import spool, tasks
+from taskwarden.store import spool, summaries
 from taskwarden.warden import Warden
 from tests.support import agent, alerts, write_config
 
@@ -117,7 +117,7 @@ class Scene:
 
     def tasks(self):
         return [
-            self[row.id] for row in sorted(tasks.summaries(self.warden.db), key=lambda row: row.created_at)
+            self[row.id] for row in sorted(summaries.newest(self.warden.db), key=lambda row: row.created_at)
         ]
 
     def told(self, lane="people"):

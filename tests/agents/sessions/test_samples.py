@@ -2,7 +2,7 @@
 
 import pytest
 
-from taskwarden.store import tasks
+from taskwarden.store import summaries, tasks
 from tests.agents.conftest import SAMPLES, Agent, sample, standing
 
 # recording: (how each task stands afterwards, sessions first; the alerts)
@@ -74,7 +74,7 @@ def test_every_recording_has_a_stated_outcome():
 @pytest.mark.parametrize("name", OUTCOMES)
 def test_outcome(warden, replay, name):
     agent = replay(name)
-    found = [warden.get(task_id) for task_id in sorted(row.id for row in tasks.summaries(warden.db))]
+    found = [warden.get(task_id) for task_id in sorted(row.id for row in summaries.newest(warden.db))]
     assert (" ".join(map(standing, found)), " ".join(agent.heard)) == OUTCOMES[name]
     agent.wait(3600)
     silent_in_a_turn = OUTCOMES[name][0] == "working"

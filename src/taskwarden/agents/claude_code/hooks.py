@@ -4,24 +4,20 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from taskwarden.agents.claude_code import permissions, transcript
+from taskwarden.agents.claude_code.names import ClaudeCodeLink
 from taskwarden.agents.payload import text
 from taskwarden.agents.sessions import calls, children, dialogs, matching, turns
 from taskwarden.agents.sessions.hook_payload import Payload
 from taskwarden.agents.sessions.hooks import Handler, Hooks
 from taskwarden.agents.sessions.matching import Origin
 from taskwarden.agents.sessions.session import Reaction, Session, SessionLink
-from taskwarden.core.links import Link, Links, TaskLink
+from taskwarden.core.links import Links, TaskLink
 from taskwarden.core.states import Status
 from taskwarden.text.usage_limits import is_usage_limit, reset_time
 
 _PASSING_ERRORS = ("rate_limit", "server_error", "overloaded")
 _DIALOG_NOTICES = ("permission_prompt", "elicitation_dialog")
 _FED_BY_A_PROGRAM = {"--input-format", "--sdk-url"}
-
-
-class ClaudeCodeLink(Link):
-    SOCKET = "socket"  # its inbox
-    RIGHTS = "rights"  # see `permissions`
 
 
 def _stop_failure(session: Session, payload: Payload) -> None:

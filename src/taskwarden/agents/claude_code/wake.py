@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from taskwarden.agents.claude_code import permissions, waiting_hook
-from taskwarden.agents.claude_code.hooks import ClaudeCodeLink
+from taskwarden.agents.claude_code.names import ClaudeCodeLink
 from taskwarden.agents.route import NotWoken, Wakeup
 from taskwarden.agents.sessions.session import SessionLink
 from taskwarden.agents.sessions.wake import SessionRoute, process_runs, resume

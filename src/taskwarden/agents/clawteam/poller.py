@@ -1,13 +1,12 @@
 """One look at ClawTeam's data folder, and at its workers' processes."""
 
-import logging
-
 from taskwarden.agents.clawteam import data_folder, messages
 from taskwarden.agents.clawteam.config import ClawTeamSettings, TeamMemory, teams_memo
 from taskwarden.agents.clawteam.mirror import Mirror
 from taskwarden.agents.clawteam.phases import TeamState, Worker
 from taskwarden.core.task import Process
 from taskwarden.system import process_load, processes
+from taskwarden.system.logger import log
 from taskwarden.system.process_load import Load
 from taskwarden.text.clean import clean
 from taskwarden.text.durations import span
@@ -17,7 +16,6 @@ PAUSE = 2.0
 # A file is dated a moment before it can be seen, and by a coarser clock.
 _OVERLAP = 2.0
 _CRASH = "exited unexpectedly"
-log = logging.getLogger("taskwarden")
 
 
 def poll(warden: Warden, known: dict[str, dict[str, TeamMemory]]) -> float | None:
@@ -41,7 +39,7 @@ def _poll_teams(warden: Warden, root: str, known: dict[str, TeamMemory]) -> dict
             else:
                 _close(warden, team, messages.DELETED.say(warden.settings.language))
         except OSError as error:
-            log.warning("Cannot read ClawTeam team %s: %s", team, error)
+            log().warning("Cannot read ClawTeam team %s: %s", team, error)
             teams[team] = known.get(team, {})
     return teams
 
@@ -60,7 +58,7 @@ def _look_at_team(warden: Warden, root: str, team: str, known: TeamMemory) -> Te
     board = TeamState(data_folder.items(root, team, now), workers)
     unreadable = sorted(item_id for item_id, item in board.items.items() if not item)
     for item_id in set(unreadable).difference(known.get("unreadable", ())):
-        log.warning("ClawTeam team %s: task-%s.json is not JSON with a known status", team, item_id)
+        log().warning("ClawTeam team %s: task-%s.json is not JSON with a known status", team, item_id)
     _measure(board, now, warden)
     latest = max((changed_at, *(worker.active_at for worker in workers.values())))
     if now - latest > options.dormant_after:

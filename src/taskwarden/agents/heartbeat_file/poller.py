@@ -1,6 +1,5 @@
 """Turning changes of the heartbeat and progress files into events, and writing `renewed` back."""
 
-import logging
 import os
 import stat
 from collections.abc import Callable
@@ -24,6 +23,7 @@ from taskwarden.core.wake.schedule import Heartbeat, WakeOptions
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.memos import Memo
 from taskwarden.system.files import write_atomic
+from taskwarden.system.logger import log
 from taskwarden.text.clean import line
 from taskwarden.text.fingerprint import fingerprint
 from taskwarden.text.secrets import mask
@@ -31,7 +31,6 @@ from taskwarden.wake import routing
 from taskwarden.warden import Warden
 
 T = TypeVar("T")
-log = logging.getLogger("taskwarden")
 
 # A file that is still not JSON after this long is not being written: it is wrong.
 _WRITING = 5.0
@@ -76,7 +75,7 @@ def renew(ledger: Ledger, task: Task) -> None:
     except Unavailable:
         raise
     except (Refusal, OSError) as error:
-        log.warning("%s was not marked as renewed: %s", path, error)
+        log().warning("%s was not marked as renewed: %s", path, error)
     finally:
         with suppress(OSError):
             os.unlink(draft)
@@ -148,7 +147,7 @@ class FileReader:
         text = f"{path}: {error}"
         if fingerprint(text) == earlier:
             return
-        log.warning("%s", mask(text))
+        log().warning("%s", mask(text))
         with self.warden.ledger() as ledger:
             ledger.remember(memo, (ledger.recall(memo) or {}) | {"complaint": fingerprint(text)})
             ledger.announce(

@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from taskwarden.agents.payload import text
-from taskwarden.agents.route import TmuxLink
 from taskwarden.agents.sessions import messages, prompts
 from taskwarden.agents.sessions.agent import SessionAgent
 from taskwarden.agents.sessions.hook_payload import Payload
@@ -18,6 +17,7 @@ from taskwarden.core.task import Task
 from taskwarden.store import memos, tasks
 from taskwarden.store.ledger import Ledger
 from taskwarden.system import processes
+from taskwarden.wake.names import TmuxLink
 
 
 class Origin(NamedTuple):

@@ -15,13 +15,10 @@ from taskwarden.wake.programs import launch
 class SessionRoute(Route):
     """Leads to the session that the agent's hooks have recorded."""
 
-    def reaches(self, task: Task) -> bool:
-        return task.links.get(TaskLink.PROGRAM) == self.name
-
     def session_of(self, wakeup: Wakeup) -> str:
         """The session's id. It came from a payload, and may become an argument."""
         session = wakeup.task.links.get(TaskLink.SESSION_ID, "")
-        if not self.reaches(wakeup.task) or not re.fullmatch(r"\w[\w.-]*", session):
+        if wakeup.task.links.get(TaskLink.PROGRAM) != self.name or not re.fullmatch(r"\w[\w.-]*", session):
             advice = f"run `taskwarden setup {self.name}`, so that its hooks record one"
             raise NotWoken(f"no {self.name} session is known for this task: {advice}", permanent=True)
         return session

@@ -26,7 +26,7 @@ from taskwarden.core.states import Status
 from taskwarden.formats import replies
 from taskwarden.messages import demo as messages
 from taskwarden.messages.words import Words
-from taskwarden.store import tasks
+from taskwarden.store import summaries
 from taskwarden.warden import Warden
 
 STALL, TIMEOUT = 3, 8
@@ -134,7 +134,7 @@ def _show(
                 live.console.print(
                     _panel(alert["text"], f"alert: {alert['task_id']}, {alert['type']}", alert["type"])
                 )
-            found = sorted(tasks.summaries(warden.db), key=lambda task: list(_TASKS).index(task.id))
+            found = sorted(summaries.newest(warden.db), key=lambda task: list(_TASKS).index(task.id))
             live.update(display.task_table(found, warden.now(), screen.width), refresh=True)
     screen.print()
     return alerts

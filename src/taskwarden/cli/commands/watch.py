@@ -14,6 +14,7 @@ from taskwarden.formats import replies
 from taskwarden.formats.signals import read_signals
 from taskwarden.store import tasks
 from taskwarden.store.outbox import Row
+from taskwarden.system.logger import log
 from taskwarden.text.clean import line
 from taskwarden.warden import Warden
 
@@ -32,7 +33,7 @@ def watch(interval: float, notify_user: str, background: bool, **given: Any) -> 
     The thresholds apply to tasks that have none of their own.
     """
     from taskwarden.daemon.log import keep_log
-    from taskwarden.daemon.loop import Daemon, log
+    from taskwarden.daemon.loop import Daemon
     from taskwarden.text.recipients import require_target
 
     flags = {key: value for key, value in given.items() if value is not None and not key.endswith("_file")}
@@ -52,7 +53,7 @@ def watch(interval: float, notify_user: str, background: bool, **given: Any) -> 
     warden = Warden(Settings(env, flags))
 
     def say(text: str) -> None:
-        log.info("%s", text)
+        log().info("%s", text)
         with suppress(OSError):  # the terminal has gone, which is no reason to stop
             click.echo(f"[watch] {text}")
 
@@ -74,7 +75,7 @@ def watch(interval: float, notify_user: str, background: bool, **given: Any) -> 
     try:
         daemon.run()
     except Refusal as error:
-        log.error("%s", error)
+        log().error("%s", error)
         raise
     say("Stopped.")
     if daemon.finished and tasks.any_running(warden.db, warden.host):

@@ -14,7 +14,7 @@ from taskwarden.core.progress import call_summary
 from taskwarden.core.states import Kind, Status
 from taskwarden.core.task import Task
 from taskwarden.formats import replies
-from taskwarden.store.tasks import Summary
+from taskwarden.store.summaries import Summary
 from taskwarden.text.clean import line, plain
 from taskwarden.text.dates import iso
 from taskwarden.text.durations import span

@@ -6,11 +6,10 @@ from typing import Any
 from taskwarden.core import events
 from taskwarden.core.change import Change
 from taskwarden.core.errors import Refusal
-from taskwarden.core.events import Event
-from taskwarden.core.policy import Policy
+from taskwarden.core.events import Event, Released
 from taskwarden.core.states import BLOCKED, FINAL, Kind, State, Status
 from taskwarden.core.task import Process, Task
-from taskwarden.core.wake import attempt, recovery
+from taskwarden.core.wake import attempt, notes, recovery
 from taskwarden.core.wake.attempt import obstacle, wake_state
 from taskwarden.core.wake.state import Beat, WakePhase, WakeReason, WakeState
 from taskwarden.messages import wake as messages
@@ -49,18 +48,6 @@ class WakeOptions(Event, kind=Kind.WAKE_OPTIONS):
     recover: Sequence[str] | None = None
 
 
-class Released(Event, kind=Kind.RELEASED):
-    """A task in `alarm.awaits`, or a process in `alarm.processes`, has ended."""
-
-    awaited: str = ""
-    pid: int = 0
-
-
-def declared(task: Task) -> bool:
-    """Whether the agent said that it waits, so that repeating a call is polling and not a loop."""
-    return task.alarm is not None and task.alarm.status == "waiting"
-
-
 def _reasons(task: Task) -> dict[WakeReason, float]:
     """When each reason for a wake-up comes true, the most telling first."""
     alarm = task.alarm
@@ -82,14 +69,8 @@ def _check_at(task: Task) -> float | None:
     return max(alarm.check_at, alarm.hold_until)
 
 
-def due(task: Task, policy: Policy) -> float | None:
+def due(task: Task) -> float | None:
     return min((at for at in (*_reasons(task).values(), _check_at(task)) if at is not None), default=None)
-
-
-def reprieve(task: Task, policy: Policy) -> float:
-    """No timeout before this: a wake-up that may yet revive the agent gets its chance first."""
-    wake_at = due(task, policy)
-    return 0 if wake_at is None else wake_at + 1
 
 
 def tick(change: Change, now: float) -> None:
@@ -135,7 +116,7 @@ def _close(change: Change) -> None:
 def _cancel(change: Change) -> WakeState:
     """What is left once nothing is planned or under way."""
     alarm = wake_state(change.task)
-    if alarm.trouble or alarm.phase in (WakePhase.QUEUED, WakePhase.FAILED) or declared(change.task):
+    if alarm.trouble or alarm.phase in (WakePhase.QUEUED, WakePhase.FAILED) or change.task.awaits_wake_up:
         change.record(Kind.WAKE_CANCELLED, {})
     return alarm.without_recovery().without_attempt()
 
@@ -156,7 +137,7 @@ def _follow(change: Change, event: Event) -> None:
         alarm = wake_state(task).without_recovery().without_attempt()
         task.alarm = alarm._replace(status="") if own_pause else alarm
     elif isinstance(event, events.Resume):
-        task.alarm = wake_state(task)._replace(wakes=0, status="waiting" if declared(task) else "")
+        task.alarm = wake_state(task)._replace(wakes=0, status="waiting" if task.awaits_wake_up else "")
     elif isinstance(event, events.Rest | events.Wait):
         attempt.notice_stop(change)
     elif event.kind in _WORK or (isinstance(event, events.Activity) and not event.passive):
@@ -176,14 +157,14 @@ def _turn_goes_on(event: Event) -> bool:
 def _show_wait(change: Change, before: Task, event: Event) -> None:
     """A task that expects a wake-up is `waiting`, whatever the agent reports as it winds up its turn."""
     task, alarm = change.task, wake_state(change.task)
-    if not (declared(task) or alarm.trouble not in ("", "loop") or alarm.exited) or alarm.interrupted:
+    if not (task.awaits_wake_up or alarm.trouble not in ("", "loop") or alarm.exited) or alarm.interrupted:
         return
     was_still = before.state in (State.WAITING, State.RATE_LIMITED, State.PAUSED) and not _turn_goes_on(event)
     if task.state in (State.IDLE, State.WAITING) or (
         task.state in (State.WORKING, State.LOOPING) and was_still
     ):
         # Set by hand, as `enter` would drop an API error's alert.
-        task.state, task.until, task.lapse = State.WAITING, due(task, change.policy), State.WORKING
+        task.state, task.until, task.lapse = State.WAITING, due(task), State.WORKING
         task.reason = task.fault or (messages.BEING_WOKEN if alarm.phase else messages.TO_BE_WOKEN).say(
             change.policy.language
         )
@@ -279,6 +260,7 @@ def _released(change: Change, event: Released) -> None:
 
 RULES: dict[type[Event], Callable[[Change, Any], None]] = {
     Heartbeat: _heartbeat,
+    notes.Note: notes.note,
     WakeOptions: _options,
     Released: _released,
     recovery.Exited: recovery.exited,

@@ -1,7 +1,7 @@
 """The store as one SQLite file."""
 
+import _sqlite3 as sqlite3  # the package around it only adds date adapters, and the import of datetime
 import os
-import sqlite3
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -46,7 +46,7 @@ class Sqlite(Database):
 
     def choose_journal(self) -> None:
         """Called only once the store is known to be ours and sound, because it may write."""
-        wanted = "wal" if wal_is_safe(sqlite3.sqlite_version_info) else "delete"
+        wanted = "wal" if wal_is_safe(tuple(map(int, sqlite3.sqlite_version.split(".")))) else "delete"
         if self.value("PRAGMA journal_mode") != wanted:
             with suppress(Unavailable):  # in use elsewhere; the next connection tries again
                 self.execute(f"PRAGMA journal_mode = {wanted}")
@@ -72,7 +72,8 @@ class Sqlite(Database):
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         self._must_hold()
         try:
-            self._connection.executemany(sql, rows)
+            if rows := list(rows):  # even for none, the statement would be compiled
+                self._connection.executemany(sql, rows)
         except sqlite3.Error as error:
             raise self._explain(error) from error
 

@@ -13,9 +13,10 @@ from contextlib import suppress
 import psutil
 
 from taskwarden.agents.base import all_agents
-from taskwarden.agents.route import NotWoken, Route, TmuxLink, Unsafe, Wakeup
+from taskwarden.agents.route import NotWoken, Route, Unsafe, Wakeup
 from taskwarden.core.links import Link, Links, TaskLink
 from taskwarden.core.task import Task
+from taskwarden.wake.names import TmuxLink
 from taskwarden.wake.programs import call
 from taskwarden.wake.routes.screen import Screen
 
@@ -122,13 +123,10 @@ def _exact(target: str) -> str:
 class TmuxRoute(Route):
     target = "[:PANE]"
 
-    def reaches(self, task: Task) -> bool:
-        return TmuxLink.PANE in task.links
-
     def links_when_chosen(self, task: Task, env: Mapping[str, str], target: str) -> Links:
         """The server, and the pane if none is named."""
         # The hooks know a session's pane better: a shared server passes on that of another session.
-        if not target and (TaskLink.SESSION_ID in task.links or self.reaches(task)):
+        if not target and (TaskLink.SESSION_ID in task.links or TmuxLink.PANE in task.links):
             return {}
         found: dict[Link, str] = {
             TmuxLink.SERVER: env.get("TMUX", ""),

@@ -4,7 +4,7 @@ from starlette.responses import JSONResponse, Response
 
 from taskwarden.core.states import STATUSES, Status
 from taskwarden.formats import replies, search_replies
-from taskwarden.store import history, tasks
+from taskwarden.store import history, summaries, tasks
 from taskwarden.text.dates import iso
 from taskwarden.text.durations import parse_duration
 from taskwarden.web.api.reports import VERBS
@@ -26,7 +26,7 @@ def health(incoming: Incoming) -> Response:
 
 def task_list(incoming: Incoming) -> Response:
     db, status = incoming.warden.db, incoming.choice("status", STATUSES)
-    found = tasks.summaries(db, status, incoming.number("limit", 100, search_replies.MOST))
+    found = summaries.newest(db, status, incoming.number("limit", 100, search_replies.MOST))
     rows = [replies.row(one, incoming.warden.settings.zone) for one in found]
     return JSONResponse({"ok": True, "count": len(rows), "total": tasks.count(db, status), "tasks": rows})
 

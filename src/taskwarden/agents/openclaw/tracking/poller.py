@@ -1,6 +1,5 @@
 """Looking for what no event tells: a dead gateway, a command that still works, and the task list."""
 
-import logging
 from typing import Literal
 
 from taskwarden.agents.openclaw import messages
@@ -14,6 +13,7 @@ from taskwarden.core.states import State, Status
 from taskwarden.core.task import Process
 from taskwarden.messages.words import Words
 from taskwarden.system import process_load, processes
+from taskwarden.system.logger import log
 from taskwarden.system.process_load import Load
 from taskwarden.text.durations import YEAR
 from taskwarden.warden import Warden
@@ -28,7 +28,6 @@ _OUTCOMES: dict[_Intervention, tuple[Words, Words]] = {
     "nudge": (messages.NUDGE_DONE, messages.NUDGE_FAILED),
     "cancel": (messages.CANCEL_DONE, messages.CANCEL_FAILED),
 }
-log = logging.getLogger("taskwarden")
 
 
 def poll(warden: Warden, bound: bool) -> float | None:
@@ -134,7 +133,7 @@ def _reconcile(warden: Warden) -> None:
     try:
         found = openclaw.tasks()
     except OpenClawError as error:
-        log.warning("Cannot read OpenClaw's task list: %s", error)
+        log().warning("Cannot read OpenClaw's task list: %s", error)
         return
     warden.drain()  # the plugin's account of the same events is the fuller one
     with warden.ledger() as ledger, recalled(ledger) as memory:
