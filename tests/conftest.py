@@ -1,8 +1,11 @@
+import importlib
 import os
+import pkgutil
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+import taskwarden
 from taskwarden.config.settings import Settings
 from taskwarden.warden import Warden
 from tests import postgres
@@ -12,6 +15,9 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# Hypothesis draws on the constants of whatever is imported, which must not depend on the order of the tests.
+for module in pkgutil.walk_packages(taskwarden.__path__, "taskwarden."):
+    importlib.import_module(module.name)
 
 # What the person who runs the tests has set. Only the installing of test tools may use it.
 OUTER_ENV = dict(os.environ)

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from taskwarden.agents.openclaw.owner import open_id_in
@@ -88,6 +88,9 @@ PIECES = ["agent", "feishu", "direct", "group", "user", "email", "ou_1", "oc_1",
 
 
 @settings(derandomize=True, max_examples=300)
+@example("agent:main:agent:direct:x")
+@example("agent:main:email:direct:x")
+@example("agent:main:user:group:x")
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=7).map(":".join))
 def test_whatever_is_read_is_printed_in_a_form_that_reads_back(text):
     if recipient := parse_target(text):

@@ -94,4 +94,6 @@ def _from_key(key: str) -> Recipient | None:
         peer = f"{'user' if direct else 'channel'}:{peer}"
     elif service in ("dingtalk", "wecom") and not direct:
         peer = f"group:{peer}"
-    return Recipient(service, peer, found["account"] or "")
+    # A word such as "user" or "agent" names no channel, and would read back as another kind of target.
+    again = service != "agent" and parse_target(f"{service}:{peer}")
+    return Recipient(service, peer, found["account"] or "") if again and again.address == peer else None
