@@ -9,6 +9,7 @@ import pytest
 
 from taskwarden.config.settings import GeneralSettings, Settings
 from tests import manual
+from tests.source import PACKAGE
 from tests.support import write_config
 
 PAGES = sorted([*manual.ROOT.glob("*.md"), *manual.ROOT.glob("docs/*.md")])
@@ -77,6 +78,12 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings], (
                 link
             )
+
+
+@pytest.mark.parametrize("name", ["CONTRIBUTING.md", "docs/architecture.md"])
+def test_every_source_file_that_is_named_exists(name):
+    for path in re.findall(r"`([a-z_/]+\.(?:py|sh))`", read(manual.ROOT / name)):
+        assert (manual.ROOT / path).exists() or any(PACKAGE.rglob(path)), path
 
 
 @pytest.mark.parametrize("name", ["README.md", "README.zh-CN.md"])

@@ -10,7 +10,7 @@ from taskwarden.store import spool, tasks
 from taskwarden.system import processes
 from tests.support import agent, alerts
 from tests.wake.conftest import bell as bell
-from tests.wake.conftest import desk as desk
+from tests.wake.conftest import waker as waker
 
 SAMPLES = Path(__file__).parent / "samples"
 

@@ -33,7 +33,7 @@ def program(tmp_path):
     return install
 
 
-class Office:
+class Notifier:
     """The real store and lanes on the test's clock, with no threads."""
 
     def __init__(self, env, clock):
@@ -74,9 +74,9 @@ class Office:
 
 
 @pytest.fixture
-def office(env, clock):
+def notifier(env, clock):
     # Signatures carry the real time, which a vendor on the test's clock must find fresh.
     clock.now = float(int(time.time()))
-    office = Office(env, clock)
-    yield office
-    office.warden.close()
+    notifier = Notifier(env, clock)
+    yield notifier
+    notifier.warden.close()

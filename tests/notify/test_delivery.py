@@ -20,13 +20,13 @@ def ids_in(vendor):
     return sorted(re.findall(r"(?:Task: |\| )(job-\d+)", "\n".join(vendor.texts)))
 
 
-def test_the_webhook_gets_the_public_body_once_per_alert(office, serve, database):
+def test_the_webhook_gets_the_public_body_once_per_alert(notifier, serve, database):
     receiver = serve(Receiver)
-    office.clock.now = 1_800_000_000
-    office.configure('timezone = "+08:00"', TASKWARDEN_WEBHOOK_URL=receiver.url)
+    notifier.clock.now = 1_800_000_000
+    notifier.configure('timezone = "+08:00"', TASKWARDEN_WEBHOOK_URL=receiver.url)
     for type in ("stale", "recovered", "timeout", "failed", "looping", "needs_input"):
-        office.alert(type)
-    office.deliver()
+        notifier.alert(type)
+    notifier.deliver()
     bodies = [seen.body for seen in receiver.received]
     assert [body["type"] for body in bodies] == [
         "stale",
@@ -41,178 +41,178 @@ def test_the_webhook_gets_the_public_body_once_per_alert(office, serve, database
     assert len({body["id"] for body in bodies}) == 6
 
 
-def test_retries_back_off_keep_the_id_and_keep_a_tasks_order(office, serve, database):
+def test_retries_back_off_keep_the_id_and_keep_a_tasks_order(notifier, serve, database):
     receiver = serve(Receiver)
     receiver.script.extend([(500, {})] * 4)
-    office.configure(receiver.config)
-    office.alert("stale")
-    office.alert("timeout")
-    office.deliver(60)
+    notifier.configure(receiver.config)
+    notifier.alert("stale")
+    notifier.alert("timeout")
+    notifier.deliver(60)
     assert [request.at - receiver.requests[0].at for request in receiver.requests[:5]] == [0, 1, 3, 7, 15]
     assert len({request.json["id"] for request in receiver.requests[:5]}) == 1
     assert [seen.body["type"] for seen in receiver.received] == ["stale", "timeout"]
 
 
-def test_one_message_that_is_never_taken_holds_up_no_other(office, serve):
+def test_one_message_that_is_never_taken_holds_up_no_other(notifier, serve):
     class Choking(Receiver):
         def answer(self, request):
             return (500, {}) if request.json["type"] == "looping" else super().answer(request)
 
     receiver = serve(Choking)
-    office.configure(receiver.config)
-    office.alert("looping", "t1")
-    office.alert("timeout", "t1")
-    office.alert("stale", "t2")
-    office.deliver()
+    notifier.configure(receiver.config)
+    notifier.alert("looping", "t1")
+    notifier.alert("timeout", "t1")
+    notifier.alert("stale", "t2")
+    notifier.deliver()
     assert [seen.body["task_id"] for seen in receiver.received] == ["t2"]
-    office.deliver(900)
+    notifier.deliver(900)
     assert receiver.received[-1].body["type"] == "timeout"
 
 
 @pytest.mark.parametrize(
     ("kind", "most"), [(DingTalkRobot, 3), (DingTalkApi, 3), (FeishuApi, 3), (FeishuBot, 3), (WeComRobot, 10)]
 )
-def test_two_hundred_stalls_arrive_as_a_few_digests(office, serve, kind, most):
+def test_two_hundred_stalls_arrive_as_a_few_digests(notifier, serve, kind, most):
     vendor = serve(kind)
-    office.configure(vendor.config, DEFAULT_NOTIFY_USER="ou_1" if kind is FeishuApi else "dingtalk:lead")
+    notifier.configure(vendor.config, DEFAULT_NOTIFY_USER="ou_1" if kind is FeishuApi else "dingtalk:lead")
     ids = [f"job-{n:03}" for n in range(200)]
     for task_id in ids:
-        office.alert("stale", task_id)
-    office.deliver(120)
+        notifier.alert("stale", task_id)
+    notifier.deliver(120)
     assert ids_in(vendor) == ids
     assert len(vendor.received) <= most
 
 
-def test_a_steady_flood_stays_under_twenty_a_minute(office, serve, database):
+def test_a_steady_flood_stays_under_twenty_a_minute(notifier, serve, database):
     robot, rng = serve(DingTalkRobot), random.Random(1)
-    office.configure(robot.config)
+    notifier.configure(robot.config)
     ids = [f"job-{n:03}" for n in range(120)]
     for task_id in ids:
-        office.alert("stale", task_id, notify_user=f"dingtalk:owner{rng.randrange(5)}")
-        office.deliver(rng.random() * 2)
-    office.deliver(60)
+        notifier.alert("stale", task_id, notify_user=f"dingtalk:owner{rng.randrange(5)}")
+        notifier.deliver(rng.random() * 2)
+    notifier.deliver(60)
     times = [request.at for request in robot.requests]
     assert max(sum(start <= at <= start + 60 for at in times) for start in times) <= 18
     assert ids_in(robot) == ids
     assert {user for seen in robot.received for user in seen.mentions} == {f"owner{n}" for n in range(5)}
 
 
-def test_a_few_alerts_are_sent_in_full_and_people_never_share_a_digest(office, serve):
+def test_a_few_alerts_are_sent_in_full_and_people_never_share_a_digest(notifier, serve):
     api = serve(FeishuApi)
-    office.configure(api.config)
+    notifier.configure(api.config)
     for n in range(3):
-        office.alert("stale", f"job-{n}", notify_user="ou_1")
-    office.deliver()
+        notifier.alert("stale", f"job-{n}", notify_user="ou_1")
+    notifier.deliver()
     assert [text.count("Task: ") for text in api.texts] == [1, 1, 1]
     for n in range(10, 20):
-        office.alert("stale", f"job-{n}", notify_user=f"ou_{n % 2}")
-    office.deliver(10)
+        notifier.alert("stale", f"job-{n}", notify_user=f"ou_{n % 2}")
+    notifier.deliver(10)
     assert {seen.to: re.findall(r"\| job-1(\d)", seen.text) for seen in api.received[3:]} == {
         "ou_0": list("02468"),
         "ou_1": list("13579"),
     }
 
 
-def test_a_digest_whose_answer_was_lost_is_repeated_as_it_was(office, serve, database):
+def test_a_digest_whose_answer_was_lost_is_repeated_as_it_was(notifier, serve, database):
     class Forgetful(FeishuApi):
         def answer(self, request):
             reply = super().answer(request)
             return None if len(self.requests) == 2 else reply
 
     api = serve(Forgetful)
-    office.configure(TO_USER, api.config)
+    notifier.configure(TO_USER, api.config)
     for n in range(5):
-        office.alert("stale", f"job-{n}")
-    office.deliver()
-    office.alert("stale", "job-5")
-    office.deliver(30)
+        notifier.alert("stale", f"job-{n}")
+    notifier.deliver()
+    notifier.alert("stale", "job-5")
+    notifier.deliver(30)
     first, *later = [request.json for request in api.requests[1:]]
     assert first in later
     assert ids_in(api) == [f"job-{n}" for n in range(6)]
 
 
 @pytest.mark.parametrize(("kind", "lane"), [(FeishuApi, "feishu"), (Receiver, "webhook")])
-def test_after_an_outage_a_stall_that_recovered_is_one_message(office, serve, database, kind, lane):
+def test_after_an_outage_a_stall_that_recovered_is_one_message(notifier, serve, database, kind, lane):
     api = serve(kind)
-    office.configure(TO_USER, api.config)
+    notifier.configure(TO_USER, api.config)
     api.down = True
-    office.alert("stale")
-    office.deliver(100)
-    office.alert("recovered")
-    office.deliver(100)
+    notifier.alert("stale")
+    notifier.deliver(100)
+    notifier.alert("recovered")
+    notifier.deliver(100)
     api.down = False
-    office.deliver(400)
+    notifier.deliver(400)
     [text] = api.texts
     assert "stalled and has recovered" in text
-    assert office.log() == [(lane, "merged"), (lane, "sent")]
+    assert notifier.log() == [(lane, "merged"), (lane, "sent")]
 
 
-def test_after_an_outage_a_stalled_task_that_completed_is_one_message(office, serve):
+def test_after_an_outage_a_stalled_task_that_completed_is_one_message(notifier, serve):
     robot = serve(DingTalkRobot)
-    office.configure(robot.config)
+    notifier.configure(robot.config)
     robot.down = True
-    office.alert("stale")
-    office.deliver(100)
-    office.alert("completed", wanted=["completed"])
+    notifier.alert("stale")
+    notifier.deliver(100)
+    notifier.alert("completed", wanted=["completed"])
     robot.down = False
-    office.deliver(400)
+    notifier.deliver(400)
     [text] = robot.texts
     assert "Task completed" in text
 
 
-def test_what_piles_up_while_offline_leaves_as_a_digest(office, serve, monkeypatch):
+def test_what_piles_up_while_offline_leaves_as_a_digest(notifier, serve, monkeypatch):
     def offline(*_):
         raise Delayed("cannot connect", unsent=True)
 
     robot = serve(DingTalkRobot)
-    office.configure(robot.config)
+    notifier.configure(robot.config)
     with monkeypatch.context() as patch:
         patch.setattr(http, "request", offline)
         for n in range(12):
-            office.alert("failed", f"job-{n:02}")
-            office.alert("progress", "busy", wanted=["progress"])
-            office.deliver(70)
-    office.deliver(120)
+            notifier.alert("failed", f"job-{n:02}")
+            notifier.alert("progress", "busy", wanted=["progress"])
+            notifier.deliver(70)
+    notifier.deliver(120)
     assert len(ids_in(robot)) == 12
     assert len(robot.received) <= 2
     assert "\n".join(robot.texts).count("Task progress") == 1
 
 
-def test_the_pause_that_a_service_asks_for_holds_the_whole_channel(office, serve):
+def test_the_pause_that_a_service_asks_for_holds_the_whole_channel(notifier, serve):
     api = serve(FeishuApi)
     api.script.append((429, {"code": 99991400}, {"x-ogw-ratelimit-reset": 42}))
-    office.configure(TO_USER, api.config)
-    office.alert("stale", "t1")
-    office.alert("stale", "t2")
-    office.deliver(41)
+    notifier.configure(TO_USER, api.config)
+    notifier.alert("stale", "t1")
+    notifier.alert("stale", "t2")
+    notifier.deliver(41)
     assert len(api.requests) == 2
-    office.deliver(2)
+    notifier.deliver(2)
     assert len(api.received) == 2
 
 
-def test_refused_content_is_tried_once_more_as_minimal_text(office, serve):
+def test_refused_content_is_tried_once_more_as_minimal_text(notifier, serve):
     api = serve(FeishuApi)
     api.script.append((400, {"code": 230028, "msg": "leak filter"}))
-    office.configure(TO_USER, api.config)
-    office.alert(detail="call 13800000000")
-    office.deliver(5)
+    notifier.configure(TO_USER, api.config)
+    notifier.alert(detail="call 13800000000")
+    notifier.deliver(5)
     assert "138" not in api.texts[0]
     api.script.extend([(400, {"code": 230028, "msg": "leak filter"})] * 3)
-    office.alert()
-    office.deliver(60)
-    assert office.log() == [("feishu", "sent"), ("feishu", "failed")]
+    notifier.alert()
+    notifier.deliver(60)
+    assert notifier.log() == [("feishu", "sent"), ("feishu", "failed")]
     assert len(api.script) == 1
 
 
-def test_a_permanent_failure_walks_down_the_fallbacks(office, serve, database):
+def test_a_permanent_failure_walks_down_the_fallbacks(notifier, serve, database):
     api, robot, receiver = serve(FeishuApi), serve(DingTalkRobot), serve(Receiver)
     api.outside_range = {"ou_1", "ou_2"}
     fallback = 'fallback = ["user:ou_2", "email:no@example.com", "dingtalk_webhook", "webhook"]'
-    office.configure(TO_USER, fallback, api.config, robot.config, receiver.config)
-    office.alert()
-    office.alert(task_id="t2", notify_user="ou_3")
-    office.deliver(60)
-    assert [(row.lane, row.target, row.status) for row in office.rows() if row.task_id == "t1"] == [
+    notifier.configure(TO_USER, fallback, api.config, robot.config, receiver.config)
+    notifier.alert()
+    notifier.alert(task_id="t2", notify_user="ou_3")
+    notifier.deliver(60)
+    assert [(row.lane, row.target, row.status) for row in notifier.rows() if row.task_id == "t1"] == [
         ("feishu", "user:ou_1", "failed"),
         ("feishu", "user:ou_2", "failed"),
         ("dingtalk_webhook", "", "sent"),
@@ -222,81 +222,81 @@ def test_a_permanent_failure_walks_down_the_fallbacks(office, serve, database):
     assert not receiver.requests
 
 
-def test_a_spent_quota_is_not_asked_again_until_the_first(office, serve, clock):
+def test_a_spent_quota_is_not_asked_again_until_the_first(notifier, serve, clock):
     api, robot = serve(FeishuApi), serve(WeComRobot)
     api.quota, clock.now = 0, datetime(2027, 1, 15, tzinfo=UTC).timestamp()
-    office.configure(TO_USER, 'fallback = ["wecom"]', api.config, robot.config)
-    office.alert()
-    office.deliver()
+    notifier.configure(TO_USER, 'fallback = ["wecom"]', api.config, robot.config)
+    notifier.alert()
+    notifier.deliver()
     api.quota, asked = 10, len(api.requests)
     clock.now = datetime(2027, 1, 31, 15, 59, tzinfo=UTC).timestamp()
-    office.alert()
-    office.deliver(61)
+    notifier.alert()
+    notifier.deliver(61)
     assert (len(api.requests), len(robot.received)) == (asked, 2)
-    office.alert()
-    office.deliver()
+    notifier.alert()
+    notifier.deliver()
     assert (len(api.received), len(robot.received)) == (1, 2)
 
 
 @pytest.mark.parametrize(("reply", "tries"), [((503, b""), 7), ((200, {"errcode": 777}), 5)])
-def test_a_channel_that_stays_broken_is_given_up_for_the_fallback(office, serve, reply, tries):
+def test_a_channel_that_stays_broken_is_given_up_for_the_fallback(notifier, serve, reply, tries):
     robot, receiver = serve(DingTalkRobot), serve(Receiver)
     robot.script.extend([reply] * 50)
-    office.configure('[notify]\nretry_for = "1m"\nfallback = "webhook"', robot.config, receiver.config)
-    office.alert()
-    office.deliver(600)
-    assert office.log() == [("dingtalk_webhook", "failed"), ("webhook", "sent")]
+    notifier.configure('[notify]\nretry_for = "1m"\nfallback = "webhook"', robot.config, receiver.config)
+    notifier.alert()
+    notifier.deliver(600)
+    assert notifier.log() == [("dingtalk_webhook", "failed"), ("webhook", "sent")]
     assert len(robot.requests) == tries
 
 
-def test_rows_of_a_channel_that_is_gone_wait_a_while_and_then_move_on(office, serve):
+def test_rows_of_a_channel_that_is_gone_wait_a_while_and_then_move_on(notifier, serve):
     robot, receiver = serve(DingTalkRobot), serve(Receiver)
-    office.configure(robot.config)
-    office.alert()
-    worker.step(office.warden, "people")
-    office.configure('[notify]\nfallback = ["webhook"]', receiver.config)
-    office.deliver(500)
-    assert office.log() == [("dingtalk_webhook", "pending")]
-    office.deliver(200)
-    assert office.log() == [("dingtalk_webhook", "failed"), ("webhook", "sent")]
+    notifier.configure(robot.config)
+    notifier.alert()
+    worker.step(notifier.warden, "people")
+    notifier.configure('[notify]\nfallback = ["webhook"]', receiver.config)
+    notifier.deliver(500)
+    assert notifier.log() == [("dingtalk_webhook", "pending")]
+    notifier.deliver(200)
+    assert notifier.log() == [("dingtalk_webhook", "failed"), ("webhook", "sent")]
 
 
 @pytest.mark.parametrize("payload", ["{", "{}", '{"type": 1, "task_id": 1, "goal": 1, "agent": 1, "at": 1}'])
 @pytest.mark.parametrize("lane", ["people", "dingtalk_webhook"])
-def test_a_damaged_row_stops_no_other(office, serve, lane, payload):
+def test_a_damaged_row_stops_no_other(notifier, serve, lane, payload):
     robot = serve(DingTalkRobot)
-    office.configure(robot.config)
+    notifier.configure(robot.config)
     for n in range(6):
-        office.alert("stale", f"job-{n}")
+        notifier.alert("stale", f"job-{n}")
     if lane != "people":
-        worker.step(office.warden, "people")
-    office.warden.db.execute(
+        worker.step(notifier.warden, "people")
+    notifier.warden.db.execute(
         "UPDATE outbox SET payload = ? WHERE lane = ? AND task_id = 'job-0'", (payload, lane)
     )
-    office.deliver(10)
+    notifier.deliver(10)
     assert ids_in(robot) == [f"job-{n}" for n in range(1, 6)]
-    assert "damaged" in office.rows()[0].error
+    assert "damaged" in notifier.rows()[0].error
 
 
-def test_an_error_that_quotes_the_credentials_is_stored_without_them(office, serve):
+def test_an_error_that_quotes_the_credentials_is_stored_without_them(notifier, serve):
     robot = serve(DingTalkRobot)
     robot.script.append(
         (200, {"errcode": 310000, "errmsg": f"{robot.url} {robot.secret} dingtalk-hook-token"})
     )
-    office.configure(robot.config)
-    office.alert()
-    office.deliver()
-    assert office.rows()[0].error.startswith("310000: *** *** *** (check")
+    notifier.configure(robot.config)
+    notifier.alert()
+    notifier.deliver()
+    assert notifier.rows()[0].error.startswith("310000: *** *** *** (check")
 
 
-def test_a_clock_set_back_does_not_silence_a_channel(office, serve, clock):
+def test_a_clock_set_back_does_not_silence_a_channel(notifier, serve, clock):
     robot = serve(WeComRobot)
-    office.configure(robot.config)
-    office.alert()
-    office.deliver(1)
+    notifier.configure(robot.config)
+    notifier.alert()
+    notifier.deliver(1)
     clock.advance(-86400)
-    office.alert(task_id="t2")
-    office.deliver(10)
+    notifier.alert(task_id="t2")
+    notifier.deliver(10)
     assert len(robot.received) == 2
 
 

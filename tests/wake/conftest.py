@@ -33,7 +33,7 @@ class Bell:
         return [path.read_text(encoding="utf-8") for path in rung]
 
 
-class Desk:
+class Waker:
     """A warden on the test's clock, with the daemon's steps done by hand."""
 
     def __init__(self, env, clock, bell):
@@ -92,10 +92,10 @@ def bell(env, tmp_path):
 
 
 @pytest.fixture
-def desk(env, clock, bell):
-    desk = Desk(env, clock, bell)
-    yield desk
-    desk.warden.close()
+def waker(env, clock, bell):
+    waker = Waker(env, clock, bell)
+    yield waker
+    waker.warden.close()
 
 
 def program(folder, name, source):

@@ -61,9 +61,9 @@ def test_notes_add_up_and_come_back_with_the_children(cli, bell):
         (["wake", "job"], "not found"),
     ],
 )
-def test_a_refusal_names_its_cause_and_stores_nothing(cli, bell, desk, arguments, error):
+def test_a_refusal_names_its_cause_and_stores_nothing(cli, bell, waker, arguments, error):
     assert error in cli.refused(*arguments)
-    assert desk.warden.find("job") is None
+    assert waker.warden.find("job") is None
 
 
 def test_bad_usage_is_exit_2(cli):

@@ -34,10 +34,10 @@ def save(path, text):
 
 
 class Files:
-    def __init__(self, desk, folder):
-        self.desk, self.heartbeat, self.progress = desk, folder / "heartbeat.json", folder / "progress.json"
+    def __init__(self, waker, folder):
+        self.waker, self.heartbeat, self.progress = waker, folder / "heartbeat.json", folder / "progress.json"
         paths = {"heartbeat_file": str(self.heartbeat), "progress_file": str(self.progress)}
-        desk.configure('via = "command:bell"', **paths)
+        waker.configure('via = "command:bell"', **paths)
 
     def read(self):
         return json.loads(self.heartbeat.read_bytes())
@@ -52,22 +52,22 @@ class Files:
             "renewal_msg": "续命：请继续",
         }
         before = self.read() if self.heartbeat.exists() else blank
-        save(self.heartbeat, before | {"ts": self.desk.clock(), "status": status} | fields)
+        save(self.heartbeat, before | {"ts": self.waker.clock(), "status": status} | fields)
 
     def wait(self, seconds=0):
-        agent("heartbeat-file").poll(self.desk.warden)
-        self.desk.wait(seconds)
-        agent("heartbeat-file").poll(self.desk.warden)
+        agent("heartbeat-file").poll(self.waker.warden)
+        self.waker.wait(seconds)
+        agent("heartbeat-file").poll(self.waker.warden)
 
     @property
     def task(self):
-        [summary] = summaries.newest(self.desk.warden.db)
-        return self.desk.task(summary.id)
+        [summary] = summaries.newest(self.waker.warden.db)
+        return self.waker.task(summary.id)
 
 
 @pytest.fixture
-def files(desk, tmp_path):
-    return Files(desk, tmp_path)
+def files(waker, tmp_path):
+    return Files(waker, tmp_path)
 
 
 def test_it_wakes_with_the_notes_and_writes_renewed_back(database, files, bell, clock):
@@ -97,7 +97,7 @@ def test_our_own_writing_confirms_nothing_but_the_progress_file_does(files, bell
     assert len(bell.texts) == 2
     save(files.progress, PROGRESS)
     files.wait(3000)
-    assert (len(bell.texts), files.desk.heard) == (2, [])
+    assert (len(bell.texts), files.waker.heard) == (2, [])
 
 
 def test_idleness_counts_from_ts(files, bell, clock):
@@ -111,7 +111,7 @@ def test_idleness_counts_from_ts(files, bell, clock):
 def test_a_long_stretch_of_work_is_no_stall_and_its_bound_wakes_it(files, bell, clock):
     files.write("working", max_wake_at=clock() + 1800)
     files.wait(1801)
-    assert (len(bell.texts), files.desk.heard, files.read()["status"]) == (1, [], "renewed")
+    assert (len(bell.texts), files.waker.heard, files.read()["status"]) == (1, [], "renewed")
 
 
 def test_times_left_in_the_file_do_not_ring_again(files, bell, clock):
@@ -128,9 +128,9 @@ def test_times_left_in_the_file_do_not_ring_again(files, bell, clock):
 
 def test_a_heartbeat_written_since_is_not_overwritten(files, bell, clock):
     files.write("waiting", wake_at=clock())
-    agent("heartbeat-file").poll(files.desk.warden)
+    agent("heartbeat-file").poll(files.waker.warden)
     files.write("working")
-    files.desk.wait()
+    files.waker.wait()
     assert files.read()["status"] == "working"
 
 
@@ -150,10 +150,10 @@ def test_a_half_written_file_is_read_again_and_told_of_only_if_it_stays(files, b
     save(files.heartbeat, '{"status": "wai')
     os.utime(files.heartbeat, (clock(), clock()))
     files.wait(4)
-    assert files.desk.heard == []
+    assert files.waker.heard == []
     files.wait(2)
     files.wait(2)
-    assert [alert["detail"].count("not valid JSON") for alert in files.desk.alerts] == [1]
+    assert [alert["detail"].count("not valid JSON") for alert in files.waker.alerts] == [1]
     save(
         files.heartbeat,
         '\ufeff{\r\n"Status": " Waiting", "wake_at": "1", "timeout": "5m", "max_wake_at": null}',
@@ -176,7 +176,7 @@ def test_a_half_written_file_is_read_again_and_told_of_only_if_it_stays(files, b
 def test_a_wrong_value_is_named(files, bell, caplog, fields, named):
     save(files.heartbeat, {"status": "waiting", "wake_at": 1} | fields)
     files.wait()
-    [alert] = files.desk.alerts
+    [alert] = files.waker.alerts
     assert named in alert["detail"]
     assert named in caplog.text
     assert bell.texts == []
@@ -200,7 +200,7 @@ def test_a_file_that_others_control_is_refused(files, bell, which, fault):
     )
     path.chmod({"world": 0o646, "group": 0o664}.get(fault, 0o644))
     files.wait()
-    assert "refused" in files.desk.alerts[0]["detail"]
+    assert "refused" in files.waker.alerts[0]["detail"]
     assert "planted" not in "".join(bell.texts)
 
 
@@ -210,7 +210,7 @@ def test_a_pipe_or_a_huge_file_is_refused_at_once(files):
     files.heartbeat.unlink()
     save(files.heartbeat, " " * (2 << 20))
     files.wait()
-    assert [alert["detail"].rpartition(": ")[2] for alert in files.desk.alerts] == [
+    assert [alert["detail"].rpartition(": ")[2] for alert in files.waker.alerts] == [
         "it is not a regular file",
         "it is larger than 1 MB",
     ]

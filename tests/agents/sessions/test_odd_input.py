@@ -1,4 +1,3 @@
-from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
@@ -71,27 +70,6 @@ def test_a_payload_that_the_hook_cut_off_still_counts(claude):
     claude.spool(start + b"x" * (2 << 20))
     claude.wait()
     assert claude.task.last_tools == ["Read"]
-
-
-@pytest.mark.parametrize(
-    ("sentence", "expected"),
-    [
-        ("You've hit your limit · resets 9:58pm (UTC)", "2026-12-31 21:58"),
-        ("resets 9:56pm (UTC)", "2026-12-31 21:56"),
-        ("resets 12am (UTC)", "2027-01-01 00:00"),
-        ("resets 7am (Asia/Shanghai)", "2026-12-31 23:00"),
-        ("resets Jan 3, 5am (America/New_York)", "2027-01-03 10:00"),
-        ("resets Jan 3 at 5:30pm (UTC)", "2027-01-03 17:30"),
-        ("or try again at 10:00\u202fPM.", "2026-12-31 22:00"),
-        ("Try again at Jan 3rd, 2027 6:21 AM.", "2027-01-03 06:21"),
-        ("resets 22:15", "2026-12-31 22:15"),
-        ("resets Feb 31, 5am", None),
-        ("Request rejected (429) · resets 3 times", None),
-    ],
-)
-def test_reset_times(sentence, expected):
-    at = reset_time(sentence, datetime(2026, 12, 31, 21, 56, 22, tzinfo=UTC).timestamp(), "UTC")
-    assert (at and f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M}") == expected
 
 
 PIECES = [

@@ -32,15 +32,15 @@ time.sleep(600 * (home / f"{sys.argv[1]}.stays").exists())
 
 
 class Session:
-    def __init__(self, desk, home):
-        self.desk, self.home = desk, home
+    def __init__(self, waker, home):
+        self.waker, self.home = waker, home
 
     def open(self, program, process=None, **links):
         links |= {"program": program, "session_id": "s1", "cwd": str(self.home)}
-        self.desk.tell(Open, "goal", program, state="idle", links=links, process=process)
+        self.waker.tell(Open, "goal", program, state="idle", links=links, process=process)
 
     def wake(self):
-        return now.wake(self.desk.warden, "job", message="看 @secret.txt")
+        return now.wake(self.waker.warden, "job", message="看 @secret.txt")
 
     @property
     def calls(self):
@@ -49,10 +49,10 @@ class Session:
 
 
 @pytest.fixture
-def session(desk, env, tmp_path):
+def session(waker, env, tmp_path):
     claude, codex = (program(tmp_path / "bin", name, STAND_IN) for name in ("claude", "codex"))
-    desk.configure(f'claude_command = ["{claude}"]\ncodex_command = ["{codex}"]')
-    return Session(desk, Path(env["HOME"]))
+    waker.configure(f'claude_command = ["{claude}"]\ncodex_command = ["{codex}"]')
+    return Session(waker, Path(env["HOME"]))
 
 
 @pytest.mark.parametrize(
@@ -99,16 +99,16 @@ def test_a_session_that_is_open_somewhere_is_not_resumed_beside_itself(session):
     assert len(session.calls) == 1
 
 
-def test_a_resumed_session_is_stopped_when_its_task_is_cancelled(session, desk, monkeypatch):
+def test_a_resumed_session_is_stopped_when_its_task_is_cancelled(session, waker, monkeypatch):
     monkeypatch.setattr(programs, "PATIENCE", 0)
     session.open("claude-code")
     (session.home / "-p.stays").touch()
     session.wake()
     until(lambda: len(session.calls) == 2)
-    desk.judge()
+    waker.judge()
     assert not gone(session.calls[-1]["pid"])
-    desk.tell(End, "cancelled")
-    desk.judge()
+    waker.tell(End, "cancelled")
+    waker.judge()
     until(lambda: gone(session.calls[-1]["pid"]))
 
 

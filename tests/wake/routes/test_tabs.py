@@ -76,16 +76,16 @@ def show(browser, port):
 
 
 @pytest.fixture(params=["chrome", "safari"])
-def wake(request, desk, browser, env, tmp_path):
+def wake(request, waker, browser, env, tmp_path):
     if request.param == "safari":
         source = f"import sys; sys.path[0] = {str(HERE)!r}; import browser\n"
         source += f"browser.osascript({required('node')!r}, {str(browser.profile)!r})"
         env["PATH"] = f"{program(tmp_path / 'bin', 'osascript', source).parent}:{env['PATH']}"
 
     def wake(setting=""):
-        desk.configure(f"chrome_port = {browser.port}\n{setting}")
-        desk.beat("waiting", via=f"{request.param}:{TITLE}")
-        return now.wake(desk.warden, "job", message=MESSAGE)
+        waker.configure(f"chrome_port = {browser.port}\n{setting}")
+        waker.beat("waiting", via=f"{request.param}:{TITLE}")
+        return now.wake(waker.warden, "job", message=MESSAGE)
 
     return wake
 
@@ -154,30 +154,30 @@ def test_the_title_must_name_one_tab_on_a_known_site(wake, show):
     assert (len(page("sent")), twin("sent")) == (1, [])
 
 
-def test_the_heartbeat_files_tab_is_found_through_chromes_profile(desk, browser, show, tmp_path):
+def test_the_heartbeat_files_tab_is_found_through_chromes_profile(waker, browser, show, tmp_path):
     page, file = show(), tmp_path / "heartbeat.json"
     file.write_text(json.dumps({"status": "waiting", "wake_at": 1, "tab": TITLE, "renewal_msg": "请继续"}))
-    desk.configure(f'chrome_profile = "{browser.profile}"\nheartbeat_file = "{file}"\nvia = "chrome"')
-    agent("heartbeat-file").poll(desk.warden)
-    desk.wait()
+    waker.configure(f'chrome_profile = "{browser.profile}"\nheartbeat_file = "{file}"\nvia = "chrome"')
+    agent("heartbeat-file").poll(waker.warden)
+    waker.wait()
     assert "请继续" in page("sent")[0]
     assert json.loads(file.read_text(encoding="utf-8"))["status"] == "renewed"
 
 
-def test_a_chrome_that_cannot_be_reached_says_how_to_start_it(desk, tmp_path):
-    desk.configure(f'chrome_profile = "{tmp_path}"')
-    desk.beat("waiting", via="chrome:chat")
+def test_a_chrome_that_cannot_be_reached_says_how_to_start_it(waker, tmp_path):
+    waker.configure(f'chrome_profile = "{tmp_path}"')
+    waker.beat("waiting", via="chrome:chat")
     with pytest.raises(Refusal, match="--remote-debugging-port"):
-        now.wake(desk.warden, "job")
+        now.wake(waker.warden, "job")
 
 
 @pytest.mark.parametrize(
     ("number", "fix"), [(-1743, "Automation"), (8, "Allow JavaScript from Apple Events")]
 )
-def test_safaris_refusal_is_told_at_once_with_its_fix(desk, env, tmp_path, number, fix):
+def test_safaris_refusal_is_told_at_once_with_its_fix(waker, env, tmp_path, number, fix):
     source = f"raise SystemExit('execution error: 未获授权。 ({number})')"
     env["PATH"] = f"{program(tmp_path / 'bin', 'osascript', source).parent}:{env['PATH']}"
-    desk.configure()
-    desk.beat("waiting", via="safari:chat", wake_in=1)
-    desk.wait(1)
-    assert [(alert["type"], fix in alert["detail"]) for alert in desk.alerts] == [("wake_failed", True)]
+    waker.configure()
+    waker.beat("waiting", via="safari:chat", wake_in=1)
+    waker.wait(1)
+    assert [(alert["type"], fix in alert["detail"]) for alert in waker.alerts] == [("wake_failed", True)]

@@ -37,14 +37,14 @@ with open("keys", "ab", buffering=0) as keys:
 
 
 class Tmux:
-    def __init__(self, desk, folder):
-        self.desk, self.folder = desk, folder
+    def __init__(self, waker, folder):
+        self.waker, self.folder = waker, folder
         (folder / "claude").write_text(AGENT)
         (folder / "keys").touch()
 
     def __call__(self, *arguments):
         command = ["tmux", "-u", "-f", "/dev/null", *map(str, arguments)]
-        options = {"env": self.desk.env, "cwd": self.folder, "capture_output": True, "encoding": "utf-8"}
+        options = {"env": self.waker.env, "cwd": self.folder, "capture_output": True, "encoding": "utf-8"}
         return subprocess.run(command, **options).stdout.strip()
 
     def ask(self, fact, pane="work"):
@@ -62,8 +62,8 @@ class Tmux:
         until(lambda: self.ask("pane_title") == "ready")
 
     def wake(self, via="tmux:work"):
-        self.desk.beat("waiting", via=via)
-        return now.wake(self.desk.warden, "job", message=MESSAGE)
+        self.waker.beat("waiting", via=via)
+        return now.wake(self.waker.warden, "job", message=MESSAGE)
 
     def refuses(self, why, via="tmux:work"):
         with pytest.raises(Refusal, match=why) as refusal:
@@ -78,12 +78,12 @@ class Tmux:
 
 
 @pytest.fixture
-def tmux(desk, env, tmp_path):
+def tmux(waker, env, tmp_path):
     sockets = tempfile.mkdtemp(prefix="tmux")  # a socket's path must be short
     Path(sockets, "tmux").symlink_to(required("tmux"))
     env |= {"TMUX_TMPDIR": sockets, "SHELL": "/bin/sh", "PATH": f"{env['PATH']}:{sockets}"}
-    desk.configure()
-    tmux = Tmux(desk, tmp_path)
+    waker.configure()
+    tmux = Tmux(waker, tmp_path)
     yield tmux
     tmux("kill-server")
     shutil.rmtree(sockets)
@@ -186,44 +186,44 @@ def test_a_program_that_reads_lines_gets_one_unless_a_line_is_begun(tmux):
     tmux.refuses("not empty")
 
 
-def test_a_pane_is_never_guessed(tmux, desk, env):
+def test_a_pane_is_never_guessed(tmux, waker, env):
     tmux.start("tee", "keys", front="tee", name="work2")
     tmux.refuses("can't find", via="tmux:work")
     tmux.refuses("no tmux pane is known", via="tmux")
     # Whoever asks for a wake-up sits in a pane of their own.
     env |= {"TMUX": f"{tmux.ask('socket_path', 'work2')},{tmux.ask('pid', 'work2')},0", "TMUX_PANE": "%0"}
-    desk.configure()
+    waker.configure()
     with pytest.raises(Refusal, match="no tmux pane is known"):
-        now.wake(desk.warden, "job", via="tmux", local=True)
+        now.wake(waker.warden, "job", via="tmux", local=True)
     assert (tmux.folder / "keys").read_text() == ""
 
 
-def test_its_own_pane_is_found_but_not_one_of_that_number_after_a_restart(tmux, desk, env):
+def test_its_own_pane_is_found_but_not_one_of_that_number_after_a_restart(tmux, waker, env):
     tmux.start("tee", "keys", front="tee")
     server = tmux.ask("pid")
     env |= {"TMUX": f"{tmux.ask('socket_path')},{server},0", "TMUX_PANE": "%0"}
-    desk.configure()
+    waker.configure()
     assert tmux.wake("tmux") == "tmux pane %0"
     del env["TMUX"], env["TMUX_PANE"]
     tmux("kill-server")
     until(lambda: gone(int(server)))
     tmux.start("tee", "keys", front="tee")
-    desk.configure()
+    waker.configure()
     tmux.refuses("restarted", via="tmux")
 
 
-def test_an_obstacle_is_told_at_once_and_the_wake_up_follows_when_it_is_gone(tmux, desk):
+def test_an_obstacle_is_told_at_once_and_the_wake_up_follows_when_it_is_gone(tmux, waker):
     tmux.agent("claude-idle")
     tmux("copy-mode", "-t", "work")
-    desk.beat("waiting", via="tmux:work", wake_in=10)
-    desk.wait(10)
-    assert [(alert["type"], "copy mode" in alert["detail"]) for alert in desk.alerts] == [
+    waker.beat("waiting", via="tmux:work", wake_in=10)
+    waker.wait(10)
+    assert [(alert["type"], "copy mode" in alert["detail"]) for alert in waker.alerts] == [
         ("wake_failed", True)
     ]
     tmux("send-keys", "-t", "work", "-X", "cancel")
-    desk.wait(15)
-    desk.beat("working")
-    assert (tmux.keys().count("[taskwarden #"), desk.heard) == (1, ["wake_failed", "recovered"])
+    waker.wait(15)
+    waker.beat("working")
+    assert (tmux.keys().count("[taskwarden #"), waker.heard) == (1, ["wake_failed", "recovered"])
 
 
 _PIECES = st.sampled_from(["─" * 9, "❯ ", "> ", "1. ", "\x1b[2m", "\x1b[7m", "\x1b[38;5;2m", "\x1b[", " "])
