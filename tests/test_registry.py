@@ -13,7 +13,8 @@ from taskwarden.agents.route import Route
 from taskwarden.notify.channel import Channel
 from tests import manual
 from tests.support import until, write_config
-from tests.team.clone import Clone
+from tests.team.conftest import clone as clone
+from tests.team.conftest import new_clone as new_clone
 from tests.test_docs import blocks
 
 CONTRIBUTING = manual.ROOT / "CONTRIBUTING.md"
@@ -129,21 +130,16 @@ def test_a_plugins_agent_takes_a_payload_through_the_hook_command(outside, cli, 
     assert cli("status", "toy-one")["goal"] == "Fix the build"
 
 
-def test_a_plugins_agent_works_in_a_team(outside, env, tmp_path):
-    clone = Clone(tmp_path.resolve(), "first")
-    try:
-        clone.env |= {key: env[key] for key in ("PATH", "PYTHONPATH")}
-        config = clone.home / "warden/config.toml"
-        config.write_text('plugins = ["taskwarden_toy"]\n[team.agents.coder]\nkind = "toy"\n')
-        clone.team("init")
-        clone.add("a")
-        clone.publish()
-        assert clone.start("setup", "toy").wait() == 0
-        clone.team("run")
-        assert clone.shared_card("a")["status"] == "completed"
-        assert "made.md" in clone.shared_files()
-    finally:
-        clone.close()
+def test_a_plugins_agent_works_in_a_team(outside, env, clone):
+    clone.env |= {key: env[key] for key in ("PATH", "PYTHONPATH")}
+    config = clone.home / "warden/config.toml"
+    config.write_text('plugins = ["taskwarden_toy"]\n[team.agents.coder]\nkind = "toy"\n')
+    clone.add("a")
+    clone.publish()
+    assert clone.start("setup", "toy").wait() == 0
+    clone.team("run")
+    assert clone.shared_card("a")["status"] == "completed"
+    assert "made.md" in clone.shared_files()
 
 
 def test_a_running_daemon_takes_up_a_plugin_that_reads_polls_and_wakes(outside, cli, env, webhook):
@@ -198,6 +194,83 @@ def test_a_class_that_cannot_be_loaded_stops_no_other(outside, cli, env, webhook
     webhook.wait("failed", "job")
     problems = " ".join(check["detail"] for check in checks(cli).values() if not check["ok"])
     assert [path for path in ("gone:A", "gone:C", "gone:R") if path not in problems] == []
+
+
+SLIPS = {
+    "not an agent": "class A:\n    def __init__(self, name): self.name = name",
+    "no name taken": "A.__init__ = lambda self: None",
+    "name not kept": "A.__init__ = lambda self, name: None",
+    "no such agent": "del A",
+    "no such channel": "del C",
+    "no classmethod": "A.settings_class = C.settings_class = lambda self: None",
+    "every method raises": "for method in METHODS: setattr(A, method, fail)",
+    "every method returns None": "for method in METHODS: setattr(A, method, lambda *values: None)",
+    "a poll that hangs": "A.poll = lambda self, warden: time.sleep(600)",
+    "a poll that exits": "A.poll = lambda self, warden: sys.exit(3)",
+    "reaches raises": "C.reaches = C.send = fail; C.secrets = [None]",
+    "a channel with another's name": "C.name = 'webhook'",
+    "not a channel": "C.configured = lambda settings: [object()]",
+    "a route that cannot send": "class R(Route): pass",
+}
+SLIPPING_PLUGIN = """
+import sys, time
+from taskwarden.agents.base import Agent
+from taskwarden.agents.route import Route
+from taskwarden.config.channels import ChannelSettings
+from taskwarden.config.checker import Table
+from taskwarden.notify.channel import Channel
+
+AGENTS, CHANNELS, ROUTES = {"mine": "mine:A"}, {"mine": "mine:C"}, {"my-route": "mine:R"}
+METHODS = [name for name in vars(Agent) if callable(vars(Agent)[name]) and name not in ("__init__", "has")]
+
+def fail(*values): raise KeyError("oops")
+class Own(Table, table="mine"): pass
+class Its(ChannelSettings, table="notify.mine"): pass
+class A(Agent):
+    settings_class = classmethod(lambda cls: Own)
+class C(Channel):
+    settings_class = classmethod(lambda cls: Its)
+    configured = classmethod(lambda cls, settings: [cls()])
+    def send(self, message): pass
+class R(Route):
+    def send(self, wakeup): return "sent"
+"""
+
+
+@pytest.mark.parametrize("slip", SLIPS)
+def test_a_plugins_slip_harms_no_other_task_and_shows_no_traceback(outside, cli, env, webhook, slip):
+    (outside / "mine.py").write_text(SLIPPING_PLUGIN + SLIPS[slip])
+    write_config(env, 'plugins = ["mine"]\n[mine]\n[notify.mine]\n[wake.commands]\nnote = ["tee", "woken"]')
+    cli("init", "job", "Build it", "coder", "--notify-user", "mychat:someone")
+    Path(env["TASKWARDEN_HOME"], "spool").mkdir(exist_ok=True)
+    Path(env["TASKWARDEN_HOME"], "spool/mine.1").touch()
+    prompt = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "Fix the build"}
+    cli.run("hook", "codex", input=json.dumps(prompt))
+    assert cli("status", "codex-s")["goal"] == "Fix the build"
+
+    cli("heartbeat", "job", "--status", "waiting", "--via", "command:note")
+    cli("wake", "job")
+    assert "Task job" in Path(env["TASKWARDEN_HOME"], "woken").read_text()
+    assert "is not a route" in cli.refused("wake", "job", "--via", "nothing")
+    cli("fail", "job", "No disk")
+    cli("fail", "codex-s", "No disk")
+    cli("watchdog")
+    assert {body["task_id"] for body in webhook.bodies if body["type"] == "failed"} == {"job", "codex-s"}
+    assert checks(cli)["store"]["ok"]
+    assert "codex" in cli.run("setup", "--dry-run").stdout
+
+
+def test_a_plugins_broken_launcher_holds_up_no_other_member(outside, env, clone):
+    (outside / "mine.py").write_text(SLIPPING_PLUGIN + "A.launcher = fail")
+    clone.env["PYTHONPATH"] = env["PYTHONPATH"]
+    clone.configure({"coder": {}, "writer": {"kind": "mine"}})
+    config = clone.home / "warden/config.toml"
+    config.write_text(f'plugins = ["mine"]\n{config.read_text()}')
+    clone.add("a", assigned_to="writer")
+    clone.add("b", assigned_to="coder")
+    clone.publish()
+    assert "oops" in "".join(clone.start("team", "run").communicate())
+    assert clone.shared_card("b")["status"] == "completed"
 
 
 def test_a_misspelt_key_in_a_plugins_table_is_named(outside, cli, env):

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import sys
 
-from taskwarden.core.errors import Refusal
+from taskwarden.core.errors import AsRefusal, Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,14 +91,22 @@ class Registry:
                 letters = name.replace(joiner, "")
                 if not (name.isascii() and name[:1].isalpha() and letters.isalnum() and letters.islower()):
                     raise Refusal(f"{plugin}.{kind}: write {name!r} with a-z, 0-9 and {joiner} only")
-                if name in {*self.agents, *self.channels, *self.routes, *SPOOL_SOURCES, *TABLES, *_RESERVED}:
+                rivals = self.channels if table is self.channels else self.agents | self.routes
+                if name in {*rivals, *SPOOL_SOURCES, *TABLES, *_RESERVED}:
                     raise Refusal(f"{plugin}.{kind}: the name {name!r} is taken")
                 table[name] = path
 
     def agent(self, name: str) -> Any:
         if name not in self._agents:
-            self._agents[name] = load(self.agents[name])(name)
+            self._agents[name] = _instance(self.agents[name], "Agent", name)
         return self._agents[name]
+
+    def route(self, name: str) -> Any:
+        """An agent's, or one of no agent; None if there is none of that name."""
+        with AsRefusal(f"the route {name} cannot be loaded"):
+            if name in self.agents:
+                return self.agent(name).route()
+            return _instance(self.routes[name], "Route", name) if name in self.routes else None
 
     def loadable_agents(self) -> list[Any]:
         """A plugin's broken agent must not stop the others. `doctor` names it."""
@@ -124,13 +132,17 @@ class Registry:
         return list(dict.fromkeys([*own, *owners]))
 
     def table_class(self, name: str) -> Any:
-        """The class that describes a table of config.toml, or None if there is no such table."""
+        """The class that describes a table of config.toml, or None if there is no such table.
+
+        Raises Refusal if it belongs to a plugin's class that is broken.
+        """
         if name in TABLES:
             return load(TABLES[name])
         parent, _, own = name.rpartition(".")
         for owner, path in self._owners(parent).items():
             if owner.replace("-", "_") == own:
-                return load(path).settings_class()
+                with AsRefusal(f"{path}.settings_class failed"):
+                    return load(path).settings_class()
         return None
 
     def _owners(self, parent: str) -> dict[str, str]:
@@ -140,8 +152,16 @@ class Registry:
 def load(path: str) -> Any:
     """The module, or with "module:name" the thing in it."""
     module, _, name = path.partition(":")
-    try:
+    with AsRefusal(f"{path} cannot be loaded"):
         __import__(module)
         return getattr(sys.modules[module], name) if name else sys.modules[module]
-    except Exception as error:  # a plugin may raise anything
-        raise Refusal(f"{path} cannot be loaded: {type(error).__name__}: {error}") from error
+
+
+def _instance(path: str, base: str, name: str) -> Any:
+    """`base` is given by name, since its module lies above this one."""
+    with AsRefusal(f"{path} cannot be loaded"):
+        if base not in (ancestor.__name__ for ancestor in load(path).__mro__):
+            raise Refusal(f"{path} does not derive from {base}")
+        if (part := load(path)(name)).name != name:
+            raise Refusal(f"{path} must keep the name {name!r} that it is given")
+        return part

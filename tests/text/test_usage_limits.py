@@ -14,14 +14,11 @@ NOW = datetime(2026, 8, 13, 12, tzinfo=UTC).timestamp()
     [
         "You've hit your limit · resets 9:58pm (UTC)",
         "You’ve hit your usage limit. Upgrade to Pro, or try again at 1:00 PM.",
-        "You've reached your weekly limit",
         "5-hour limit reached ∙ resets 3pm",
         "Weekly limit reached",
         "Claude AI usage limit reached",
         "You're out of extra usage · resets 7am (Asia/Shanghai)",
         '{"type":"usage_limit_reached"}',
-        "You exceeded your current quota, please check your plan",
-        "今日额度已用完",
     ],
 )
 def test_a_session_and_a_team_both_know_a_spent_allowance(sentence):
@@ -29,7 +26,16 @@ def test_a_session_and_a_team_both_know_a_spent_allowance(sentence):
     assert reset_in(sentence, NOW, 3600, "UTC") > NOW
 
 
-@pytest.mark.parametrize("sentence", ["Request rejected (429) · too many requests", "请求过于频繁"])
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Request rejected (429) · too many requests",
+        "请求过于频繁",
+        "API Error: 429 You have reached your rate limit",
+        "You exceeded your current quota, please check your plan",
+        "当前额度不足",
+    ],
+)
 def test_too_many_requests_pause_a_team_but_are_no_usage_limit(sentence):
     assert not is_usage_limit(sentence)
     assert reset_in(sentence, NOW, 3600) == NOW + 3600

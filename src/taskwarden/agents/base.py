@@ -8,8 +8,8 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
-    from typing import Literal
+    from collections.abc import Callable, Iterable, Mapping
+    from typing import Literal, TypeVar
 
     from taskwarden.agents.installer import Installer
     from taskwarden.agents.launcher import Launcher
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from taskwarden.warden import Warden
 
     Part = Literal["poll", "route", "installer", "launcher"]
+    T = TypeVar("T")
 
 
 class Agent:
@@ -59,7 +60,10 @@ class Agent:
     # Watching
 
     def read(self, entry: SpoolEntry, ledger: Ledger) -> None:
-        """Turn one of its spool entries into events. If this raises, the entry is set aside."""
+        """Turn one of its spool entries into events. If this raises, the entry is set aside.
+
+        It runs inside the store's transaction, where every writer waits for it: wait for nothing here.
+        """
         raise ValueError(f"{self.name} writes nothing to the spool")
 
     def poll(self, warden: Warden) -> float | None:
@@ -111,6 +115,23 @@ class Agent:
 
 def all_agents(settings: Settings) -> list[Agent]:
     return settings.registry.loadable_agents()
+
+
+def ask_each(settings: Settings, question: Callable[[Agent], T | None]) -> list[T]:
+    """The answers that are not empty. It is about anyone's task, so an agent that fails is passed over."""
+    from taskwarden.core.errors import Unavailable
+    from taskwarden.system.logger import log_failure
+
+    answers = []
+    for agent in all_agents(settings):
+        try:
+            if answer := question(agent):
+                answers.append(answer)
+        except Unavailable:
+            raise
+        except Exception as error:
+            log_failure(agent.name, error)
+    return answers
 
 
 def agents_with(settings: Settings, part: Part) -> dict[str, Agent]:

@@ -30,8 +30,12 @@ def _is_group_channel(registry: Registry, name: str) -> bool:
     name = re.sub(r"^apprise_\d+$", "apprise", name)  # there is one for each of its URLs
     if name not in registry.channels:
         return False
-    table = TABLES.get(f"notify.{name}")
-    return not (load(table)._personal if table else load(registry.channels[name]).personal)
+    if table := TABLES.get(f"notify.{name}"):
+        return not load(table)._personal
+    try:
+        return not getattr(load(registry.channels[name]), "personal", False)
+    except Refusal:  # a plugin's broken channel is named with the other channels' mistakes
+        return True
 
 
 class NotifySettings(Table, table="notify"):

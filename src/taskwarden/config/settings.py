@@ -11,7 +11,7 @@ from taskwarden.core.links import Link, TaskLink
 from taskwarden.core.policy import Policy
 from taskwarden.core.record import Record
 from taskwarden.messages.words import Language
-from taskwarden.registry import Registry
+from taskwarden.registry import TABLES, Registry
 from taskwarden.text.secrets import mask
 
 if TYPE_CHECKING:
@@ -97,8 +97,7 @@ class Settings:
     def _load(self, file: dict[str, Any]) -> None:
         plugins = {key: value for key, value in file.items() if fold(key) == "plugins"}
         self.registry = Registry(build(GeneralSettings, plugins).plugins if plugins else ())
-        tables = self.registry.tables()
-        data = {fold(key) if fold(key) in tables else key: value for key, value in file.items()}
+        data = {fold(key) if fold(key) in (*TABLES, *self.flags) else key: v for key, v in file.items()}
         for key, value in self.flags.items():
             both = isinstance(value, dict) and isinstance(data.get(key), dict)
             data[key] = data[key] | value if both else value
@@ -111,14 +110,18 @@ class Settings:
         rest = {}
         for key, value in data.items():
             name = f"{parent}.{fold(key)}".removeprefix(".")
-            if not (cls := self.registry.table_class(name)):
+            try:
+                cls = None if "." in key else self.registry.table_class(name)
+            except Refusal:  # a plugin's broken class must not stop the others; `doctor` names it
+                continue
+            if not cls:
                 rest[key] = value
             elif cls._table != name:
                 raise Refusal(
                     f'{cls.__name__} describes [{name}], so it needs table="{name}" among its bases'
                 )
             elif name in self._sections:
-                raise Refusal(f"'{parent}.{key}' is set twice")
+                raise Refusal(f"{f'{parent}.{key}'.lstrip('.')!r} is set twice")
             else:
                 section = build(cls, self._without_tables(value, name), name, self.registry.tables(name))
                 section._check(self.registry)

@@ -92,9 +92,8 @@ class TeamSettings(Table, table="team"):
         for name, member in self.agents.items():
             if member.kind == "command" and not member.command:
                 raise Refusal(f"team.agents.{name} needs a command or a kind")
-            launched = member.kind in registry.agents and registry.agent(member.kind).has("launcher")
-            if not launched and member.kind not in ("command", "pull"):
-                kinds = [agent.name for agent in registry.loadable_agents() if agent.has("launcher")]
+            if member.kind not in ("command", "pull") and not _may_launch(registry, member.kind):
+                kinds = [kind for kind in registry.agents if _may_launch(registry, kind)]
                 raise Refusal(f"team.agents.{name}.kind must be one of command, {', '.join(kinds)}, pull")
 
     def member(self, name: str) -> Member | None:
@@ -102,3 +101,10 @@ class TeamSettings(Table, table="team"):
 
     def coordinates(self, name: str) -> bool:
         return name.casefold() == self.coordinator.casefold()
+
+
+def _may_launch(registry: Registry, kind: str) -> bool:
+    try:
+        return kind in registry.agents and bool(registry.agent(kind).has("launcher"))
+    except Refusal:  # a plugin's broken agent holds up only its own member
+        return True

@@ -48,7 +48,7 @@ class Change:
         task.state = State.LOOPING if state == State.WORKING and task.loop else state
         task.reason = task.loop if task.state == State.LOOPING else reason
         task.until, task.lapse = until, State.WORKING
-        task.notice, task.notice_at = None, None
+        task.notice, task.notice_at = "", None
 
     def notify_later(self, type: AlertType, delay: float) -> None:
         """Alert after `delay`, unless the task leaves its state first."""
@@ -97,7 +97,7 @@ class Change:
         told = bool(task.fault) and not task.notice
         silence = self.at - task.quiet_since
         task.result = result_of(task, end, self.policy.language)
-        task.status, task.notice, task.notice_at, task.open_calls, task.marks = end.status, None, None, {}, []
+        task.status, task.notice, task.notice_at, task.open_calls, task.marks = end.status, "", None, {}, []
         task.stopping = False
         self.active = end.status in (Status.COMPLETED, Status.FAILED)
         self.quiet = self.quiet or end.quiet or (told and end.status == Status.FAILED)

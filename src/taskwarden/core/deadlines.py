@@ -68,7 +68,7 @@ def tick(change: Change, event: Tick) -> None:
         return
     change.quiet = event.quiet
     if task.notice and task.notice_at is not None and task.notice_at <= now:
-        type, task.notice, task.notice_at = task.notice, None, None
+        type, task.notice, task.notice_at = task.notice, "", None
         change.alert(type, task.reason, elapsed=now - task.active_at)
     if task.alarm:
         from taskwarden.core.wake import schedule

@@ -18,3 +18,22 @@ class Unavailable(Refusal):
 
 class Finished(Exception):
     """A poller's word to a `watch` that was started only for its sake: it may end."""
+
+
+def described(error: BaseException) -> str:
+    """With its type, unless it explains itself: a KeyError says only the key."""
+    return str(error) if isinstance(error, Refusal | OSError) else f"{type(error).__name__}: {error}"
+
+
+class AsRefusal:
+    """Around code that may be a plugin's: whatever it raises becomes a Refusal that begins with `what`."""
+
+    def __init__(self, what: str) -> None:
+        self._what = what
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, Exception) and not isinstance(error, Refusal):
+            raise Refusal(f"{self._what}: {described(error)}") from error

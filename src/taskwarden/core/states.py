@@ -18,6 +18,8 @@ class Status(StrEnum):
     TIMEOUT = "timeout"
     CANCELLED = "cancelled"
 
+    __repr__ = str.__repr__  # the Python API shows these as plain text
+
 
 # As a program that uses the Python API spells them.
 StatusName = Literal["running", "completed", "failed", "timeout", "cancelled"]
@@ -38,6 +40,8 @@ class State(StrEnum):
     NEEDS_INPUT = "needs_input"
     IDLE = "idle"
     PAUSED = "paused"
+
+    __repr__ = str.__repr__
 
 
 # The states in which silence counts.

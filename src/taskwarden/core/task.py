@@ -1,6 +1,6 @@
 """A task and its parts."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from taskwarden.core.errors import Refusal
 from taskwarden.core.links import Link
@@ -93,7 +93,7 @@ class Task(Record):
     loop: str = ""  # the evidence, while it repeats itself
     excused_until: float = 0  # a child has a reason to be silent until then
     hushed: bool = False  # people were not told of this stall, so they need not hear of its end
-    notice: AlertType | None = None  # an alert that goes out at `notice_at`, unless the task moves on first
+    notice: AlertType | Literal[""] = ""  # it goes out at `notice_at`, unless the task moves on first
     notice_at: float | None = None
     progress_at: float | None = None
     alarm: WakeState | None = None

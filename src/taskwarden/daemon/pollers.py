@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 from taskwarden.agents.base import agents_with
 from taskwarden.config.settings import Settings
-from taskwarden.core.errors import Finished, Refusal
-from taskwarden.system.logger import log
+from taskwarden.core.errors import Finished
+from taskwarden.system.logger import log_failure
 from taskwarden.wake import awaited
 from taskwarden.warden import Warden
 
@@ -41,14 +41,15 @@ class Poller(threading.Thread):
         complaint = ""
         while not self.leaving:
             try:
-                pause = self._poll(self._warden())
+                answer = self._poll(self._warden())
+                pause = None if answer is None else float(answer)
                 self.polling, complaint = pause is not None, ""
             except Finished:
                 self._on_finish()
                 pause, self.polling = None, False
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 if complaint != (complaint := str(error)):
-                    log().warning("%s: %s", self.name, error, exc_info=not isinstance(error, Refusal))
+                    log_failure(self.name, error)
                 pause = _ERROR_PAUSE
             self.looked.set()
             self.nudge.wait(_IDLE_PAUSE if pause is None else pause)

@@ -1,19 +1,22 @@
 """One pass of everything that the daemon does, for cron and for scripts."""
 
+import threading
 from collections.abc import Mapping
 
-from taskwarden.core.errors import Finished, Refusal
+from taskwarden.core.errors import Finished
 from taskwarden.core.task import Task
 from taskwarden.daemon import deadman, judge, pollers
 from taskwarden.daemon.workers import LaneWorkers
+from taskwarden.registry import AGENTS
 from taskwarden.store import hosts, tasks
 from taskwarden.system import daemon_contact, processes
-from taskwarden.system.logger import log
+from taskwarden.system.logger import log_failure
 from taskwarden.warden import Warden
 
 # Long enough for a paced channel's next digest, too short to sit out an outage.
 _PATIENCE = 5
 _LIMIT = 60
+_PLUGIN_LIMIT = 5
 
 
 def watchdog(warden: Warden, max_age: float | None = None) -> list[Task]:
@@ -43,9 +46,25 @@ def watchdog(warden: Warden, max_age: float | None = None) -> list[Task]:
 
 def _poll(warden: Warden, polls: Mapping[str, pollers.Poll]) -> None:
     for name, poll in polls.items():
-        try:
-            poll(warden)
-        except Finished:
-            continue
-        except Exception as error:
-            log().warning("%s: %s", name, error, exc_info=not isinstance(error, Refusal))
+        if name in AGENTS or name not in warden.settings.registry.agents:
+            _look(warden, name, poll)
+        else:  # a plugin's may hang or exit; ours are spared the cost of a second connection
+            thread = threading.Thread(target=_look_and_close, args=(warden, name, poll), daemon=True)
+            thread.start()
+            thread.join(_PLUGIN_LIMIT)
+
+
+def _look(warden: Warden, name: str, poll: pollers.Poll) -> None:
+    try:
+        poll(warden)
+    except Finished:
+        pass
+    except Exception as error:
+        log_failure(name, error)
+
+
+def _look_and_close(warden: Warden, name: str, poll: pollers.Poll) -> None:
+    try:
+        _look(warden, name, poll)
+    finally:
+        warden.close()

@@ -11,9 +11,8 @@ from collections.abc import Callable
 
 from taskwarden.agents.base import all_agents
 from taskwarden.core.effects import EXPORT, SIGNAL, WAKE
-from taskwarden.core.errors import Unavailable
 from taskwarden.store.outbox import Row
-from taskwarden.system.logger import log
+from taskwarden.system.logger import log_failure
 from taskwarden.warden import Warden
 
 _IDLE_PAUSE = 0.5
@@ -77,7 +76,7 @@ class LaneWorkers:
                 self._caught_up.wait(1)
                 pause = self._step(warden, lane)
         except Exception as error:
-            log().warning("Lane %s failed: %s", lane, error, exc_info=not isinstance(error, Unavailable))
+            log_failure(f"Lane {lane} failed", error)
             self._stuck.add(lane)
             pause = _ERROR_PAUSE
         finally:

@@ -13,7 +13,7 @@ from taskwarden.config.channels import DeadmanSettings, with_environment
 from taskwarden.config.settings import Settings
 from taskwarden.core.change import alert_about
 from taskwarden.core.effects import Alert
-from taskwarden.core.errors import Refusal
+from taskwarden.core.errors import Refusal, described
 from taskwarden.core.states import AlertType, Status
 from taskwarden.install import service, targets
 from taskwarden.notify import delivery_log, http
@@ -21,7 +21,7 @@ from taskwarden.notify.addressing import Addresser
 from taskwarden.notify.channel import Channel, Undelivered
 from taskwarden.notify.delivery import delivery_of
 from taskwarden.notify.sender import attempt
-from taskwarden.registry import load
+from taskwarden.registry import AGENTS, ROUTES
 from taskwarden.store import deliveries, spool, tasks
 from taskwarden.store.memos import Memo
 from taskwarden.system import daemon_contact
@@ -61,8 +61,8 @@ def examine(warden: Warden) -> list[Check]:
 def _guarded(name: str, part: _Part, warden: Warden) -> list[Check]:
     try:
         return list(part(warden))
-    except (Refusal, OSError) as error:
-        return [Check(name, False, str(error), "remove that cause, and run `taskwarden doctor` again")]
+    except Exception as error:
+        return [Check(name, False, described(error), "remove that cause, and run `taskwarden doctor` again")]
 
 
 def _store(warden: Warden) -> Iterator[Check]:
@@ -116,9 +116,11 @@ def _unknown_to(pid: int | None, settings: Settings) -> list[str]:
 def _plugins(warden: Warden) -> Iterator[Check]:
     """A channel that cannot be loaded is named with the other channels."""
     registry = warden.settings.registry
-    for name, path in (registry.agents | registry.routes).items():
+    for name in registry.agents | registry.routes:
         try:
-            load(path)
+            if name not in AGENTS | ROUTES:
+                registry.route(name)
+                registry.table_class(f"{'' if name in registry.agents else 'wake.'}{name.replace('-', '_')}")
         except Refusal as error:
             yield Check(f"plugin {name}", False, str(error), "repair it, or take it out of `plugins`")
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from taskwarden.agents.base import all_agents
+from taskwarden.agents.base import ask_each
 from taskwarden.config.channels import DesktopSettings, with_environment
 from taskwarden.config.notify import NotifySettings
 from taskwarden.config.service_env import variable
@@ -14,6 +14,7 @@ from taskwarden.core.effects import Alert
 from taskwarden.core.errors import Refusal
 from taskwarden.notify import channels
 from taskwarden.notify.channel import Channel
+from taskwarden.system.logger import log_failure
 from taskwarden.text.clean import line
 from taskwarden.text.recipients import Recipient, parse_requester, parse_target
 
@@ -48,7 +49,7 @@ class Addresser:
         skipped = []
         for recipient in self.recipients(alert, inherited):
             direct = self.personal(recipient, shared)
-            if direct or any(channel.reaches(recipient) for channel in shared):
+            if direct or any(_reaches(channel, recipient) for channel in shared):
                 to = recipient
                 break
             skipped.append(recipient)
@@ -73,16 +74,16 @@ class Addresser:
         yield from inherited
         for target in (alert.default_user, self.default_variable):
             yield from named_by(target)
-        for agent in all_agents(self.settings):
-            yield from agent.owners(self.settings, alert)
+        for owners in ask_each(self.settings, lambda agent: list(agent.owners(self.settings, alert))):
+            yield from (owner for owner in owners if isinstance(owner, Recipient))
         for target in (str(alert.extra.get("fallback_user", "")), self.config.default_user):
             yield from named_by(target)
 
     def personal(self, recipient: Recipient, shared: Iterable[Channel] = ()) -> Channel | None:
         """The channel that writes to this recipient."""
-        mentioned = any(channel.reaches(recipient) for channel in shared)
+        mentioned = any(_reaches(channel, recipient) for channel in shared)
         for channel in self.channels.values():
-            if channel.personal and not (mentioned and channel.last_choice) and channel.reaches(recipient):
+            if channel.personal and not (mentioned and channel.last_choice) and _reaches(channel, recipient):
                 return channel
         return None
 
@@ -104,7 +105,7 @@ class Addresser:
             Destination(channel.name, recipient)
             for recipient in self.recipients(alert, inherited)
             for channel in willing
-            if channel.personal and channel.reaches(recipient)
+            if channel.personal and _reaches(channel, recipient)
         ]
         return destinations + [Destination(channel.name) for channel in willing if channel.name == "desktop"]
 
@@ -115,13 +116,22 @@ class Addresser:
             return self._destination(channel, to) if channel and not channel.personal else None
         if not (recipient := parse_target(entry)):
             return None
-        groups = [c for c in self.channels.values() if not c.personal and c.reaches(recipient)]
+        groups = [c for c in self.channels.values() if not c.personal and _reaches(c, recipient)]
         channel = self.personal(recipient, groups) or next(iter(groups), None)
         return Destination(channel.name, recipient) if channel else None
 
     def _destination(self, channel: Channel, to: Recipient | None) -> Destination:
-        return Destination(channel.name, to if to and channel.reaches(to) else None)
+        return Destination(channel.name, to if to and _reaches(channel, to) else None)
 
 
 def named_by(notify_user: str, requester: str = "") -> list[Recipient]:
     return [recipient for recipient in (parse_target(notify_user), parse_requester(requester)) if recipient]
+
+
+def _reaches(channel: Channel, recipient: Recipient) -> bool:
+    """Alerts are addressed many at a time, so a plugin's fault must not escape."""
+    try:
+        return channel.reaches(recipient)
+    except Exception as error:
+        log_failure(channel.name, error)
+        return False

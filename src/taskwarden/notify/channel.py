@@ -43,7 +43,7 @@ class Unreachable(Undelivered):
 
 
 class Channel(ABC):
-    name = ""  # its name in the registry, unless it sets another
+    name = ""  # its name in the registry; where there are several, NAME_1 and so on
     # A personal channel writes to the alert's recipient; a shared one has a fixed audience.
     personal: ClassVar[bool] = False
     # It writes only to those whom no other channel reaches, not even by a mention in a group.

@@ -189,7 +189,9 @@ def attempt(channel: Channel, action: Callable[[], None]) -> Undelivered | None:
     except Exception as error:
         failure = error if isinstance(error, Undelivered) else Undelivered(f"{type(error).__name__}: {error}")
         reason = str(failure)
-        for secret in sorted({part for s in channel.secrets for part in _parts(s)}, key=len, reverse=True):
+        for secret in sorted(
+            {part for s in channel.secrets if s for part in _parts(s)}, key=len, reverse=True
+        ):
             reason = reason.replace(secret, "***")
         failure.args = (line(mask(reason.encode(errors="replace").decode()), 400),)
         return failure

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from taskwarden.core.errors import Unavailable
 from taskwarden.system.files import make_private, write_atomic
-from taskwarden.system.logger import log
+from taskwarden.system.logger import log_failure
 from taskwarden.text.secrets import mask
 
 if TYPE_CHECKING:
@@ -66,14 +66,14 @@ def drain(
                 _apply(folder, batch, ledger, read)
         except Unavailable:
             raise
-        except Exception:
+        except Exception as error:
             # Halve the batch until the bad entry stands alone.
             if len(batch) > 1:
                 batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
                 continue
             with transaction() as ledger:
                 ledger.db.check()  # the store's own damage must not be blamed on the entry
-            _set_aside(folder, batch[0][1])
+            _set_aside(folder, batch[0][1], error)
         for _, name in batch:
             with suppress(FileNotFoundError):
                 os.unlink(f"{folder}/{name}")
@@ -104,9 +104,9 @@ def _apply(
     db.execute_many("INSERT INTO spooled VALUES (?, ?)", applied)
 
 
-def _set_aside(folder: str, name: str) -> None:
+def _set_aside(folder: str, name: str, error: Exception) -> None:
     bad = os.path.join(folder, BAD)
-    log().warning("Spool entry %s cannot be applied; see %s", name, bad, exc_info=True)
+    log_failure(f"Spool entry {name} cannot be applied; see {bad}", error)
     make_private(bad)
     if len(os.listdir(bad)) < MAX_SET_ASIDE:
         # A hook cannot mask what it spools, and this copy stays.

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from taskwarden.core.errors import Refusal, described
+
 if TYPE_CHECKING:
     from logging import Logger
 
@@ -10,3 +12,9 @@ def log() -> "Logger":
     import logging
 
     return logging.getLogger("taskwarden")
+
+
+def log_failure(what: str, error: BaseException) -> None:
+    """With the traceback of an unforeseen error where a log is kept, but never on a command's stderr."""
+    trace = error if log().hasHandlers() and not isinstance(error, Refusal) else None
+    log().warning("%s: %s", what, described(error), exc_info=trace)

@@ -24,15 +24,15 @@ _LAST_LINES = 6
 _LONGEST = 8 * 86400
 # An allowance is spent, and stays so for hours.
 _SPENT = (
-    r"(?:hit|reached) your [\w ]{0,20}limit|usage[ _]limit[ _](?:reached|exceeded|exhausted)"
+    r"hit your [\w ]{0,20}limit|usage[ _]limit[ _](?:reached|exceeded|exhausted)"
     r"|out of extra usage|(?:\d+-hour|session|daily|weekly|monthly|opus|sonnet) limit reached"
-    r"|exceeded your (?:\w+ )?quota|(?:额度|配额)已?(?:用尽|用完|不足)"
 )
-# Too many requests, for now.
+# Too many requests for now, or words that gateways use for that too.
 _THROTTLED = (
     r"(?:error|status|http|code)\W{0,5}(?:[12][.\d]* )?(?:code\W{1,4})?429\b|^\W*429\b|too many requests"
     r"|(?<![\w/])rate[ _-]?limit(?:ed|_?error|[ _](?:exceeded|reached|hit))(?![\w/]|\.\w)"
     r"|\b429\b.*rate.?limit|rate.?limit.*\b429\b|resource[ _](?:reached|exceeded|exhausted)|限流|请求过于频繁"
+    r"|reached your (?:\w+ )?limit|exceeded your (?:\w+ )?quota|(?:额度|配额)已?(?:用尽|用完|不足)"
 )
 # Enough where the API is known to have refused, but a program's output may say this of anything.
 _VAGUE = r"usage limit|limit reached"

@@ -3,7 +3,7 @@
 import shlex
 from typing import Any, NamedTuple
 
-from taskwarden.agents.base import all_agents
+from taskwarden.agents.base import ask_each
 from taskwarden.config.settings import Settings
 from taskwarden.core.links import TaskLink
 from taskwarden.core.states import Status
@@ -97,9 +97,8 @@ def message(brief: Brief, settings: Settings, reason: WakeReason, detail: str, n
 def _closing(task: Task, settings: Settings) -> str:
     """Where the rest is, and how an agent that no hook watches can show that it went on."""
     language, name = settings.language, shlex.quote(task.id)
-    for agent in all_agents(settings):
-        if own := agent.how_to_confirm(task, language):
-            return own
+    if own := ask_each(settings, lambda agent: agent.how_to_confirm(task, language)):
+        return own[0]
     rest = messages.READ_BRIEF.say(language, command=f"taskwarden brief {name}")
     if TaskLink.SESSION_ID in task.links:
         return rest

@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from taskwarden.agents.base import agent_named, agents_with, all_agents
+from taskwarden.agents.base import agents_with, ask_each
 from taskwarden.config.settings import Settings
-from taskwarden.core.errors import Refusal
+from taskwarden.core.errors import AsRefusal, Refusal
 from taskwarden.core.links import Links, TaskLink
 from taskwarden.core.task import Task
 from taskwarden.core.wake.attempt import wake_state
-from taskwarden.registry import load
 from taskwarden.store.ledger import Ledger
 from taskwarden.wake.names import TmuxLink, WakeLink
 
@@ -21,9 +20,7 @@ MAX_VIA = 1000
 
 
 def _named(settings: Settings, name: str) -> "Route | None":
-    if agent := agent_named(settings, name):
-        return agent.route()
-    route: Route | None = load(path)(name) if (path := settings.registry.routes.get(name)) else None
+    route: Route | None = settings.registry.route(name)
     return route
 
 
@@ -44,7 +41,8 @@ def parse(settings: Settings, via: str) -> "tuple[Route, str]":
         raise Refusal(f"{via[:100]!r} is not a route: use one of {forms(settings)}")
     if (target and not route.target) or (not target and route.target.startswith(":")):
         raise Refusal(f"Write the route {via!r} as {route.name}{route.target}")
-    route.check_target(settings, target)
+    with AsRefusal(f"the route {route.name} failed"):
+        route.check_target(settings, target)
     return route, target
 
 
@@ -73,9 +71,9 @@ def _found(settings: Settings, task: Task) -> str:
 
 def session_here(ledger: Ledger, env: Mapping[str, str]) -> Task | None:
     """The task of the agent session that runs this command."""
-    found = (agent.session_task(ledger, env) for agent in all_agents(ledger.settings))
+    found = ask_each(ledger.settings, lambda agent: agent.session_task(ledger, env))
     # One agent may have started the other, and passed its variables on.
-    return max(filter(None, found), key=lambda task: task.created_at, default=None)
+    return max(found, key=lambda task: task.created_at, default=None)
 
 
 def links_here(ledger: Ledger, task: Task, via: str) -> Links:
@@ -83,10 +81,11 @@ def links_here(ledger: Ledger, task: Task, via: str) -> Links:
     settings = ledger.settings
     if via:
         route, target = parse(settings, via)
-        if (links := route.links_when_chosen(task, settings.env, target)) is not None:
-            return links
+        with AsRefusal(f"the route {route.name} failed"):
+            if (links := route.links_when_chosen(task, settings.env, target)) is not None:
+                return links
     if task.bound or TaskLink.SESSION_ID in task.links or TaskLink.WOKEN_BY in task.links:
         return {}
     if session := session_here(ledger, settings.env):
         return {WakeLink.SESSION_TASK: session.id}
-    return next(filter(None, (agent.links_back(settings.env) for agent in all_agents(settings))), {})
+    return next(iter(ask_each(settings, lambda agent: agent.links_back(settings.env))), {})

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from taskwarden.agents.base import all_agents
+from taskwarden.agents.base import ask_each
 from taskwarden.agents.route import NotWoken, Unsafe, Wakeup
 from taskwarden.core.errors import Refusal
 from taskwarden.core.events import Activity
@@ -14,7 +14,7 @@ from taskwarden.core.wake import attempt as attempts
 from taskwarden.messages import wake as messages
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.outbox import Row
-from taskwarden.system.logger import log
+from taskwarden.system.logger import log_failure
 from taskwarden.wake import awaited, brief, routing
 
 NO_ROUTE = "no route leads to its agent: name one with --via"
@@ -72,13 +72,13 @@ def send(via: str, wakeup: Wakeup) -> SendResult:
         return NotWoken(NO_ROUTE, permanent=True)
     try:
         route, target = routing.parse(wakeup.settings, via)
-        return str(route.send(replace(wakeup, target=target)))
+        return str(route.send(replace(wakeup, target=target)) or via)
     except NotWoken as error:
         return error
     except Refusal as error:
         return NotWoken(str(error), permanent=True)
     except Exception as error:
-        log().exception("The route %s failed", via)
+        log_failure(f"The route {via} failed", error)
         return NotWoken(f"{type(error).__name__}: {error}")
 
 
@@ -94,5 +94,4 @@ def record(ledger: Ledger, attempt: WakeAttempt, outcome: SendResult, now: float
         ledger.apply(attempts.WakeUndelivered(task.id, now, row.payload["number"], *facts))
         return
     ledger.apply(attempts.WakeSent(task.id, now, row.payload["number"], outcome))
-    for agent in all_agents(ledger.settings):
-        agent.woken(ledger, task)
+    ask_each(ledger.settings, lambda agent: agent.woken(ledger, task))

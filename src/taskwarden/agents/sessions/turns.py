@@ -1,6 +1,6 @@
 """How turns and sessions begin and end."""
 
-from taskwarden.agents.base import all_agents
+from taskwarden.agents.base import ask_each
 from taskwarden.agents.payload import number, tables, text
 from taskwarden.agents.sessions import children, dialogs, messages, prompts
 from taskwarden.agents.sessions.hook_payload import Payload
@@ -52,8 +52,10 @@ def prompted(session: Session, payload: Payload) -> None:
         dialogs.close(session)
         if SessionLink.UNTITLED in session.task.links:
             session.tell(Amend(session.task_id, session.at, goal=asked, links={SessionLink.UNTITLED: ""}))
-            for agent in all_agents(session.ledger.settings):
-                agent.adopt_session(session.ledger, session.task_id, asked, session.at)
+            ledger = session.ledger
+            ask_each(
+                ledger.settings, lambda agent: agent.adopt_session(ledger, session.task_id, asked, session.at)
+            )
     # News of background work also arrives within a turn, and must not wipe out the traces of a loop.
     new_turn = bool(asked) or session.memory.turn != "open"
     session.tell(

@@ -9,7 +9,7 @@ from taskwarden.agents.installer import Check
 from taskwarden.cli import output
 from taskwarden.cli.options import Registered
 from taskwarden.config.settings import Settings
-from taskwarden.core.errors import Refusal
+from taskwarden.core.errors import Refusal, described
 from taskwarden.install import targets
 from taskwarden.text.clean import plain
 from taskwarden.warden import Warden
@@ -53,11 +53,11 @@ def _set_up(name: str, dry_run: bool, remove: bool, *, asked: bool) -> dict[str,
         if remove:
             actions = installer.remove(settings, dry_run) or ["nothing to remove"]
         elif asked or installer.found(settings):
-            actions = installer.install(settings, dry_run)
+            actions = installer.install(settings, dry_run) or []
         else:
             actions = [f"not found here; `taskwarden setup {name}` tries all the same"]
-    except (Refusal, OSError) as error:
-        return {"target": name, "ok": False, "actions": [], "error": str(error)}
+    except Exception as error:
+        return {"target": name, "ok": False, "actions": [], "error": described(error)}
     return {"target": name, "ok": True, "actions": actions}
 
 

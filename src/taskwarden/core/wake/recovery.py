@@ -72,7 +72,7 @@ def observe(change: Change, before: Task, event: Event) -> None:
         if planned != "error" and _wanted(change, "error"):
             _plan(change, "error", _after_a_pause(change))
         if wake_state(task).trouble == "error":
-            task.notice, task.notice_at = None, None  # people hear of it if the retries do not help
+            task.notice, task.notice_at = "", None  # people hear of it if the retries do not help
     elif task.loop and not before.loop and _wanted(change, "loop"):
         _plan(change, "loop", change.at)
     elif before.loop and not task.loop:

@@ -1,9 +1,10 @@
 """The channels that the settings turn on. `notify.channel` describes what each offers."""
 
+import re
 from functools import lru_cache
 
 from taskwarden.config.settings import Settings
-from taskwarden.core.errors import Refusal
+from taskwarden.core.errors import AsRefusal, Refusal
 from taskwarden.notify.channel import Channel
 from taskwarden.registry import load
 
@@ -20,15 +21,20 @@ def mistakes(settings: Settings) -> dict[str, str]:
 
 @lru_cache(maxsize=4)
 def _load(settings: Settings) -> tuple[dict[str, Channel], dict[str, str]]:
-    channels: list[Channel] = []
+    channels: dict[str, Channel] = {}
     errors = {}
     for name, path in settings.registry.channels.items():
         try:
-            for channel in load(path).configured(settings):
-                channel.name = channel.name or name
-                channels.append(channel)
+            with AsRefusal(f"{name} cannot be set up"):
+                settings.registry.table_class(f"notify.{name}")  # or else its settings were passed over
+                for channel in load(path).configured(settings):
+                    if not isinstance(channel, Channel):
+                        raise Refusal(f"{path} does not derive from Channel")
+                    channel.name = channel.name or name
+                    # Its name is its lane, and it must not take another's.
+                    if not re.fullmatch(rf"{name}(_\d+)?", channel.name):
+                        raise Refusal(f"{path} must be called {name}, or {name}_1 and so on")
+                    channels[channel.name] = channel
         except Refusal as error:
             errors[name] = str(error)
-        except Exception as error:  # a plugin's fault must not keep alerts from the other channels
-            errors[name] = f"{name} cannot be set up: {type(error).__name__}: {error}"
-    return {channel.name: channel for channel in channels}, errors
+    return channels, errors

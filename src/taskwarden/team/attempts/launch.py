@@ -7,7 +7,7 @@ from pathlib import Path
 
 from taskwarden.agents.launcher import Launch, LaunchRequest
 from taskwarden.config.team import Member
-from taskwarden.core.errors import Refusal
+from taskwarden.core.errors import AsRefusal, Refusal
 from taskwarden.team.attempts import roster
 from taskwarden.team.checkout import Checkout
 
@@ -42,7 +42,8 @@ def launch(checkout: Checkout, agent: str, attempt: str) -> Launch:
     request = LaunchRequest(
         checkout.settings, agent, member, attempt, checkout.root, checkout.repo.common, timeout
     )
-    return roster.launcher_of(checkout, agent).launch(request)
+    with AsRefusal(f"{agent} cannot be started"):
+        return roster.launcher_of(checkout, agent).launch(request)
 
 
 def how_to_report(checkout: Checkout, agent: str, root: Path, variables: Mapping[str, str]) -> str:

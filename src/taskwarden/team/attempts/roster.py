@@ -7,7 +7,7 @@ from pathlib import Path
 
 from taskwarden.agents.base import agent_named
 from taskwarden.agents.launcher import Launcher
-from taskwarden.core.errors import Refusal
+from taskwarden.core.errors import AsRefusal, Refusal
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.queue.card import FOLDER, Card
 from taskwarden.team.queue.documents import read_text
@@ -21,7 +21,8 @@ _SECTION = re.compile(rf"(?im)^(?:#+ *{_LABEL}|{_LABEL} *[:ï¼š]) *\n((?:\s*[-*â€
 def launcher_of(checkout: Checkout, agent: str) -> Launcher:
     member = checkout.rules.member(agent)
     kind = member and agent_named(checkout.settings, member.kind)
-    return (kind and kind.launcher()) or Launcher()
+    with AsRefusal(f"{agent} cannot be started"):
+        return (kind and kind.launcher()) or Launcher()
 
 
 def soul_files(checkout: Checkout, agent: str) -> list[Path]:
