@@ -11,6 +11,7 @@ from taskwarden import registry
 from taskwarden.agents.base import Agent
 from taskwarden.agents.route import Route
 from taskwarden.notify.channel import Channel
+from taskwarden.store import spool
 from tests import manual
 from tests.support import until, write_config
 from tests.team.conftest import clone as clone
@@ -148,15 +149,24 @@ def test_a_running_daemon_takes_up_a_plugin_that_reads_polls_and_wakes(outside, 
     write_config(
         env, f'plugins = ["jobs"]\n[night-jobs]\ncrashes = "{outside}"\n[wake.drop]\nfolder = "{outside}"'
     )
-    (spool := Path(env["TASKWARDEN_HOME"], "spool")).mkdir(exist_ok=True)
-    (spool / ".draft").write_text('{"id": "backup", "goal": "Copy the disk"}')
-    (spool / ".draft").rename(spool / "night-jobs.1")
+    (folder := Path(env["TASKWARDEN_HOME"], "spool")).mkdir(exist_ok=True)
+    (folder / ".draft").write_text('{"id": "backup", "goal": "Copy the disk"}')
+    (folder / ".draft").rename(folder / "night-jobs.1")
     assert cli("status", "backup")["agent"] == "night-jobs"
 
     cli("heartbeat", "backup", "--status", "waiting", "--wake-in", "1s", "--via", "drop:note")
     assert "Task backup" in until(lambda: text_of(outside / "note"))
     (outside / "backup.crash").touch()
     assert "it crashed" in json.dumps(webhook.wait("failed", "backup"))
+
+
+def test_a_process_that_is_older_than_a_plugin_still_takes_in_its_payloads(outside, env, warden, monkeypatch):
+    (outside / "jobs.py").write_text(JOBS_PLUGIN)
+    monkeypatch.syspath_prepend(outside)
+    write_config(env, 'plugins = ["jobs"]')
+    spool.write(warden.settings.spool_dir, "night-jobs", '{"id": "backup", "goal": "Copy"}', warden.now())
+    warden.drain()
+    assert warden.get("backup").goal == "Copy"
 
 
 @pytest.mark.parametrize(

@@ -118,7 +118,12 @@ class Registry:
                 continue
         return found
 
+    def reads(self, source: str) -> bool:
+        return source in self.agents or source in SPOOL_SOURCES
+
     def spool_reader(self, source: str) -> Any:
+        if not self.reads(source):
+            raise Refusal(f"no agent is called {source}")
         return load(SPOOL_SOURCES[source]) if source in SPOOL_SOURCES else self.agent(source).read
 
     def tables(self, parent: str = "") -> list[str]:

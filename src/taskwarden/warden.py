@@ -162,7 +162,10 @@ class Warden:
         return spool.drain(self.settings.spool_dir, self.ledger, self._read)
 
     def _read(self, entry: spool.SpoolEntry, ledger: "Ledger") -> None:
-        self.settings.registry.spool_reader(entry.source)(entry, ledger)
+        if not ledger.settings.registry.reads(entry.source):
+            # Its plugin may have been added since this process read the settings.
+            ledger.settings = Settings(self.settings.env, self.settings.flags)
+        ledger.settings.registry.spool_reader(entry.source)(entry, ledger)
 
     def find(self, task_id: str) -> Task | None:
         return tasks.load(self.db, check_id(task_id))
