@@ -18,6 +18,7 @@ LIMITS = {"goal": 5000, "text": 5000, "message": 5000, "output": 20_000, "reply"
 LIMITS |= dict.fromkeys(("agent", "tool", "step", "status", "last_step", "call_id"), 200)
 DEFAULT_LIMIT = 2000
 _TEXTS = {*LIMITS, "note", "context", "reason"}
+_AS_GIVEN = {"task_id", "at", "parent_id", "process", "awaits"}
 KINDS: dict[Kind, type["Event"]] = {}
 
 
@@ -56,7 +57,7 @@ class Event(SparseRecord):
 
 
 def _cleaned(name: str, value: Any) -> Any:
-    if name in ("task_id", "parent_id", "process", "awaits") or value is None or isinstance(value, StrEnum):
+    if name in _AS_GIVEN or value is None or isinstance(value, StrEnum):
         return value
     if name == "steps":
         if len(value) > MAX_STEPS:
