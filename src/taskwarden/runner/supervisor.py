@@ -13,7 +13,7 @@ from taskwarden.core.backoff import backoff
 from taskwarden.core.errors import Refusal
 from taskwarden.core.events import Activity, Amend, End, Open, Rest, Slept, Throttle, Wait
 from taskwarden.core.links import TaskLink
-from taskwarden.core.states import State, Status
+from taskwarden.core.states import BAD_ENDINGS, State, Status
 from taskwarden.core.task import Task
 from taskwarden.daemon.workers import LaneWorkers
 from taskwarden.messages import tasks as messages
@@ -111,11 +111,7 @@ class Supervisor:
         with suppress(OSError):  # only a file can be read again
             start = os.lseek(0, 0, os.SEEK_CUR) if self._job.attached else None
         outcome = self._attempt()
-        while (
-            outcome.status in (Status.FAILED, Status.TIMEOUT)
-            and attempt <= self._job.retries
-            and self._may_go_on()
-        ):
+        while outcome.status in BAD_ENDINGS and attempt <= self._job.retries and self._may_go_on():
             if not self._back_off(attempt, outcome):
                 if not self._signalled or self._signalled == signal.SIGINT:
                     outcome = outcome._replace(status=Status.CANCELLED)

@@ -5,7 +5,7 @@ import json
 from taskwarden.core.errors import Refusal, Unavailable
 from taskwarden.core.events import KINDS, End, Event, Open
 from taskwarden.core.result import own_trouble
-from taskwarden.core.states import AlertType, Status
+from taskwarden.core.states import BAD_ENDINGS, AlertType
 from taskwarden.core.wake import schedule as schedule  # its events are among the KINDS
 from taskwarden.messages import tasks as messages
 from taskwarden.store.ledger import Ledger
@@ -31,7 +31,7 @@ def read(entry: SpoolEntry, ledger: Ledger) -> None:
         # Its sender was told that all is well, and has gone. A task or a failure must not vanish like that.
         if isinstance(event, Open):
             about = event.goal
-        elif isinstance(event, End) and event.status in (Status.FAILED, Status.TIMEOUT):
+        elif isinstance(event, End) and event.status in BAD_ENDINGS:
             about = event.output
         else:
             raise

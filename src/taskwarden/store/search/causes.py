@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from taskwarden.core.states import Status
+from taskwarden.core.states import BAD_ENDINGS, Status
 from taskwarden.core.task import Task
 from taskwarden.text.clean import plain
 
@@ -30,7 +30,7 @@ _VARYING = (
 
 def failure(task: Task) -> tuple[str, str] | None:
     """The step at which a task failed or timed out, and the cause."""
-    if not task.result or task.status not in (Status.FAILED, Status.TIMEOUT):
+    if not task.result or task.status not in BAD_ENDINGS:
         return None
     step = task.result.last_step.strip()
     # A step may have been reported by its number, or as "name: note".

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from taskwarden.core.effects import HistoryLine
-from taskwarden.core.states import BUSY, AlertType, Condition, Kind, State, Status
+from taskwarden.core.states import BAD_ENDINGS, BUSY, AlertType, Condition, Kind, State, Status
 from taskwarden.core.task import Step, Task
 
 SLOTS = 160
@@ -164,7 +164,7 @@ def step_tone(step: Step) -> str:
 
 def fatal_step(task: Task) -> int | None:
     """The unfinished step at which it failed or timed out, if it named one."""
-    if not task.result or task.status not in (Status.FAILED, Status.TIMEOUT):
+    if not task.result or task.status not in BAD_ENDINGS:
         return None
     index = task.step_index(task.result.last_step)
     return None if index is None or task.steps[index].done else index
