@@ -58,3 +58,9 @@ def test_a_known_key_of_the_wrong_type_is_still_damage(warden, cli):
     cli("init", "t", "goal", "agent")
     store(warden, body(warden) | {"goal": 3})
     assert "damaged" in cli.refused("status", "t")
+
+
+def test_watchdog_names_a_damaged_row_without_a_traceback(warden, cli):
+    cli("init", "t", "goal", "agent")
+    store(warden, body(warden) | {"goal": 3})
+    assert "Task t cannot be judged" in cli.run("watchdog", "--max-age-minutes", "0.0001").stderr

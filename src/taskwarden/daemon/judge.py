@@ -14,7 +14,7 @@ from taskwarden.messages import tasks as messages
 from taskwarden.store import hosts, memos, tasks
 from taskwarden.store.ledger import Ledger
 from taskwarden.system import pending_reports
-from taskwarden.system.logger import log
+from taskwarden.system.logger import log, log_failure
 from taskwarden.warden import Warden
 
 BATCH = 200
@@ -136,21 +136,21 @@ def each(warden: Warden, ids: Sequence[str], action: Callable[[Ledger, str], Tas
                 return [task for task_id in ids if (task := action(ledger, task_id))]
         except Unavailable:
             raise
-        except Exception:
+        except Exception as error:
             if len(ids) == 1:
-                _set_aside(warden, ids[0])
+                _set_aside(warden, ids[0], error)
                 return []
     half = len(ids) // 2
     return each(warden, ids[:half], action) + each(warden, ids[half:], action)
 
 
-def _set_aside(warden: Warden, task_id: str) -> None:
+def _set_aside(warden: Warden, task_id: str, error: Exception) -> None:
     with warden.ledger() as ledger:
         ledger.db.check()
         now = ledger.outbox.now()
         goal, agent = tasks.set_aside(ledger.db, task_id, now + _BAD_ROW_RETRY)
         if not ledger.recall(memo := memos.damage_of(task_id)):
-            log().exception("Task %s cannot be judged", task_id)
+            log_failure(f"Task {task_id} cannot be judged", error)
             ledger.remember(memo, now)
             detail = messages.UNREADABLE.say(ledger.settings.language)
             ledger.announce(Alert(AlertType.FAILED, task_id, goal, agent, now, detail=detail))
