@@ -26,6 +26,7 @@ AGENTS = {
 CHANNELS = {
     "feishu": "taskwarden.notify.channels.feishu:Feishu",
     "dingtalk": "taskwarden.notify.channels.dingtalk:DingTalk",
+    "telegram": "taskwarden.notify.channels.telegram:Telegram",
     "email": "taskwarden.notify.channels.email:Email",
     "openclaw": "taskwarden.agents.openclaw.channel:OpenClawChannel",
     "feishu_webhook": "taskwarden.notify.channels.feishu_webhook:FeishuWebhook",
@@ -53,6 +54,7 @@ TABLES = {
     "notify.feishu_webhook": "taskwarden.config.channels:FeishuWebhookSettings",
     "notify.dingtalk": "taskwarden.config.channels:DingTalkSettings",
     "notify.dingtalk_webhook": "taskwarden.config.channels:DingTalkWebhookSettings",
+    "notify.telegram": "taskwarden.config.channels:TelegramSettings",
     "notify.wecom": "taskwarden.config.channels:WeComSettings",
     "notify.email": "taskwarden.config.channels:EmailSettings",
     "notify.desktop": "taskwarden.config.channels:DesktopSettings",

@@ -116,6 +116,10 @@ class Agent:
         """Whom the agent works for, to be told of tasks that name nobody."""
         return ()
 
+    def uses_bot(self, settings: Settings, service: str, bot_id: str) -> bool:
+        """Whether it listens to this chat bot itself. A second connection would take half its messages."""
+        return False
+
     def deliver(self, warden: Warden, lane: str, task_id: str | None) -> float | None:
         """One step of a lane worker, as `daemon.workers` describes."""
         return None

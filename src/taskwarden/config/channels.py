@@ -107,17 +107,24 @@ class WeComSettings(UrlSettings, table="notify.wecom"):
     pass
 
 
-class FeishuSettings(ChannelSettings, table="notify.feishu"):
+class ChatSettings(ChannelSettings):
     _personal = True
 
+    listen: bool = True
+
+
+class TelegramSettings(ChatSettings, table="notify.telegram"):
+    token: str = ""
+    base_url: Url = "https://api.telegram.org"
+
+
+class FeishuSettings(ChatSettings, table="notify.feishu"):
     app_id: str = ""
     app_secret: str = ""
     base_url: Url = "https://open.feishu.cn"
 
 
-class DingTalkSettings(ChannelSettings, table="notify.dingtalk"):
-    _personal = True
-
+class DingTalkSettings(ChatSettings, table="notify.dingtalk"):
     app_key: str = ""
     app_secret: str = ""
     robot_code: str = ""

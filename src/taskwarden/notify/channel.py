@@ -92,5 +92,8 @@ class Channel(ABC):
         """Try the credentials, or the connection, without sending anything. Raises `Undelivered`."""
 
     @abstractmethod
-    def send(self, message: Message) -> None:
-        """Return once the service has accepted the message, within `longest_send`. Raises `Undelivered`."""
+    def send(self, message: Message) -> str | None:
+        """Return once the service has accepted the message, within `longest_send`. Raises `Undelivered`.
+
+        A chat returns its id for the message.
+        """

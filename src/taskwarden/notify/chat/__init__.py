@@ -1,0 +1,1 @@
+"""Chats: channels through which a person can also answer."""
