@@ -45,6 +45,8 @@ ROUTES = {
 }
 # Who reads a spool entry that no agent wrote.
 SPOOL_SOURCES = {"reports": "taskwarden.store.deferred:read", "already_told": "taskwarden.store.told:read"}
+# What writes a person's decision into a team's files, which lie above those who take the answer.
+TEAM_DECISIONS = "taskwarden.team.people.decisions:decide"
 # An agent, channel or route names the class of its own table. Those of our channels stand here, since every
 # command reads the settings, and should not have to import a channel for that.
 TABLES = {
@@ -65,7 +67,7 @@ TABLES = {
     "web": "taskwarden.config.web:WebSettings",
 }
 # Fixed lanes, a setup target, team kinds and a value of `--via`, which a plugin's part would be taken for.
-_RESERVED = ("people", "signal", "export", "requester", "deadman", "service", "pull", "auto")
+_RESERVED = ("people", "signal", "export", "requester", "deadman", "service", "notify", "pull", "auto")
 
 
 class Registry:

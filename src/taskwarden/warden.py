@@ -4,7 +4,7 @@ import os
 import time
 from _thread import _local as ThreadLocal  # `threading.local`, without the cost of importing threading
 from _thread import get_ident
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -27,6 +27,15 @@ if TYPE_CHECKING:  # the commands that only read need neither, nor the rules beh
     from taskwarden.store.outbox import Outbox
 
 _TRIES = 3
+
+
+def _place_here(env: Mapping[str, str]) -> dict[str, str]:
+    from taskwarden.system.projects import place_in
+
+    place = {"pane": env.get("TMUX_PANE", "")}
+    with suppress(OSError):  # the folder has been deleted
+        place |= place_in(os.getcwd())
+    return place
 
 
 class Warden:
@@ -160,6 +169,7 @@ class Warden:
             requester=requester,
             notify_user=notify_user,
             links=links,
+            place=_place_here(env),
         )
 
     def report(self, event: Event) -> Task | None:

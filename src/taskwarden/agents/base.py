@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from taskwarden.config.settings import Settings
     from taskwarden.core.effects import Alert
     from taskwarden.core.links import Links
+    from taskwarden.core.questions.question import Answer, Question
     from taskwarden.core.task import Task
     from taskwarden.messages.words import Language
     from taskwarden.store.ledger import Ledger
@@ -101,6 +102,14 @@ class Agent:
 
     def woken(self, ledger: Ledger, task: Task) -> None:
         """A wake-up was sent for this task, which may be anyone's."""
+
+    # Answering
+
+    def wait_for_answer(self, warden: Warden) -> None:
+        """Be the hook that waits at a dialog: read the request from stdin, and print any decision."""
+
+    def answered(self, ledger: Ledger, question: Question, answer: Answer, at: float) -> None:
+        """A person has answered one of its dialogs through us, and its hook is about to say so."""
 
     # Setup and teams
 

@@ -70,6 +70,10 @@ class Route(ABC):
         Returns within a minute, once the text is accepted, and never waits for the agent's turn.
         """
 
+    def reply(self, wakeup: Wakeup) -> str:
+        """As `send`, but the model must get the text as the person's own message."""
+        raise NotWoken(f"{self.name} cannot pass on a person's own message", permanent=True)
+
     def check_target(self, settings: Settings, target: str) -> None:  # noqa: B027 (most take any)
         """Raise Refusal if the target is known to be wrong."""
 

@@ -3,13 +3,15 @@
 import os
 import sys
 
-from taskwarden.core.errors import Refusal
+from taskwarden.core.errors import AsRefusal, Refusal
 from taskwarden.registry import AGENTS, Registry
 
 
 def main(argv: list[str]) -> int:
     """`argv` is what follows `hook`. The work is left to the script that `setup` installs."""
     try:
+        if argv[:1] == ["--answer"] and len(argv) == 2:
+            return _wait_for_answer(argv[1])
         return _ensure_daemon() if argv == ["--summon"] else _run_script(argv)
     except Refusal as error:
         print(error, file=sys.stderr)
@@ -32,6 +34,18 @@ def _run_script(argv: list[str]) -> int:
     env["TASKWARDEN_HOOK_VARIABLES"] = " ".join(agent.hook_variables)
     env["PATH"] = f"{env.get('PATH', '')}:{os.defpath}".lstrip(":")
     os.execve("/bin/sh", ["sh", agent.hook_script, name, str(os.getppid())], env)
+
+
+def _wait_for_answer(name: str) -> int:
+    """If anything fails, nothing is printed, and the agent's own dialog stands."""
+    from taskwarden.config.salvage import usable_settings
+    from taskwarden.store.sql.database import LONG_WAIT
+    from taskwarden.warden import Warden
+
+    settings = usable_settings()
+    with AsRefusal("No answer can be waited for"):
+        settings.registry.agent(name).wait_for_answer(Warden(settings, patience=LONG_WAIT))
+    os._exit(0)  # the agent goes on only once we have exited, and tearing down takes a while
 
 
 def _ensure_daemon() -> int:

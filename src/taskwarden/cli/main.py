@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from taskwarden.cli import output
+from taskwarden.cli import output, short_ids
 from taskwarden.cli.options import json_option
 
 # Heading -> module -> its commands. A command is the module's attribute of the same name, or `<name>_`.
@@ -25,6 +25,7 @@ COMMANDS = {
         "commands.show": "status list trace-summary trace",
         "commands.search": "similar search failures stats",
     },
+    "Answer": {"answering.questions": "questions answer away back mute", "answering.pairing": "pair"},
     "Wake": {"commands.wake": "heartbeat progress brief wake"},
     "Teams": {"team.rounds": "team", "commands.clawteam": "clawteam"},
     "Set up": {
@@ -38,6 +39,21 @@ COMMANDS = {
 _MODULES = {
     name: module for group in COMMANDS.values() for module, names in group.items() for name in names.split()
 }
+
+# These take a handle or a prefix for an id. An agent's report to "build" must never land on "build-2".
+_FOR_PEOPLE = (
+    "status",
+    "trace",
+    "trace-summary",
+    "similar",
+    "brief",
+    "wake",
+    "pause",
+    "resume",
+    "cancel",
+    "mute",
+)
+_ENDINGS = ("complete", "fail", "timeout")
 
 
 class _Commands(click.Group):
@@ -53,6 +69,8 @@ class _Commands(click.Group):
         for param in command.params if cmd_name not in ("init", "run") else ():
             if param.name in ("task_id", "task"):
                 param.shell_complete = _task_ids  # type: ignore[method-assign]
+        if cmd_name in _FOR_PEOPLE + _ENDINGS:
+            short_ids.accept(command, only_long=cmd_name in _ENDINGS)
         return _with_json(command)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -12,6 +12,7 @@ from taskwarden.core.policy import Policy
 from taskwarden.core.record import Record
 from taskwarden.messages.words import Language
 from taskwarden.registry import TABLES, Registry
+from taskwarden.text.durations import parse_duration
 from taskwarden.text.secrets import mask
 
 if TYPE_CHECKING:
@@ -79,7 +80,11 @@ class GeneralSettings(Record):
 
     stale_threshold: Annotated[float | None, positive_duration] = None
     timeout: Annotated[float | None, positive_duration] = None
-    input_delay: Duration = _DEFAULT.input_delay
+    input_delay: Annotated[float | None, parse_duration] = None
+    finished_after: Duration = _DEFAULT.finished_after
+    remind_after: Duration = 900
+    question_lifetime: Annotated[float, positive_duration] = _DEFAULT.question_lifetime
+    hook_wait: Duration = 1800
     wait_limit: Annotated[float, positive_duration] = _DEFAULT.wait_limit
     progress_interval: Duration = _DEFAULT.progress_every
     timezone: Annotated[Any, _zone] = None
@@ -172,6 +177,10 @@ class Settings:
         """Whether the table is set, for those who would rather not import its class."""
         return table in self._sections
 
+    @property
+    def has_fallback(self) -> bool:
+        return bool(self.has("notify") and self._sections["notify"].fallback)
+
     def section(self, cls: type[T]) -> T:
         """The table that `cls` describes, or its defaults."""
         section: T = self._sections.get(cls._table) or cls()
@@ -231,7 +240,10 @@ class Settings:
     def policy(self) -> Policy:
         general, wake = self.general, self._sections.get("wake")
         return Policy(
-            input_delay=general.input_delay,
+            input_delay=_DEFAULT.input_delay if general.input_delay is None else general.input_delay,
+            delay_is_set=general.input_delay is not None,
+            finished_after=general.finished_after,
+            question_lifetime=general.question_lifetime,
             wait_limit=general.wait_limit,
             progress_every=general.progress_interval,
             language=self.language,

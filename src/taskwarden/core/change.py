@@ -8,7 +8,7 @@ from taskwarden.core.links import TaskLink
 from taskwarden.core.policy import Policy
 from taskwarden.core.result import after_limit, result_of
 from taskwarden.core.states import BUSY, ENDING_ALERTS, AlertType, AnyAlertType, Kind, State, Status
-from taskwarden.core.task import Task
+from taskwarden.core.task import Task, place_of
 from taskwarden.core.wake.state import WakePhase
 
 # After a harmless silence, one that is this much longer is allowed too. One lesson goes only so far.
@@ -143,6 +143,9 @@ class Change:
 
 def alert_about(task: Task, type: AnyAlertType, at: float, detail: str = "") -> Alert:
     step = task.result.last_step if task.result else task.last_step
+    extra: dict[str, Any] = {
+        link: task.links[link] for link in (TaskLink.WORKSPACE, TaskLink.FALLBACK_USER) if link in task.links
+    }
     return Alert(
         type,
         task.id,
@@ -159,9 +162,5 @@ def alert_about(task: Task, type: AnyAlertType, at: float, detail: str = "") -> 
         requester=task.requester,
         default_user=task.links.get(TaskLink.DEFAULT_USER, ""),
         wanted=task.wanted,
-        extra={
-            link: task.links[link]
-            for link in (TaskLink.WORKSPACE, TaskLink.FALLBACK_USER)
-            if link in task.links
-        },
+        extra=extra | ({"place": place} if (place := place_of(task)) else {}),
     )

@@ -90,7 +90,7 @@ def due(task: Task, policy: Policy) -> float | None:
     """The next time at which a Tick could change the task."""
     if not task.running or task.state == State.PAUSED:
         return None
-    times = [task.notice_at, task.until, _wake_due(task)]
+    times = [task.notice_at, task.until, _wake_due(task), *(one[2] for one in task.questions.values())]
     if task.state in BUSY:
         stall_at, timeout_at = _verdict_times(task, policy)
         times += [timeout_at] if task.state == State.STALLED else [stall_at, timeout_at]
@@ -115,6 +115,7 @@ def tick(change: Change, event: Tick) -> None:
     if task.notice and task.notice_at is not None and task.notice_at <= now:
         type, task.notice, task.notice_at = task.notice, "", None
         change.alert(type, task.reason, elapsed=now - task.active_at)
+    review_questions(change)
     if task.alarm:
         from taskwarden.core.wake import schedule
 
@@ -134,6 +135,13 @@ def tick(change: Change, event: Tick) -> None:
         change.quiet = task.hushed = event.quiet or event.covered
         change.enter(State.STALLED, _cause(task))
         change.alert(AlertType.STALE, task.reason, elapsed=now - task.quiet_since)
+
+
+def review_questions(change: Change) -> None:
+    if change.task.questions and change.task.state != State.PAUSED:
+        from taskwarden.core.questions import rules
+
+        rules.tick(change)
 
 
 def _cause(task: Task) -> str:
@@ -172,3 +180,5 @@ def slept(change: Change, event: Slept) -> None:
         task.notice_at = min(task.notice_at, now + change.policy.input_delay)
     if task.until is not None:
         task.until = max(task.until, now)
+    if seconds < 0:
+        review_questions(change)

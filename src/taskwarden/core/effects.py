@@ -1,12 +1,19 @@
 """What the rules ask the outside world to do. Effects are stored with the change that caused them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from taskwarden.core.states import OPTIONAL, AlertType, AnyAlertType, Kind
 
+if TYPE_CHECKING:
+    from taskwarden.core.questions.question import Answer, Fate, Question
+
 # The outbox's fixed lanes. Each channel has one too, under its own name.
 PEOPLE, SIGNAL, EXPORT, WAKE, REQUESTER = "people", "signal", "export", "wake", "requester"
+# For rewriting the cards of a question. No channel's name has a hyphen.
+CARDS = "card-updates"
+# These carry no alert to a person.
+NOT_FOR_PEOPLE = ", ".join(f"'{lane}'" for lane in (SIGNAL, EXPORT, WAKE, REQUESTER, CARDS))
 # What the session that asked for a task is woken for.
 _FOR_REQUESTER = (AlertType.STALE, AlertType.TIMEOUT, AlertType.FAILED)
 
@@ -58,7 +65,18 @@ class Wake(NamedTuple):
     message: str = ""
 
 
-Effect = Alert | Wake
+class Opened(NamedTuple):
+    question: "Question"
+
+
+class Closed(NamedTuple):
+    question_id: str
+    at: float
+    fate: "Fate"
+    answer: "Answer | None" = None
+
+
+Effect = Alert | Wake | Opened | Closed
 
 
 class HistoryLine(NamedTuple):

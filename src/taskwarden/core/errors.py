@@ -10,6 +10,7 @@ class Unknown(Refusal):
 
     def __init__(self, task_id: str) -> None:
         super().__init__(f"Task {task_id} not found")
+        self.task_id = task_id
 
 
 class StoreTrouble(Refusal):

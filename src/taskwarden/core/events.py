@@ -1,9 +1,9 @@
 """Facts about a task, each dated when it really happened."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from types import MappingProxyType
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from taskwarden.core.errors import Refusal
 from taskwarden.core.links import Links
@@ -14,13 +14,16 @@ from taskwarden.text.clean import clean, clean_id, clean_json
 from taskwarden.text.secrets import mask_file_values
 from taskwarden.text.shell import input_hash
 
+if TYPE_CHECKING:
+    from taskwarden.core.questions.question import Question
+
 # How many characters of each field are kept. Other text fields keep DEFAULT_LIMIT.
 LIMITS = {"goal": 5000, "text": 5000, "message": 5000, "output": 20_000, "reply": 5000, "result": 500}
 LIMITS |= dict.fromkeys(("agent", "tool", "step", "status", "last_step", "call_id"), 200)
 DEFAULT_LIMIT = 2000
 _TEXTS = {*LIMITS, "note", "context", "reason"}
 _IDS = {"call_id", "batch_id", "input_hash", "output_hash", "notify_user", "requester", "awaited", "tool"}
-_AS_GIVEN = {"task_id", "at", "parent_id", "process", "awaits"}
+_AS_GIVEN = {"task_id", "at", "parent_id", "process", "awaits", "full", "answer", "question_id"}
 KINDS: dict[Kind, type["Event"]] = {}
 
 
@@ -69,7 +72,7 @@ def _cleaned(name: str, value: Any) -> Any:
             raise Refusal(f"A task has at most {MAX_STEPS} steps; this one has {len(value)}")
         steps = [Step(step) if isinstance(step, str) else Step(*step) for step in value]
         return [Step(*(clean(part, LIMITS["step"]) for part in step)) for step in steps]
-    if name == "links":
+    if name in ("links", "place"):
         return {key: clean_id(link, 4096) for key, link in value.items()}
     if isinstance(value, str) or name in _TEXTS:  # a caller may hand over an exception, or a dict
         return (clean_id if name in _IDS else clean)(str(value), LIMITS.get(name, DEFAULT_LIMIT))
@@ -88,6 +91,7 @@ class Open(Event, kind=Kind.OPEN):
     process: Process | None = None
     supervised: bool = False
     links: Links = MappingProxyType({})
+    place: Mapping[str, str] = MappingProxyType({})
     notify_user: str = ""
     requester: str = ""
     wanted: Sequence[str] = ()
@@ -108,6 +112,7 @@ class Amend(Event, kind=Kind.AMEND):
     supervised: bool | None = None
     stopping: bool | None = None
     links: Links | None = None
+    place: Mapping[str, str] | None = None
     notify_user: str | None = None
     requester: str | None = None
     wanted: Sequence[str] | None = None
@@ -236,6 +241,8 @@ class Ask(Event, kind=Kind.ASK):
     """A permission dialog or a question is open."""
 
     question: str
+    full: "Question | None" = None  # masked already
+    again: bool = False  # it has been asked before, and other calls have ended since
 
 
 class Throttle(Event, kind=Kind.THROTTLE):
@@ -257,6 +264,13 @@ class Fault(Event, kind=Kind.FAULT):
 
 class Pause(Event, kind=Kind.PAUSE):
     reason: str = ""
+
+
+class Mute(Event, kind=Kind.MUTE):
+    """People hear nothing of it until then."""
+
+    until: float
+    by: str = ""
 
 
 class Resume(Event, kind=Kind.RESUME):

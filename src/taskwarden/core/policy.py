@@ -8,6 +8,8 @@ from taskwarden.messages.words import Language
 if TYPE_CHECKING:
     from datetime import tzinfo
 
+    from taskwarden.core.questions.presence import Presence
+
 _WAKE = WakePolicy()
 
 
@@ -23,6 +25,10 @@ class Policy(NamedTuple):
     wanted: frozenset[str] = frozenset()  # optional alert types that some channel asks for
     wake: WakePolicy = _WAKE
     zone: "tzinfo | None" = None
+    delay_is_set: bool = False  # the user has chosen `input_delay`, so presence does not move it
+    finished_after: float = 180
+    question_lifetime: float = 86400
+    presence: "Presence | None" = None  # looked up only for the events that need it
 
     @property
     def poll_gap(self) -> float:

@@ -64,6 +64,10 @@ def prompt(change: Change, event: Prompt) -> None:
     if not (event.turn and task.running):
         return
     task.reply = ""
+    task.unheard_since = task.unheard_since or event.at
+    if not event.metadata:  # a person's
+        task.request, task.requested_at, task.unheard_since = line(event.text, 200), event.at, event.at
+        task.answered_away = "yes" if task.answered_away == "reply" else ""
     if event.routine:
         task.paced_call = task.paced_round = paced
     else:

@@ -1,6 +1,6 @@
 """task + event -> task + history + effects. Every change to a task is made here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from taskwarden.core import deadlines, events, pause, progress
@@ -17,7 +17,17 @@ from taskwarden.messages import tasks as messages
 
 # What a second opening must not change, and what it may bring along.
 _TERMS = {"stale_after", "timeout_after", "notify_user"}
-_JOINED = {*_TERMS, "process", "supervised", "links", "requester", "wanted", "parent_id", "firm_timeout"}
+_JOINED = {
+    *_TERMS,
+    "process",
+    "supervised",
+    "links",
+    "place",
+    "requester",
+    "wanted",
+    "parent_id",
+    "firm_timeout",
+}
 
 
 def begin(event: events.Open, parent: Task | None, policy: Policy) -> Change:
@@ -25,10 +35,12 @@ def begin(event: events.Open, parent: Task | None, policy: Policy) -> Change:
     task = Task(event.task_id, event.goal, event.agent, event.at, event.at, event.at)
     vars(task).update(event.details())
     task.steps = [Step(step) if isinstance(step, str) else step for step in event.steps]
-    task.links, task.wanted = dict(event.links), list(event.wanted)
+    task.links, task.wanted, task.place = dict(event.links), list(event.wanted), _filled(event.place)
     task.process = event.process and Process(*event.process)
     if parent:
         task.links = {key: parent.links[key] for key in INHERITED if key in parent.links} | task.links
+        if "project" not in task.place:
+            task.place = {key: text for key, text in parent.place.items() if key != "label"} | task.place
         if not task.notify_user and not task.requester:
             task.notify_user, task.requester = parent.notify_user, parent.requester
     change = Change(task, event.at, policy)
@@ -40,15 +52,24 @@ def begin(event: events.Open, parent: Task | None, policy: Policy) -> Change:
 def apply(task: Task, event: Event, policy: Policy) -> Change:
     """`event` must have been cleaned. Raises Refusal where it contradicts what is already settled."""
     change = Change(task, event.at, policy)
-    # Most tasks are never woken, and their reports need not pay for importing the rules of waking.
-    if type(event) in _RULES and not (task.alarm or policy.wake.recover or isinstance(event, events.Rest)):
-        _follow(change, event, _RULES[type(event)])
-        return change
+    # Most tasks are never woken or asked about, and their reports need not pay for importing those rules.
+    _follow(change, event, _RULES.get(type(event)) or _later_rule(event))
+    if task.alarm or policy.wake.recover or isinstance(event, events.Rest) or type(event) not in _RULES:
+        from taskwarden.core.wake import schedule
+
+        schedule.observe(change, task, event)
+    if change.task.questions:
+        from taskwarden.core.questions import rules as questions
+
+        questions.observe(change, event)
+    return change
+
+
+def _later_rule(event: Event) -> Callable[[Change, Any], None]:
+    from taskwarden.core.questions import rules as questions
     from taskwarden.core.wake import schedule
 
-    _follow(change, event, _RULES.get(type(event)) or schedule.RULES[type(event)])
-    schedule.observe(change, task, event)
-    return change
+    return questions.RULES.get(type(event)) or schedule.RULES[type(event)]
 
 
 def _follow(change: Change, event: Event, rule: Callable[[Change, Any], None]) -> None:
@@ -56,6 +77,10 @@ def _follow(change: Change, event: Event, rule: Callable[[Change, Any], None]) -
         pause.apply_beneath(change, event, rule)
     else:
         rule(change, event)
+
+
+def _filled(place: Mapping[str, str]) -> dict[str, str]:
+    return {key: text for key, text in place.items() if text}
 
 
 def _check_thresholds(event: events.Open | events.Amend) -> None:
@@ -83,8 +108,9 @@ def _open_again(change: Change, event: events.Open) -> None:
 def _amend(change: Change, event: events.Amend) -> None:
     _check_thresholds(event)
     task = change.task
-    links = task.links | dict(event.links or {})
+    links, place = task.links | dict(event.links or {}), task.place | dict(event.place or {})
     vars(task).update(event.details())
+    task.place = _filled(place)
     task.links = {key: link for key, link in links.items() if link}
     task.wanted = list(task.wanted)
     task.process = Process(*task.process) if task.process and task.process[0] else None
@@ -130,12 +156,15 @@ def _wait(change: Change, event: events.Wait) -> None:
 
 
 def _ask(change: Change, event: events.Ask) -> None:
-    task = change.task
-    if change.live() and task.state != State.NEEDS_INPUT:
-        change.keep(event)
-        change.enter(State.NEEDS_INPUT, event.question)
-        limits = change.policy.with_thresholds(task.stale_after, task.timeout_after)
-        change.notify_later(AlertType.NEEDS_INPUT, min(limits.input_delay, limits.stale_after))
+    from taskwarden.core.questions import rules as questions
+
+    questions.ask(change, event)
+
+
+def _mute(change: Change, event: events.Mute) -> None:
+    change.record(event.kind, {"until": event.until, "by": event.by})
+    change.task.muted_until = event.until
+    deadlines.review_questions(change)
 
 
 def _throttle(change: Change, event: events.Throttle) -> None:
@@ -223,6 +252,7 @@ _RULES: dict[type[Event], Callable[[Change, Any], None]] = {
     events.Remark: Change.keep,
     events.Alive: deadlines.alive,
     events.Pause: pause.pause,
+    events.Mute: _mute,
     events.Resume: pause.resume,
     events.End: _end,
     events.Reopen: _reopen,

@@ -73,11 +73,15 @@ class Task(Record):
     supervised: bool = False  # `run` holds its process, and ends it
     stopping: bool = False  # `run` is ending it for its silence, so its last words are no recovery
     links: dict[Link, str] = {}  # what its agent needs to follow or reach it
+    place: dict[str, str] = {}  # what a person knows it by: project, branch, pane and label
+    request: str = ""  # what a person last asked of it, where the goal is only the first such thing
+    requested_at: float = 0
 
     notify_user: str = ""
     requester: str = ""
     wanted: list[str] = []  # alert types beyond the default ones
     muted: bool = False
+    muted_until: float = 0  # by a person; signal files are still written
     dormant: bool = False  # it was silent already when imported: nobody is told until it shows life
     stale_after: float | None = None  # None: the watcher's default
     timeout_after: float | None = None
@@ -106,6 +110,9 @@ class Task(Record):
     notice: AlertType | Literal[""] = ""  # it goes out at `notice_at`, unless the task moves on first
     notice_at: float | None = None
     progress_at: float | None = None
+    questions: dict[str, list[Any]] = {}  # the open ones, by id: see `questions.rules.Waiting`
+    unheard_since: float = 0  # when the work began of whose end nobody has been told
+    answered_away: str = ""  # a person waits for the outcome on the phone; "reply" until their text arrives
     alarm: WakeState | None = None
     notes: dict[str, Any] = {}  # what it left for itself, to read when woken
 
@@ -175,6 +182,18 @@ def check_id(task_id: str) -> str:
     ):
         raise Refusal(f"{task_id!r} is not a valid task id: it holds a control character or is not UTF-8")
     return task_id
+
+
+def place_of(task: Task) -> dict[str, str]:
+    """With what it was last asked, which a list or a message shows in place of its goal."""
+    more = {"host": task.host, "request": task.request}
+    return task.place | {key: text for key, text in more.items() if text}
+
+
+def handle(task_id: str) -> str:
+    """What a person can type for it. Ids that agents make begin alike, so a long one goes by its end."""
+    end = task_id[-6:]
+    return end if len(task_id) > 24 and end.isalnum() and end.isascii() else task_id
 
 
 def split_steps(text: str) -> list[str]:

@@ -42,7 +42,7 @@ def poll(warden: Warden) -> float | None:
 
 def _alert_could_leave(warden: Warden) -> bool:
     from taskwarden.notify.addressing import Addresser
-    from taskwarden.notify.sender import attempt
+    from taskwarden.notify.trying import attempt
     from taskwarden.store import deliveries
 
     settings, outbox = warden.settings, warden.outbox

@@ -112,7 +112,24 @@ def judge_due(
             tasks.postpone(warden.db, ids, now, now + 1)
         if not ids:
             break
+    _remind(warden, host, now)
     return ended
+
+
+def _remind(warden: Warden, host: str, now: float) -> None:
+    if not warden.db.value("SELECT 1 FROM questions WHERE host = ? AND due_at <= ? LIMIT 1", (host, now)):
+        return
+    from taskwarden.store.questions import changes, rows
+
+    for question_id in rows.due_ids(warden.db, host, now):
+        try:
+            with warden.ledger() as ledger:
+                changes.see_to(ledger, question_id, now)
+        except (StoreTrouble, ImportError):
+            raise
+        except Exception as error:
+            log_failure(f"Question {question_id} cannot be seen to", error)
+            rows.set_aside(warden.db, question_id)
 
 
 def judge(

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from taskwarden.answers.chat.listening import Chats
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal, StoreTrouble, Unavailable, described
 from taskwarden.daemon import deadman, judge, other_hosts, pollers, team_cron
@@ -23,6 +24,7 @@ from taskwarden.messages import watcher as messages
 from taskwarden.notify import channels, delivery_log, dispatch
 from taskwarden.store import spool, tasks
 from taskwarden.store.outbox import Row
+from taskwarden.store.questions import rows as questions
 from taskwarden.system import daemon_contact, dropped
 from taskwarden.system.files import disk_is_full
 from taskwarden.system.logger import log
@@ -38,6 +40,7 @@ _BEHIND = 0.3
 _HOME_WAIT = 3.0
 _CHECK_SECONDS = 600
 _DUTIES: dict[str, pollers.Poll] = {"dead-man URL": deadman.poll, "team schedule": team_cron.poll}
+_CHATS = "chats"
 
 
 class Daemon:
@@ -58,6 +61,7 @@ class Daemon:
         self._monitor = OutageMonitor(warden.settings, warden.now, self._worked_at)
         self._workers = LaneWorkers(on_done=self._wake_up, on_signal=on_signal)
         self._pollers: dict[str, pollers.Poller] = {}
+        self._duties = _DUTIES | {_CHATS: Chats(lambda: self.warden).poll}
         self._deaths, self._other_hosts, self._freezes = (
             DeathDetector(),
             other_hosts.OtherHosts(),
@@ -139,7 +143,7 @@ class Daemon:
 
     def _start_pollers(self) -> None:
         """Plugins come and go with the settings."""
-        wanted = pollers.observers(self.warden.settings) | _DUTIES
+        wanted = pollers.observers(self.warden.settings) | self._duties
         for name in self._pollers.keys() - wanted.keys():
             self._pollers.pop(name).leaving = True
         for name, poll in wanted.items():
@@ -260,6 +264,8 @@ class Daemon:
     def _hear(self, seconds: float) -> bytes:
         said = self.lock.wait(seconds)
         self._monitor.copy.hear(said)
+        if said and _CHATS in self._pollers:  # OpenClaw's plugin may have left an answer
+            self._pollers[_CHATS].nudge.set()
         if daemon_contact.GIVE_WAY in said and self._background:
             log().info("Giving way to another daemon")
             self._stopping = True
@@ -284,7 +290,7 @@ class Daemon:
             judge.publish_thresholds(warden)
             self._published = True
         self._lost.catch_up(
-            warden, offset, [one for name, one in self._pollers.items() if name not in _DUTIES]
+            warden, offset, [one for name, one in self._pollers.items() if name not in self._duties]
         )
         judge.fail_dead(warden, dead)
         judge.judge_due(warden, warden.host, now, batches=5)
@@ -347,6 +353,7 @@ class Daemon:
             or bool(spool.waiting(self.warden.settings.spool_dir))
             or tasks.any_running(self.warden.db, self.warden.host)
             or bool(self.warden.outbox.lanes())
+            or questions.any_reminder(self.warden.db, self.warden.host)
         )
 
     def _listen(self) -> None:

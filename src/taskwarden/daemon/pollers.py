@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 
 from taskwarden.agents.base import agents_with
+from taskwarden.answers import presence
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Finished, TryLater
 from taskwarden.system.logger import log_failure
@@ -24,7 +25,7 @@ _ERROR_PAUSE = 5.0
 def observers(settings: Settings) -> dict[str, Poll]:
     """These learn what agents do, so they run before any verdict, in `watchdog` too."""
     agents: dict[str, Poll] = {name: agent.poll for name, agent in agents_with(settings, "poll").items()}
-    return agents | {"awaited processes": awaited.poll}
+    return agents | {"awaited processes": awaited.poll, "presence": presence.poll}
 
 
 class Poller(threading.Thread):

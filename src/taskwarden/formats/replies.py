@@ -1,11 +1,12 @@
 """A task as JSON, in the shapes that the legacy scripts printed. Keys are only ever added."""
 
 import json
+import os
 from datetime import tzinfo
 
 from taskwarden.core.effects import HistoryLine
 from taskwarden.core.states import Kind, Status
-from taskwarden.core.task import Task
+from taskwarden.core.task import Task, handle, place_of
 from taskwarden.store.summaries import Summary
 from taskwarden.text.clean import Json, cut
 from taskwarden.text.dates import iso
@@ -14,6 +15,7 @@ _DETAILS = ("note", "output", "detail", "question", "cause", "reason", "reply")
 
 
 def row(task: Task | Summary, zone: tzinfo | None) -> Json:
+    place = place_of(task) if isinstance(task, Task) else task.place
     return {
         "task_id": task.id,
         "goal": task.goal,
@@ -23,6 +25,9 @@ def row(task: Task | Summary, zone: tzinfo | None) -> Json:
         "created_at": iso(task.created_at, zone),
         "state": task.state if task.status == Status.RUNNING else None,
         "parent_id": task.parent_id,
+        "handle": handle(task.id),
+        **{key: place.get(key) for key in ("request", "project", "branch", "pane", "label")},
+        "host": place.get("host") or os.uname().nodename,
     }
 
 
@@ -32,6 +37,7 @@ def status(task: Task, zone: tzinfo | None) -> Json:
         "result_status": task.result and task.result.status,
         "reason": task.reason if task.running else "",
         "until": iso(task.until, zone) if task.running and task.until else None,
+        "reply": task.reply,
         "last_step": task.last_step,
         "last_activity_at": iso(task.active_at, zone),
         "steps": steps(task),

@@ -21,7 +21,7 @@ from taskwarden.notify import delivery_log, http
 from taskwarden.notify.addressing import Addresser
 from taskwarden.notify.channel import Channel, Undelivered
 from taskwarden.notify.delivery import delivery_of
-from taskwarden.notify.sender import attempt
+from taskwarden.notify.trying import attempt
 from taskwarden.registry import AGENTS, ROUTES
 from taskwarden.store import deliveries, spool, tasks
 from taskwarden.store.memos import Memo

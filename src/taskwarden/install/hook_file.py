@@ -34,6 +34,10 @@ class HookFile:
             for hook in self._ours(group)[:1]
         }
 
+    def ours_for(self, event: str) -> list[Json]:
+        groups = self.document.get("hooks", {}).get(event)
+        return [hook for group in (groups if isinstance(groups, list) else ()) for hook in self._ours(group)]
+
     def merged(self, wanted: Mapping[str, list[Json]]) -> Json:
         """The document with exactly these hooks of ours."""
         hooks = dict(self.document.get("hooks", {}))

@@ -85,6 +85,13 @@ TEXTS: dict[AnyAlertType, AlertText] = {
         Words("Question", "问题"),
         Words("Answer in the agent's own window. For details", "请在智能体的窗口中回复。查看详情"),
     ),
+    AlertType.FINISHED: AlertText(
+        "good",
+        Words("Agent has finished", "智能体已完成本轮工作"),
+        Words("It worked for {elapsed}, and now waits for you.", "工作了{elapsed}，现在等待你的指示。"),
+        Words("Reply", "回复"),
+        _LOOK,
+    ),
     AlertType.RATE_LIMITED: AlertText(
         "warning",
         Words("Task hit a usage limit", "任务触及用量限额"),
@@ -165,7 +172,15 @@ FOLDED = TEXTS[AlertType.RECOVERED]._replace(
     title=Words("Task stalled and has recovered", "任务曾停滞，现已恢复"),
     news=Words("It was silent for {elapsed}, and is active again.", "曾有{elapsed}没有动静，现已恢复活动。"),
 )
+ASKS = Words("Agent asks you", "智能体向你提问")
+STAGES = {
+    "reminder": Words("Reminder: {title}", "提醒：{title}"),
+    "fallback": Words("Nobody has answered: {title}", "无人回复：{title}"),
+}
+STILL_WAITS = TEXTS[AlertType.NEEDS_INPUT].news
 
+WHERE = Words("Where", "位置")
+PANE = Words("pane {pane}", "窗格 {pane}")
 FIELD = Words("{label}: {value}", "{label}：{value}")
 TASK = Words("Task", "任务")
 STEPS = Words("Steps done", "已完成步骤")

@@ -82,3 +82,5 @@ CHECKOUT_TITLE = Words("Team needs attention", "团队需要处理")
 CHECKOUT_ADVICE = Words(
     "In that checkout, run: taskwarden team check", "请在该目录运行：taskwarden team check"
 )
+ACCEPT = Words("Accept", "通过")
+MOVED_ON = Words("task {id} is {status}, and waits for no decision", "任务 {id} 的状态是 {status}，无需决定")

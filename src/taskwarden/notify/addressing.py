@@ -14,6 +14,7 @@ from taskwarden.core.effects import Alert
 from taskwarden.core.errors import Refusal
 from taskwarden.notify import channels
 from taskwarden.notify.channel import Channel
+from taskwarden.notify.chat import pairing
 from taskwarden.system.logger import log_failure
 from taskwarden.text.clean import line
 from taskwarden.text.recipients import Recipient, parse_requester, parse_target
@@ -42,6 +43,10 @@ class Addresser:
             return variable(self.settings, "DEFAULT_NOTIFY_USER")
         return ""
 
+    @cached_property
+    def paired(self) -> list[Recipient]:
+        return [person.recipient for person in pairing.people(self.settings.home)]
+
     @property
     def has_spare(self) -> bool:
         """Whether an alert whose channel is down could have another way to go."""
@@ -62,6 +67,8 @@ class Addresser:
         destinations = [self._destination(channel, to) for channel in shared]
         if direct and self.config.sends(alert, direct.events):
             destinations.insert(0, Destination(direct.name, to))
+        if "question" in alert.extra and not (alert.notify_user or alert.requester):
+            destinations += self._to_answer(alert, to if direct else None)
         if not self.config.sends(alert, None):
             return Addressing(destinations)
         if self.mistakes:
@@ -74,6 +81,15 @@ class Addresser:
             return Addressing(destinations, f"no channel reaches {skipped[0]}")
         return Addressing(destinations, "" if destinations or to else "no recipient")
 
+    def _to_answer(self, alert: Alert, told: Recipient | None) -> list[Destination]:
+        """A question that is nobody's in particular must also reach a chat where it can be answered."""
+        if told and any(person.service == told.service for person in self.paired):
+            return []
+        ways = ((self.personal(person), person) for person in self.paired)
+        return [
+            Destination(way.name, to) for way, to in ways if way and self.config.sends(alert, way.events)
+        ][:1]
+
     def recipients(self, alert: Alert, inherited: Iterable[Recipient] = ()) -> Iterator[Recipient]:
         """Everyone whom the alert could be for, the likeliest first."""
         yield from named_by(alert.notify_user, alert.requester)
@@ -84,6 +100,7 @@ class Addresser:
             yield from (owner for owner in owners if isinstance(owner, Recipient))
         for target in (str(alert.extra.get("fallback_user", "")), self.config.default_user):
             yield from named_by(target)
+        yield from self.paired
         # Our own trouble belongs to no task, so it borrows one's people.
         yield from named_by(str(alert.extra.get("last_user", "")), str(alert.extra.get("last_requester", "")))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from taskwarden.core.effects import PEOPLE
-from taskwarden.notify.addressing import Addresser, Destination, named_by
+from taskwarden.notify.addressing import Addresser, Addressing, Destination, named_by
 from taskwarden.notify.delivery import Delivery, delivery_of
 from taskwarden.store import deliveries, task_body, tasks
 from taskwarden.store.outbox import DAMAGED, NewRow, Outbox, Row
@@ -23,6 +23,10 @@ def address(outbox: Outbox, addresser: Addresser, row: Row, *, may_pass: bool) -
     if not (delivery := open_delivery(outbox, row)):
         return True
     plan = addresser.plan(delivery.alert, inherited(outbox, delivery.alert.task_id))
+    if delivery.alert.extra.get("stage") == "fallback":  # the usual people have been told twice
+        plan = Addressing(
+            addresser.fallbacks(next((one.to for one in plan.destinations if one.to), None))[:1]
+        )
     if plan.miss and may_pass:
         return False
     # A second addressing must not repeat what the first delivered.

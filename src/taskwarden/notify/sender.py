@@ -1,8 +1,8 @@
 """Sending through one channel: choose and lease, send outside any transaction, then record."""
 
-import re
+import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from datetime import datetime, timedelta, timezone
@@ -11,16 +11,19 @@ from typing import Any, NamedTuple
 from taskwarden.notify import dispatch
 from taskwarden.notify.addressing import Addresser, Destination
 from taskwarden.notify.channel import Channel, Delayed, Rejected, Undelivered, Unreachable
-from taskwarden.notify.delivery import Delivery
+from taskwarden.notify.chat import cards
+from taskwarden.notify.chat.base import Chat
+from taskwarden.notify.chat.offer import Offer
+from taskwarden.notify.delivery import Delivery, delivery_of
+from taskwarden.notify.message import Message
 from taskwarden.notify.throttle import Throttling
+from taskwarden.notify.trying import attempt
 from taskwarden.notify.wording import Writer
 from taskwarden.store import deliveries, memos
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.memos import Memo
 from taskwarden.store.outbox import LEASE, Row, new_id
 from taskwarden.system.logger import log
-from taskwarden.text.clean import line
-from taskwarden.text.secrets import mask
 from taskwarden.warden import Warden
 
 _TRIES_IF_UNKNOWN = 5
@@ -50,28 +53,47 @@ def exclusive(warden: Warden) -> Iterator[Ledger]:
 class Sender:
     def __init__(self, warden: Warden, addresser: Addresser, channel: Channel) -> None:
         self.warden, self.addresser, self.channel = warden, addresser, channel
-        self.outbox = warden.outbox
-        self.writer = Writer(channel, warden.settings.language, warden.settings.zone)
+        self.outbox, settings = warden.outbox, warden.settings
+        self.writer = Writer(
+            channel, settings.language, settings.zone, "" if warden.host else os.uname().nodename
+        )
         self.throttling = Throttling()
 
     def step(self, task_id: str | None = None) -> float | None:
         """Send one message. Returns the seconds until the next can go, or None if there is no point now."""
         channel, began = self.channel, self.outbox.now()
-        with self.throttled():
+        with self.throttled() as ledger:
             if self.throttling.closed_until > began:
                 return self._turn_away(task_id)
             if (wait := self.throttling.ready_at(channel.burst, channel.gap) - self.throttling.at) > 0:
                 return wait
             if not (batch := self._take(task_id)):
                 return None
-        failure = attempt(channel, lambda: channel.send(self.writer.message(batch.key, batch.contents)))
-        with self.throttled():
+            offer = self._offer(ledger, batch)
+        given: list[str | None] = []
+        failure = attempt(channel, lambda: given.append(channel.send(self._message(batch, offer))))
+        with self.throttled() as ledger:
+            if offer and offer.token and not failure:
+                cards.arrived(ledger, offer, given[0] or "")
             self._record(batch, failure)
             if self.throttling.failures == 0:
                 return 0
             again = batch.rows[0].attempts == 1 and self.throttling.at - began < _QUICK
             others = deliveries.head(self.outbox, channel.name, task_id)
             return 0 if not self.throttling.down and (again or others) else None
+
+    def _offer(self, ledger: Ledger, batch: Batch) -> Offer | None:
+        if len(batch.contents) > 1:
+            return None
+        return cards.offer(ledger, self.channel, batch.key, batch.contents[0], self.warden.now())
+
+    def _message(self, batch: Batch, offer: Offer | None) -> Message:
+        offer = offer and offer._replace(whole=self.writer.shows_whole(batch.contents[0], offer))
+        message = self.writer.message(batch.key, batch.contents, offer)
+        if offer and offer.token:
+            with self.warden.ledger() as ledger:
+                cards.note(ledger, self.channel, message, offer)
+        return message
 
     def send_now(self, delivery: Delivery) -> Undelivered | None:
         """One try, whatever is waiting or has failed before, but within the channel's rate limit."""
@@ -95,13 +117,13 @@ class Sender:
             deliveries.hasten(self.outbox, self.channel.name)
 
     @contextmanager
-    def throttled(self) -> Iterator[None]:
+    def throttled(self) -> Iterator[Ledger]:
         """A transaction in which `self.throttling` may be read and replaced."""
         memo = Memo[dict[str, Any]](f"pace {self.channel.name}")
         with exclusive(self.warden) as ledger:
             stored = Throttling(**ledger.recall(memo) or {})
             self.throttling = before = stored.seen_at(self.outbox.now())
-            yield
+            yield ledger
             if self.throttling != before or stored.at > before.at:
                 ledger.remember(memo, asdict(self.throttling))
 
@@ -112,6 +134,8 @@ class Sender:
         if not (head := deliveries.head(outbox, channel.name, task_id)):
             return None
         rows = deliveries.companions(outbox, head, same_target=channel.personal) if channel.merges else [head]
+        if isinstance(channel, Chat):  # a question needs a message of its own to be answered by
+            rows = [head] if _asks(head) else [row for row in rows if not _asks(row)]
         # While the rate limit allows it, each alert gets a full message of its own.
         if not head.batch and len(rows) <= self.throttling.room(channel.burst, channel.gap):
             rows = [head]
@@ -198,28 +222,9 @@ class Sender:
         return 0
 
 
-def attempt(channel: Channel, action: Callable[[], None]) -> Undelivered | None:
-    """Let the channel act. Returns how it failed, in words that hold none of its credentials."""
-    try:
-        action()
-    except Exception as error:
-        failure = error if isinstance(error, Undelivered) else Undelivered(f"{type(error).__name__}: {error}")
-        reason = str(failure)
-        for secret in sorted(
-            {part for s in channel.secrets if s for part in _parts(s)}, key=len, reverse=True
-        ):
-            reason = reason.replace(secret, "***")
-        failure.args = (line(mask(reason.encode(errors="replace").decode()), 400),)
-        return failure
-    return None
-
-
-def _parts(secret: str) -> list[str]:
-    """A secret and, of a URL, each piece that could be its token. The host is left, as errors name it."""
-    if "://" not in secret:
-        return [secret] if len(secret) > 3 else []
-    host = re.match(r"(?i)https?://(?:[^/@]*@)?([^/?]*)", secret)
-    return [secret, *re.findall(r"[\w-]{8,}", secret.replace(host[1], "", 1) if host else secret)]
+def _asks(row: Row) -> bool:
+    delivery = delivery_of(row)
+    return bool(delivery and "question" in delivery.alert.extra)
 
 
 def _next_month(now: float) -> float:

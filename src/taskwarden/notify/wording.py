@@ -11,11 +11,15 @@ from datetime import datetime, tzinfo
 from typing import get_args
 
 from taskwarden.core.effects import Alert
+from taskwarden.core.questions.question import Question, QuestionKind
 from taskwarden.core.states import AlertType
-from taskwarden.messages import alerts
+from taskwarden.core.task import handle
+from taskwarden.messages import alerts, answers
 from taskwarden.messages.alerts import Tone
+from taskwarden.messages.places import where
 from taskwarden.messages.words import Language
 from taskwarden.notify.channel import Channel
+from taskwarden.notify.chat.offer import Offer
 from taskwarden.notify.delivery import Delivery
 from taskwarden.notify.escape import escape, shorten
 from taskwarden.notify.message import Message
@@ -27,7 +31,7 @@ from taskwarden.text.secrets import mask
 # Robots that filter by keyword can be given this one.
 _SIGN = "[taskwarden]"
 _MAX_MENTIONS = 50
-_MAX_DETAIL = 1500
+_MAX_DETAIL, _MAX_REPLY = 1500, 3000
 _TONES: tuple[Tone, ...] = get_args(Tone)
 
 
@@ -36,13 +40,23 @@ class Writer:
     channel: Channel
     language: Language
     zone: tzinfo | None
+    host: str = ""  # this machine, where the store has no other
 
-    def message(self, key: str, batch: Sequence[Delivery]) -> Message:
+    def message(self, key: str, batch: Sequence[Delivery], offer: Offer | None = None) -> Message:
         """One alert in full, or several as a digest."""
-        message = self._draft(key, batch)
+        message = self._draft(key, batch, offer)
         # The title and the command to run next are kept; the body gives way.
         body = shorten(message.body, lambda body: self._fits(replace(message, body=body)))
         return replace(message, body=body)
+
+    def shows_whole(self, delivery: Delivery, offer: Offer) -> bool:
+        """Whether all of the offer's question fits into a message."""
+        question = offer.question
+        if not question or delivery.minimal or len(question.text) > self.channel.max_bytes:
+            return False
+        if question.kind == QuestionKind.REPLY and len(question.text) > _MAX_REPLY:
+            return False
+        return self._fits(self._draft("", [delivery], offer._replace(whole=True)))
 
     def capacity(self, batch: Sequence[Delivery]) -> int:
         """How many of these, from the first, fit into one digest whole. At least one."""
@@ -60,15 +74,19 @@ class Writer:
     def _fits(self, message: Message) -> bool:
         return self.channel.weigh(message.text) <= self.channel.max_bytes
 
-    def _draft(self, key: str, batch: Sequence[Delivery]) -> Message:
+    def _draft(self, key: str, batch: Sequence[Delivery], offer: Offer | None) -> Message:
         first, alert = batch[0], batch[0].alert
+        question = offer and offer.question
         if len(batch) > 1:
             title, advice = self._digest_title(batch), self._digest_advice
             body = "\n".join(map(self._entry, batch))
         else:
-            goal = "" if first.minimal else line(alert.goal, 80)
-            title = f"{_SIGN} {self._field(self._title(first), goal) or self._title(first)}"
-            body, advice = self._body(first), self._advice(first)
+            goal = "" if first.minimal else line(_work(alert), 80)
+            heading = self._title(first, question)
+            title = f"{_SIGN} {self._field(heading, goal) or heading}"
+            body, offered = self._body(first, offer), offer.words(self.language) if offer else ""
+            usual = self._advice(first) if not question or question.checkout else ""
+            advice = "\n".join(filter(None, (usual, offered)))
         if first.minimal and self.channel.merges:
             # Plain text on Feishu has live tags, unlike its cards.
             title, body, advice = (escape(part, markup=True) for part in (title, body, advice))
@@ -87,36 +105,52 @@ class Writer:
                 "goal": alert.goal,
                 "agent": alert.agent,
                 "created_at": iso(alert.at, self.zone),
-            },
+            }
+            | ({"question_id": question.id} if question else {}),
             minimal=first.minimal,
+            buttons=offer.buttons(self.language) if offer else (),
         )
 
-    def _title(self, delivery: Delivery) -> str:
-        own = line(self._own(delivery.alert, "title"), 80)
-        return own or _kind(delivery).title.say(
-            self.language, type=line(delivery.alert.type.replace("_", " "), 40)
+    def _title(self, delivery: Delivery, question: Question | None = None) -> str:
+        alert = delivery.alert
+        asks = alert.type == AlertType.FINISHED and question and not question.optional
+        usual = (alerts.ASKS if asks else _kind(delivery).title).say(
+            self.language, type=line(alert.type.replace("_", " "), 40)
         )
+        title, stage = (
+            line(self._own(alert, "title"), 80) or usual,
+            alerts.STAGES.get(str(alert.extra.get("stage"))),
+        )
+        return stage.say(self.language, title=title) if stage else title
 
-    def _body(self, delivery: Delivery) -> str:
+    def _body(self, delivery: Delivery, offer: Offer | None) -> str:
         alert, kind = delivery.alert, _kind(delivery)
-        news = kind.news.say(self.language, elapsed=span(alert.elapsed, self.language))
+        news = (alerts.STILL_WAITS if "stage" in alert.extra else kind.news).say(
+            self.language, elapsed=span(alert.elapsed, self.language)
+        )
         agent = f" ({line(alert.agent, 40)})" if alert.agent and not delivery.minimal else ""
         task_id = "" if alert.type == AlertType.TEST else line(alert.task_id, 200)
         task = self._field(alerts.TASK.say(self.language), task_id and task_id + agent)
         if delivery.minimal:
             return "\n".join(filter(None, (news, task, alerts.WITHHELD.say(self.language))))
         own = self._own(alert, "text")
+        asked = ""
+        if offer and (question := offer.question) and not question.checkout:
+            asked = self._excerpt(
+                question.text, None if offer.whole else min(_MAX_REPLY, self.channel.max_bytes // 6)
+            )
         related = alerts.RELATED.say(self.language, count=len(alert.related))
         meant_for = "" if delivery.meant_for == str(delivery.to) else delivery.meant_for
         lines = (
             own or news,
+            self._field(alerts.WHERE.say(self.language), self._where(alert)),
             task,
             self._field(
                 alerts.STEPS.say(self.language),
                 f"{alert.steps_done}/{alert.steps_total}" if alert.steps_total else "",
             ),
             self._field(alerts.LAST_STEP.say(self.language), line(alert.last_step, 120)),
-            self._field(alerts.LAST_TOOL.say(self.language), line(alert.last_tool, 120)),
+            self._field(alerts.LAST_TOOL.say(self.language), "" if asked else line(alert.last_tool, 120)),
             self._field(
                 alerts.RESETS.say(self.language),
                 self._time(alert.until) if alert.type == AlertType.RATE_LIMITED else "",
@@ -125,7 +159,7 @@ class Writer:
             self._field(alerts.MEANT_FOR.say(self.language), line(meant_for, 120)),
             self._field(
                 kind.detail.say(self.language),
-                "" if alert.detail in own else _excerpt(alert.detail.removeprefix(own)),
+                asked or ("" if alert.detail in own else self._excerpt(alert.detail.removeprefix(own))),
             ),
             self._field(related, ", ".join(line(task_id, 200) for task_id in alert.related)),
         )
@@ -138,7 +172,7 @@ class Writer:
         if kind.command == "doctor":
             words = ["doctor"]
         elif alert.task_id:
-            words = [kind.command, *["--"][: alert.task_id.startswith("-")], alert.task_id]
+            words = [kind.command, *["--"][: alert.task_id.startswith("-")], handle(alert.task_id)]
         else:
             words = ["list"]
         return self._field(kind.advice.say(self.language), plain(shlex.join(["taskwarden", *words])))
@@ -152,7 +186,8 @@ class Writer:
         if not delivery.minimal:
             own = line(self._own(alert, "text"), 300)
             parts += [
-                line(alert.goal, 40),
+                line(str(_place(alert).get("project", "")), 40),
+                line(_work(alert), 40),
                 own or line(alert.detail or alert.last_step or alert.last_tool, 80),
             ]
         return "• " + " | ".join(filter(None, parts))
@@ -163,6 +198,17 @@ class Writer:
     @property
     def _digest_advice(self) -> str:
         return alerts.DIGEST_ADVICE.say(self.language)
+
+    def _where(self, alert: Alert) -> str:
+        return "" if alert.type == AlertType.TEST else where(_place(alert), self.language, self.host)
+
+    def _excerpt(self, detail: str, limit: int | None = _MAX_DETAIL) -> str:
+        """Both ends of a long text, indented so that no line of it passes for one of ours."""
+        text = plain(detail).strip()
+        if limit and len(text) > limit:
+            gap = answers.LEFT_OUT.say(self.language, count=len(text) - limit)
+            text = f"{text[: limit // 3]}\n{gap}\n{text[limit // 3 - limit :]}"
+        return "\n  ".join(text.splitlines())
 
     def _own(self, alert: Alert, key: str) -> str:
         text = alert.extra.get(key)
@@ -188,9 +234,11 @@ def _tone(delivery: Delivery) -> Tone:
     return next((tone for tone in _TONES if tone == delivery.alert.extra.get("tone")), _kind(delivery).tone)
 
 
-def _excerpt(detail: str) -> str:
-    """Both ends of a long text, indented so that no line of it passes for one of ours."""
-    text = plain(detail).strip()
-    if len(text) > _MAX_DETAIL:
-        text = f"{text[: _MAX_DETAIL // 3]}\n…\n{text[-_MAX_DETAIL * 2 // 3 :]}"
-    return "\n  ".join(text.splitlines())
+def _place(alert: Alert) -> Mapping[str, str]:
+    place = alert.extra.get("place")
+    return place if isinstance(place, Mapping) else {}
+
+
+def _work(alert: Alert) -> str:
+    """A session's goal is only its first prompt."""
+    return str(_place(alert).get("request") or alert.goal)

@@ -1,8 +1,9 @@
 """The lane worker for people: it addresses new alerts, sends one message, or turns to the fallback."""
 
-from taskwarden.core.effects import PEOPLE
+from taskwarden.core.effects import CARDS, PEOPLE
 from taskwarden.notify import dispatch, fallback
 from taskwarden.notify.addressing import Addresser
+from taskwarden.notify.chat import cards
 from taskwarden.notify.sender import Sender, exclusive
 from taskwarden.store import deliveries, hosts
 from taskwarden.store.outbox import Row
@@ -27,6 +28,8 @@ def step(warden: Warden, lane: str, task_id: str | None = None) -> float | None:
         return 0 if any(settled) else None
     if lane == deliveries.TIMERS:
         return fallback.step(warden, addresser, task_id)
+    if lane == CARDS:
+        return cards.step(warden, addresser.channels, task_id)
     if channel := addresser.channels.get(lane):
         pause = Sender(warden, addresser, channel).step(task_id)
         # A long wait may be cut short by `notify retry`, or by new settings.

@@ -50,6 +50,9 @@ def cleanup(db: Database, ended_before: float, *, keep_results: bool) -> Cleaned
         for signal_id, folder in db.execute(sql, (SIGNAL, ended_before)):
             signal_ids.add(signal_id)
             folders.add(folder)
+        for table, since in (("questions", "due_at IS NULL AND asked_at"), ("chat_messages", "created_at")):
+            kept = f"SELECT 1 FROM tasks WHERE tasks.id = {table}.task_id"
+            db.execute(f"DELETE FROM {table} WHERE {since} <= ? AND NOT EXISTS ({kept})", (ended_before,))
         # Beside an alert that has not arrived, these rows keep a retry or a fallback from repeating it.
         db.execute(
             "DELETE FROM outbox WHERE status IN ('sent', 'merged') AND finished_at <= ? AND NOT EXISTS"
@@ -72,4 +75,6 @@ def _delete(db: Database, task_id: str) -> None:
     memos.write(db, memos.session_of(task_id), None)
     memos.write(db, memos.damage_of(task_id), None)
     late.forget(db, task_id)
+    db.execute("DELETE FROM questions WHERE task_id = ?", (task_id,))
+    db.execute("DELETE FROM chat_messages WHERE task_id = ?", (task_id,))
     db.execute("DELETE FROM tasks WHERE id = ?", (task_id,))

@@ -19,6 +19,8 @@ _TABLES = {
     "waits": "awaited, task_id",
     "outbox": "id",
     "memos": "key",
+    "questions": "id",
+    "chat_messages": "token",
 }
 
 
@@ -82,7 +84,7 @@ def _rehomed(row: dict[str, Any], host: str) -> tuple[Any, ...]:
         row["host"] = host
     if "holder" in row:
         row["holder"] = None
-    for task in tasks.readable([(row["id"], row["body"])] if "body" in row else []):
+    for task in tasks.readable([(row["id"], row["body"])] if "links" in row else []):
         task.host = host
         row["body"] = task_body.encode(task)
     return tuple(row.values())

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from taskwarden.core.effects import EXPORT, PEOPLE, REQUESTER, SIGNAL, WAKE
+from taskwarden.core.effects import NOT_FOR_PEOPLE, PEOPLE
 from taskwarden.store.memos import Memo
 from taskwarden.store.outbox import NewRow, Outbox, Row
 from taskwarden.store.sql.database import to_json
@@ -11,10 +11,7 @@ from taskwarden.store.sql.database import to_json
 # The lane of the timers that `notify.fallback` keeps. No channel's name has a hyphen.
 TIMERS = "fallback-timers"
 # A `people` row that was addressed lives on in its channels' rows.
-_FOR_PEOPLE = (
-    f"lane NOT IN ('{SIGNAL}', '{EXPORT}', '{WAKE}', '{REQUESTER}', '{TIMERS}')"
-    f" AND NOT (lane = '{PEOPLE}' AND status = 'sent')"
-)
+_FOR_PEOPLE = f"lane NOT IN ({NOT_FOR_PEOPLE}, '{TIMERS}') AND NOT (lane = '{PEOPLE}' AND status = 'sent')"
 _SAME_THREAD = (
     "SELECT 1 FROM outbox other WHERE other.task_id = outbox.task_id AND other.lane = outbox.lane"
     " AND other.target = outbox.target AND other.status || '' = 'pending'"

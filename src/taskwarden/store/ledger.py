@@ -14,6 +14,7 @@ from taskwarden.core.events import Alive, End, Event, Open, Released, Slept, Tic
 from taskwarden.core.links import TaskLink
 from taskwarden.core.policy import Policy
 from taskwarden.core.result import export_folder
+from taskwarden.core.states import Kind
 from taskwarden.core.task import Task, check_id
 from taskwarden.store import hosts, memos, task_body, tasks
 from taskwarden.store.hosts import Host
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from taskwarden.store.told import AlreadyTold
 
 _SUPERVISOR_HEAD_START = 2.0
+# The events whose rules go by where the person is.
+_ASKING, _TIMING = (Kind.ASK, Kind.TURN_OVER), (Kind.TICK, Kind.MUTE, Kind.SLEPT)
 
 
 class Ledger:
@@ -105,7 +108,7 @@ class Ledger:
         task = self._must_get(task_id)
         policy = policy or self.policy(task.host)
         task = self._excused(task, now)
-        return self._settle(task, rules.apply(task, self._tick(task, now, policy, quiet=quiet), policy))
+        return self._change(task, self._tick(task, now, policy, quiet=quiet), policy)
 
     def _excused(self, task: Task, now: float) -> Task:
         """Its silence counts only from when we last had to drop a report."""
@@ -156,16 +159,27 @@ class Ledger:
             task = self._excused(task, event.at)
         if task.host != dated_by:
             event = event.shifted(self._host(dated_by).skew - self._host(task.host).skew)
-        return self._settle(task, rules.apply(task, event, self.policy(task.host)), depth)
+        return self._change(task, event, self.policy(task.host), depth)
+
+    def _change(self, task: Task, event: Event, policy: Policy, depth: int = 0) -> Task:
+        if event.kind in _ASKING or (task.questions and event.kind in _TIMING):
+            from taskwarden.store.questions import presence
+
+            policy = policy._replace(presence=presence.read(self.db))
+        return self._settle(task, rules.apply(task, event, policy), depth)
 
     def _settle(self, before: Task | None, change: Change, depth: int = 0) -> Task:
         task = change.task
         self._put(before, task, change.history)
         for effect in change.effects:
             if isinstance(effect, Wake):
-                self._queue(WAKE, task.id, "wake", effect._asdict(), host=task.host)
-            else:
+                self.queue(WAKE, task.id, "wake", effect._asdict(), host=task.host)
+            elif isinstance(effect, Alert):
                 self._announce(effect, task)
+            else:
+                from taskwarden.store.questions import changes
+
+                changes.follow(self, effect)
         if task.parent_id and depth < family.MAX_DEPTH:
             self._tell_parent(task.parent_id, change, depth)
         if family.has_just_ended(before, task):
@@ -191,7 +205,7 @@ class Ledger:
 
     def _after_end(self, task: Task, at: float, depth: int) -> None:
         if folder := export_folder(task, self.settings.trace_dir):
-            self._queue(EXPORT, task.id, "export", {}, host=task.host, target=folder)
+            self.queue(EXPORT, task.id, "export", {}, host=task.host, target=folder)
         children = self.children(task.id, running=True) if depth < family.MAX_DEPTH else []
         for ending in family.endings(task, children, at, self.settings.language):
             self._apply(ending, task.host, depth + 1)
@@ -213,18 +227,31 @@ class Ledger:
         self._announce(alert._replace(**texts), task, lanes)
 
     def _announce(self, alert: Alert, task: Task | None, lanes: Iterable[str] | None = None) -> None:
+        if "question" in alert.extra:
+            from taskwarden.store.questions import changes
+
+            alert = changes.first_told(self, alert)
         payload, host = alert._asdict(), task.host if task else self.host
         for lane in alert.lanes if lanes is None else lanes:
             if lane == PEOPLE:
-                if task and self.told.covers(alert, task):
+                if task and (self.told.covers(alert, task) or self._is_muted(task, alert.at)):
                     continue
                 delay = _SUPERVISOR_HEAD_START if task and task.supervised else 0
-                self._queue(lane, alert.task_id, alert.type, payload, delay=delay)
+                self.queue(lane, alert.task_id, alert.type, payload, delay=delay)
             else:
                 folder = task.links.get(TaskLink.SIGNAL_DIR, "") if task and lane == SIGNAL else ""
-                self._queue(lane, alert.task_id, alert.type, payload, host=host, target=folder)
+                self.queue(lane, alert.task_id, alert.type, payload, host=host, target=folder)
 
-    def _queue(self, lane: str, task_id: str, type: str, payload: dict[str, Any], **options: Any) -> None:
+    def _is_muted(self, task: Task, now: float, depth: int = 0) -> bool:
+        """What lives inside a muted task is muted with it."""
+        if task.muted_until > now:
+            return True
+        with suppress(task_body.BadRow):
+            if task.bound and depth < family.MAX_DEPTH and (parent := self.get(task.parent_id or "")):
+                return self._is_muted(parent, now, depth + 1)
+        return False
+
+    def queue(self, lane: str, task_id: str, type: str, payload: dict[str, Any], **options: Any) -> None:
         self._effects.append(NewRow(lane, task_id, type, payload, **options))
         self.lanes.add(lane)
 

@@ -1,5 +1,9 @@
 """Tasks as lists show them, read from the columns alone."""
 
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from types import MappingProxyType
 from typing import NamedTuple
 
 from taskwarden.core.states import State, Status, StatusName
@@ -17,6 +21,7 @@ class Summary(NamedTuple):
     active_at: float
     ended_at: float | None
     progress_pct: int
+    place: Mapping[str, str] = MappingProxyType({})  # as `place_of` gives it
 
 
 def newest(
@@ -28,4 +33,10 @@ def newest(
     rows = db.execute(f"{select} status = ? ORDER BY created_at DESC{page}", (status or "running",))
     if status is None:
         rows += db.execute(f"{select} ended_at IS NOT NULL ORDER BY ended_at DESC{page}")
-    return [Summary(*row) for row in rows[:limit]]
+    return [Summary._make((*row[:-1], _place(row[-1]))) for row in rows[:limit]]
+
+
+def _place(stored: str | None) -> dict[str, str]:
+    with suppress(ValueError, TypeError):
+        return dict(json.loads(stored)) if stored else {}
+    return {}

@@ -7,13 +7,24 @@ from typing import Any
 from taskwarden.core.effects import HistoryLine
 from taskwarden.core.links import Link
 from taskwarden.core.states import Kind, Status
-from taskwarden.core.task import Process, Task
+from taskwarden.core.task import Process, Task, place_of
 from taskwarden.store.sql.database import Database, to_json
 from taskwarden.store.task_body import BadRow, decode, encode
 
 _COLUMNS = (
     *("host", "goal", "agent", "status", "state", "parent_id", "created_at", "active_at", "ended_at"),
-    *("due_at", "progress_pct", "stalls", "last_step", "output", "pid", "pid_started", "links", "body"),
+    *(
+        "due_at",
+        "progress_pct",
+        "stalls",
+        "last_step",
+        "output",
+        "pid",
+        "pid_started",
+        "links",
+        "place",
+        "body",
+    ),
 )
 _INSERT = f"INSERT INTO tasks ({', '.join(_COLUMNS)}, id) VALUES ({'?, ' * len(_COLUMNS)}?)"
 _UPDATE = f"UPDATE tasks SET {' = ?, '.join(_COLUMNS)} = ? WHERE id = ?"
@@ -49,11 +60,19 @@ def _row(task: Task, due_at: float | None) -> tuple[Any, ...]:
     result = task.result
     process = task.process if task.running and task.process else (None, None)
     links = f" {' '.join(task.links)} " if task.running and task.links else None
+    place = place_of(task)
     return (
         *(task.host, task.goal, task.agent, task.status, task.state if task.running else None),
         *(task.parent_id, task.created_at, task.active_at, result and result.at, due_at),
         *(task.progress_pct, task.stalls, result.last_step if result else task.last_step),
-        *(result and result.output, *process, links, encode(task), task.id),
+        *(
+            result and result.output,
+            *process,
+            links,
+            to_json(place) if place else None,
+            encode(task),
+            task.id,
+        ),
     )
 
 
@@ -151,6 +170,12 @@ def make_due(db: Database, host: str, silence: float) -> None:
     db.execute(
         "UPDATE tasks SET due_at = active_at + ? WHERE host = ? AND due_at > active_at + ?",
         (silence, host, silence),
+    )
+
+
+def hasten(db: Database, ids: Iterable[str], now: float) -> None:
+    db.execute_many(
+        "UPDATE tasks SET due_at = ? WHERE id = ? AND due_at > ?", ((now, one, now) for one in ids)
     )
 
 

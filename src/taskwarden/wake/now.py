@@ -11,6 +11,7 @@ from taskwarden.core.wake import attempt as attempts
 from taskwarden.core.wake import recovery
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.outbox import new_id
+from taskwarden.store.task_body import BadRow
 from taskwarden.text.clean import clean
 from taskwarden.text.secrets import mask
 from taskwarden.wake import awaited, brief, routing, sending
@@ -78,3 +79,13 @@ def _wake_ended(warden: Warden, task: Task, agent: Task, message: str, route: st
         ledger.apply(Remark(task.id, warden.now(), f"wake: {outcome}"))
         awaited.adopt(ledger, agent.id, wakeup.started, warden.now())
     return outcome
+
+
+def is_possible(ledger: Ledger, task: Task) -> bool:
+    """Whether to offer it: a button that can only fail is worse than none."""
+    if task.host != ledger.host or task.status in FINAL or attempts.obstacle(task):
+        return False
+    try:
+        return bool(routing.choose(ledger, task)[0])
+    except BadRow:
+        return False

@@ -12,9 +12,10 @@ from taskwarden.agents.sessions.hooks import Handler, Hooks
 from taskwarden.agents.sessions.matching import Origin
 from taskwarden.agents.sessions.session import Reaction, Session, SessionLink
 from taskwarden.core.links import Links, TaskLink
+from taskwarden.core.questions.question import QuestionKind
 from taskwarden.core.states import Status
 
-_DIALOG_NOTICES = ("permission_prompt", "elicitation_dialog")
+_DIALOG_NOTICES = {"permission_prompt": QuestionKind.PERMISSION, "elicitation_dialog": QuestionKind.CHOICE}
 _FED_BY_A_PROGRAM = {"--input-format", "--sdk-url"}
 
 
@@ -42,14 +43,14 @@ def _stop_failure(session: Session, payload: Payload) -> None:
 
 def _notification(session: Session, payload: Payload) -> None:
     kind = text(payload.fields, "notification_type")
-    if kind in _DIALOG_NOTICES and not session.memory.dialog:
-        _elicitation(session, payload)
-    elif kind == "idle_prompt" and session.memory.turn == "open" and not session.memory.dialog:
+    if kind in _DIALOG_NOTICES and not session.memory.dialogs:
+        dialogs.show(session, text(payload.fields, "message"), _DIALOG_NOTICES[kind], payload.agent_id)
+    elif kind == "idle_prompt" and session.memory.turn == "open" and not session.memory.dialogs:
         turns.fell_idle(session)
 
 
 def _elicitation(session: Session, payload: Payload) -> None:
-    dialogs.show(session, text(payload.fields, "message"), payload.agent_id)
+    dialogs.show(session, text(payload.fields, "message"), QuestionKind.CHOICE, payload.agent_id)
 
 
 class ClaudeCodeHooks(Hooks):
@@ -79,3 +80,8 @@ class ClaudeCodeHooks(Hooks):
 
     def look(self, session: Session) -> Reaction | None:
         return transcript.look(session)
+
+    def dialog_shows(self, session: Session, asker: str, env: Mapping[str, str]) -> bool:
+        """That of a subagent in the background does not."""
+        in_terminal = env.get("CLAUDE_CODE_ENTRYPOINT", "cli") == "cli"
+        return in_terminal and (not asker or (len(session.memory.dialogs) == 1 and transcript.waits(session)))

@@ -7,12 +7,13 @@ from taskwarden.agents.payload import number, parse, table, tables, text
 from taskwarden.agents.sessions import children, dialogs, turns
 from taskwarden.agents.sessions.polling import json_lines, life
 from taskwarden.agents.sessions.session import Reaction, Session, SessionLink
+from taskwarden.core.questions.question import QuestionKind
 from taskwarden.core.states import BUSY, State
 from taskwarden.core.task import Task
 from taskwarden.text.clean import Json
 from taskwarden.text.provider_errors.types import ErrorKind, ProviderError
 
-_DIALOG_WAITS = ("permission prompt", "input needed")
+_DIALOG_WAITS = {"permission prompt": QuestionKind.PERMISSION, "input needed": QuestionKind.CHOICE}
 # The session file and the hooks are written a moment apart, in either order.
 _SETTLE = 2.0
 # For this long after an API error, its row may still be on its way to the transcript.
@@ -49,9 +50,15 @@ def _look_at_status(session: Session) -> Reaction | None:
     file = _session_file(session)
     status, since = text(file, "status"), number(file, "statusUpdatedAt") / 1000
     settled = session.at > max(since, memory.turn_at) + _SETTLE
-    if memory.dialog:
-        closed = status != "waiting" and (since > memory.dialog["at"] or dialogs.command_began(session))
-        return partial(turns.answered, session) if closed else None
+    if memory.dialogs:
+        # While it still waits, only one of several dialogs can have been answered.
+        closed = [
+            dialog
+            for dialog, shown_at in dialogs.on_screen(session)
+            if (status != "waiting" and since > shown_at)
+            or ((status != "waiting" or len(memory.dialogs) > 1) and dialogs.command_began(session, dialog))
+        ]
+        return partial(turns.answered, session, closed) if closed else None
     if not settled:
         return None
     if status in ("idle", "shell"):
@@ -82,8 +89,12 @@ def _drop_subagents(session: Session, killed: list[Task]) -> None:
 
 
 def _unannounced_dialog(session: Session, question: str) -> None:
-    dialogs.show(session, question)
-    dialogs.keep_open(session)
+    dialogs.show(session, question, _DIALOG_WAITS[question])
+
+
+def waits(session: Session) -> bool:
+    """Whether a dialog is on its screen."""
+    return text(_session_file(session), "status") == "waiting"
 
 
 def _session_file(session: Session) -> Json:

@@ -53,6 +53,15 @@ class ClaudeCodeRoute(SessionRoute):
             )
         return _resume(wakeup, session)
 
+    def reply(self, wakeup: Wakeup) -> str:
+        """The model is told that neither the waiting hook nor the inbox speaks for the user."""
+        task, session = wakeup.task, self.session_of(wakeup)
+        if task.running and task.links.get(TaskLink.ENTRYPOINT) != "sdk-cli":
+            return super().reply(wakeup)
+        if process_runs(task) or _is_open(wakeup, session):
+            raise NotWoken("its session is still open")
+        return _resume(wakeup, session)
+
 
 def _consent(wakeup: Wakeup) -> list[tuple[Path, object]]:
     """Each settings file that says something about messages from outside the session."""

@@ -28,6 +28,7 @@ class Codex(SessionAgent):
     # Its config.toml may name any variable for a provider's key.
     login_variables = r"OPENAI_\w+|\w+_KEY|\w+_(?:API|AUTH|ACCESS)_TOKEN"
     resumes = True
+    queues_replies = True
     reset_margin = 60  # it leaves out the reset's seconds
     subagents_stand_alone = True
 

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from taskwarden.agents.installer import Check
 from taskwarden.agents.payload import table
+from taskwarden.agents.sessions import messages
 from taskwarden.agents.sessions.setup import HookInstaller, Version
 from taskwarden.config.settings import Settings
 
@@ -39,6 +40,10 @@ class CodexInstaller(HookInstaller):
             )
         return lines
 
+    def _answer_hook(self, settings: Settings) -> dict[str, object]:
+        """Codex shows this in place of its dialog. It is in both languages, since Codex trusts the text."""
+        return super()._answer_hook(settings) | {"statusMessage": " / ".join(messages.HOLDING)}
+
     def obstacle(self, settings: Settings) -> Check | None:
         hooks, path = self.hook_file(settings), self.folder(settings) / "config.toml"
         try:
@@ -56,10 +61,11 @@ class CodexInstaller(HookInstaller):
         states = table(table(config, "hooks"), "state")
         skipped = []
         for event, (index, _) in hooks.commands().items():
-            key = re.sub("(?<=.)([A-Z])", r"_\1", event).lower() + f":{index}:0"
-            state = table(states, f"{hooks.path}:{key}") or table(states, f"{hooks.path.resolve()}:{key}")
-            if "trusted_hash" not in state or state.get("enabled") is False:
-                skipped.append(event)
+            for place in range(len(hooks.ours_for(event))):
+                key = re.sub("(?<=.)([A-Z])", r"_\1", event).lower() + f":{index}:{place}"
+                state = table(states, f"{hooks.path}:{key}") or table(states, f"{hooks.path.resolve()}:{key}")
+                if ("trusted_hash" not in state or state.get("enabled") is False) and event not in skipped:
+                    skipped.append(event)
         return (
             Check("codex hooks", False, f"not trusted yet: {', '.join(skipped)}", _TRUST) if skipped else None
         )

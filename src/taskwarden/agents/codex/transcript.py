@@ -81,11 +81,11 @@ def look(session: Session) -> Reaction | None:
     path = task.links.get(SessionLink.TRANSCRIPT, "")
     if memory.turn == "open" and (ending := _ending(session)):
         return partial(_close_turn, session, ending)
-    if memory.dialog:
-        asker = children.find(session, memory.dialog["asker"])
+    for dialog, shown_at in dialogs.on_screen(session):
+        asker = children.find(session, dialog["asker"])
         answered_at = _last_item_at(asker.links.get(SessionLink.OWN_TRANSCRIPT, "") if asker else path)
-        if answered_at > memory.dialog["at"] + life.SETTLE or dialogs.command_began(session):
-            return partial(turns.answered, session)
+        if answered_at > shown_at + life.SETTLE or dialogs.command_began(session, dialog):
+            return partial(turns.answered, session, [dialog])
     if memory.turn == "open":
         finding = _look_for_work(session, task, path)
     else:

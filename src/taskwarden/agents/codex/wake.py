@@ -38,6 +38,9 @@ class CodexRoute(SessionRoute):
         call([*codex, "queue", "--thread", thread, "--resume", "--message", wakeup.text], env=env)
         return "codex queue"
 
+    def reply(self, wakeup: Wakeup) -> str:
+        return self.send(wakeup)
+
 
 def _server_runs(codex: list[str], env: dict[str, str]) -> bool:
     try:

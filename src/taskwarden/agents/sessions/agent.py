@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from taskwarden.agents.follower import Follower
     from taskwarden.agents.sessions.hooks import Hooks
     from taskwarden.agents.sessions.polling.follower import Transcripts
+    from taskwarden.core.questions.question import Answer, Question
     from taskwarden.core.task import Task
     from taskwarden.store.ledger import Ledger
     from taskwarden.store.spool import SpoolEntry
@@ -33,6 +34,7 @@ class SessionAgent(Agent):
     goes_on_after_limit = False  # in a terminal, it continues by itself when a usage limit resets
     reset_margin = 0  # the seconds by which a reset may come later than it says
     reports_batches = False  # a hook ends each batch of calls
+    queues_replies = False  # a reply reaches an open session with no typing
     prompts_itself = False  # with a subagent's result
     subagents_stand_alone = False  # each has its own transcript, and outlives the turn that started it
 
@@ -57,6 +59,24 @@ class SessionAgent(Agent):
         from taskwarden.agents.sessions.polling import poller
 
         poller.poll_task(self, warden, task)
+
+    def wait_for_answer(self, warden: Warden) -> None:
+        from taskwarden.agents.sessions.answering import hook
+
+        hook.main(self, warden)
+
+    def answered(self, ledger: Ledger, question: Question, answer: Answer, at: float) -> None:
+        from taskwarden.agents.sessions import turns
+        from taskwarden.agents.sessions.session import Session
+        from taskwarden.core.questions.question import Fate
+
+        task = ledger.get(question.task_id)
+        if session := task and Session.reporting_to(ledger, task, at):
+            closed = [dialog for dialog in session.memory.dialogs if dialog["id"] == question.id]
+            if answer.action == "deny" and not question.holds:
+                session.memory.denied = [*session.memory.denied, *closed]
+            turns.answered(session, closed, Fate.ANSWERED)
+            session.save()
 
     def transcripts(self, process: psutil.Process, env: Mapping[str, str]) -> Transcripts | None:
         """If this process is one of its headless sessions: how `run` can follow that with no hooks."""

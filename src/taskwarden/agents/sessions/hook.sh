@@ -3,13 +3,19 @@
 #
 # The agent waits for this at every tool call, takes exit code 2 as an order and shows any output to
 # the model. So it only copies the payload into the spool, says nothing, and always exits 0.
+# With `answer` as a third word it is our other hook, which waits at a dialog and prints the decision.
 trap 'exit 0' EXIT
-exec >/dev/null 2>&1
 umask 077
 
 python=$TASKWARDEN_PYTHON variables="$TASKWARDEN_HOOK_VARIABLES"
 home=${TASKWARDEN_HOME:-${0%/*}}
 case $home in "~/"*) home=$HOME/${home#??} ;; esac
+if [ "$3" = answer ]; then
+    export TASKWARDEN_HOME="$home"
+    exec "$python" -P -m taskwarden hook --answer "$1"
+fi
+exec >/dev/null 2>&1
+
 source=$1 parent=${2:-$PPID} spool=$home/spool full=$home/spool.full room=
 max_blocks=122880 max_files=50000 max_kilobytes=524288  # a block is 512 bytes
 

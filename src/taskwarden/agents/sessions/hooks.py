@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import ClassVar
 
 from taskwarden.agents.payload import text
-from taskwarden.agents.sessions import calls, children, dialogs, hook_payload, matching, turns
+from taskwarden.agents.sessions import calls, children, dialogs, hook_payload, matching, replies, turns
 from taskwarden.agents.sessions.agent import SessionAgent
 from taskwarden.agents.sessions.hook_payload import Payload, name
 from taskwarden.agents.sessions.matching import Origin
@@ -16,6 +16,7 @@ from taskwarden.store.memos import Memo
 from taskwarden.store.spool import SpoolEntry
 
 Handler = Callable[[Session, Payload], None]
+_NOTES_PLACE = ("SessionStart", "UserPromptSubmit", "PermissionRequest", "Stop", "StopFailure")
 
 
 class Hooks:
@@ -48,6 +49,10 @@ class Hooks:
         """What the session's files say that no hook has. This only reads; the reaction changes the task."""
         return None
 
+    def dialog_shows(self, session: Session, asker: str, env: Mapping[str, str]) -> bool:
+        """Whether the desk can answer while a hook, which has this environment, waits."""
+        return False
+
     def read(self, agent: SessionAgent, entry: SpoolEntry, ledger: Ledger) -> None:
         payload = hook_payload.read(entry.data, entry.at)
         if not (handler := self.handlers.get(payload.event)) or not payload.session_id:
@@ -71,17 +76,18 @@ def _handle(session: Session, payload: Payload, handler: Handler) -> None:
         mode = text(payload.fields, "permission_mode")
         if mode and mode != session.task.links.get(SessionLink.PERMISSION_MODE):
             session.tell(Amend(session.task_id, session.at, links={SessionLink.PERMISSION_MODE: mode}))
+        if payload.event in _NOTES_PLACE:
+            replies.note_place(session, text(payload.fields, "cwd"))
         if _opens_turn(payload.event, memory.turn):
             turns.open_turn(session)
-    answered = dialogs.is_answered(session, payload)
-    if answered:
-        dialogs.close(session)
+    dialogs.close(session, answered := dialogs.answered_by(session, payload))
+    dialogs.correct_denials(session, payload)
     handler(session, payload)
     if not payload.agent_id:
         memory.turn_id = (
             name(payload.fields, "turn_id") or name(payload.fields, "prompt_id") or memory.turn_id
         )
-    if answered and session.task.own_state == State.NEEDS_INPUT:
+    if answered and not memory.dialogs and session.task.own_state == State.NEEDS_INPUT:
         turns.go_on(session)
     if memory.turn == "interrupted" and session.task.own_state == State.WORKING and not session.over:
         turns.interrupted(session)  # the call that Esc cut short has reported its end

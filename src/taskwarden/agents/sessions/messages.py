@@ -30,3 +30,10 @@ NO_LOGIN = Words(
     "只有当前守护进程见过原会话，恢复的会话才会带上原来的登录变量。"
     "请把它们写入智能体自己的配置，或 taskwarden 主目录下的 service.env",
 )
+REASON = Words("Its reason: {reason}", "理由：{reason}")
+SEVERAL = Words(" (one or more)", "（可多选）")
+NO_REPLY = Words("(It gave no reply.)", "（没有回复内容。）")
+HOLDING = Words(
+    "Waiting for your answer from the phone; `taskwarden back` shows the dialog",
+    "正在等待手机上的回复；运行 `taskwarden back` 可显示对话框",
+)

@@ -1,6 +1,6 @@
 """One agent session: the task that it reports to, and what we remember between its payloads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self, TypedDict
 
@@ -44,6 +44,8 @@ class Dialog(TypedDict):
     asker: str  # the subagent's id, or empty
     call: str  # a hash of the call that waits for the answer, or empty
     command: str
+    id: str  # its question's
+    digest: str  # of the whole request, by which its hook finds it
 
 
 @dataclass
@@ -61,7 +63,9 @@ class SessionMemory:
     turn_id: str = ""
     turn_at: float = 0  # when `turn` last changed
     began_at: float = 0  # when its latest turn began
-    dialog: Dialog | None = None
+    dialogs: Sequence[Dialog] = ()  # the open ones, oldest first
+    denied: Sequence[Dialog] = ()  # through us, while the desk could still have allowed them
+    unanswered: bool = False  # our hook has held it up in vain since its last prompt
     reported: tuple[str, ...] = ()  # calls of the current batches whose end we have seen
     batches: dict[str, str] | None = None  # by task, its batch's first call; None until batches are reported
     briefs: tuple[tuple[str, str], ...] = ()  # subagents that are about to start: who asked, and for what
@@ -94,6 +98,8 @@ class Session:
     def recall(cls, agent: SessionAgent, ledger: Ledger, session_id: str, at: float) -> Self | None:
         """The session as its last payload left it, if it has a task."""
         stored = ledger.recall(memos.session_of(agent.task_id(session_id)))
+        if stored and (dialog := stored.pop("dialog", None)):  # as store format 2 kept it
+            stored["dialogs"] = [dialog | {"id": "", "digest": ""}]
         if not stored or not ledger.get((memory := SessionMemory(**stored)).task_id):
             return None
         session = cls(agent, ledger, session_id, at, memory)

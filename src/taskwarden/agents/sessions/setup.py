@@ -15,6 +15,7 @@ from typing import ClassVar
 from taskwarden.agents.installer import Check
 from taskwarden.agents.sessions import children
 from taskwarden.agents.sessions.agent import SessionAgent
+from taskwarden.agents.sessions.answering import hook as answer_hook
 from taskwarden.agents.sessions.hooks import last_arrival
 from taskwarden.agents.sessions.polling.json_lines import changed_at
 from taskwarden.agents.sessions.session import Session
@@ -46,6 +47,7 @@ class HookInstaller:
     events: ClassVar[Mapping[str, Version]]  # each with the first version that is known to have it
     assumed: ClassVar[Version] = ()  # when the agent is not installed yet, or will not say
     timeout: ClassVar[int] = 10
+    answers: ClassVar[bool] = True  # it takes a decision from a PermissionRequest hook
 
     def __init__(self, agent: SessionAgent) -> None:
         self.agent, self.name, self.title = agent, agent.name, agent.title
@@ -152,6 +154,9 @@ class HookInstaller:
                 f"not registered for {', '.join(sorted(missing))}" if missing else f"{script} is out of date"
             )
             found.append(Check(f"{self.name} setup", False, why, setup, advice=True))
+        if len(hooks.ours_for("PermissionRequest")) == 1 and self.answers:
+            why = "the hook that takes answers is not registered"
+            found.append(Check(f"{self.name} answers", False, why, setup, advice=True))
         if Path(settings.home, "spool.full").exists():
             found.append(
                 Check(
@@ -198,7 +203,14 @@ class HookInstaller:
         return {"type": "command", "command": command, "timeout": self.timeout}
 
     def _hooks(self, settings: Settings, event: str) -> list[dict[str, object]]:
-        return [self._hook(settings, event), *self.more_hooks(self._script(settings), event)]
+        answering = [self._answer_hook(settings)] if event == "PermissionRequest" and self.answers else []
+        return [self._hook(settings, event), *answering, *self.more_hooks(self._script(settings), event)]
+
+    def _answer_hook(self, settings: Settings) -> dict[str, object]:
+        command = (
+            f"/bin/sh {shlex.quote(str(self._script(settings)))} {self.name} 0 answer 2>/dev/null || true"
+        )
+        return {"type": "command", "command": command, "timeout": answer_hook.TIMEOUT}
 
     def _files(self, settings: Settings) -> dict[Path, bytes]:
         variables = " ".join(self.agent.hook_variables).encode()

@@ -1,11 +1,14 @@
 """How turns and sessions begin and end."""
 
+from collections.abc import Sequence
+
 from taskwarden.agents.base import ask_each
 from taskwarden.agents.payload import number, tables, text
-from taskwarden.agents.sessions import children, dialogs, messages, prompts, waits
+from taskwarden.agents.sessions import children, dialogs, messages, prompts, replies, waits
 from taskwarden.agents.sessions.hook_payload import Payload
-from taskwarden.agents.sessions.session import Session, SessionLink, Turn
+from taskwarden.agents.sessions.session import Dialog, Session, SessionLink, Turn
 from taskwarden.core.events import Activity, Amend, Fault, Prompt, Remark, Rest, RoundOver, Throttle
+from taskwarden.core.questions.question import Fate
 from taskwarden.core.result import outcome_unknown
 from taskwarden.core.states import State, Status
 from taskwarden.core.task import Process, Task
@@ -53,6 +56,7 @@ def prompted(session: Session, payload: Payload) -> None:
     asked = "" if fingerprint(prompt) in session.memory.cron_prompts else prompts.typed(prompt)
     if asked:
         dialogs.close(session)
+        replies.note_prompt(session)
         if SessionLink.UNTITLED in session.task.links:
             session.tell(Amend(session.task_id, session.at, goal=asked, links={SessionLink.UNTITLED: ""}))
             ledger = session.ledger
@@ -119,6 +123,7 @@ def replied(session: Session, reply: str, empty: bool) -> None:
     _finish(session, reply, empty)
     if reply or empty:
         session.tell(RoundOver(session.task_id, session.at, reply))
+    replies.offer(session, reply)
 
 
 def _finish(session: Session, reply: str, empty: bool = False) -> None:
@@ -135,9 +140,12 @@ def go_on(session: Session) -> None:
         session.tell(Rest(session.task_id, session.at, session.task.reply))
 
 
-def answered(session: Session) -> None:
-    dialogs.close(session)
-    go_on(session)
+def answered(session: Session, closed: Sequence[Dialog], fate: Fate = Fate.DESK) -> None:
+    dialogs.close(session, closed, fate)
+    if session.memory.dialogs:
+        dialogs.keep_open(session)
+    else:
+        go_on(session)
 
 
 def interrupted(session: Session, payload: Payload | None = None) -> None:
@@ -214,7 +222,8 @@ def session_ended(session: Session, payload: Payload | None = None) -> None:
         children.reconcile(session, tables(payload.fields, "background_tasks"))
     deliberate = payload is None or text(payload.fields, "reason") in _DELIBERATE
     status, output = _outcome(session, deliberate)
-    session.over, memory.dialog = True, None
+    dialogs.close(session, fate=Fate.GONE)
+    session.over = True
     to_be_woken = recovery.outlives(task) and not deliberate  # waking a headless session is resuming it
     if not to_be_woken:
         _release_process(session)

@@ -29,6 +29,9 @@ class SessionRoute(Route):
             raise NotWoken(f"no {self.name} session is known for this task: {advice}", permanent=True)
         return session
 
+    def reply(self, wakeup: Wakeup) -> str:
+        return str(wakeup.settings.registry.route("tmux").reply(wakeup))
+
 
 def process_runs(task: Task) -> bool:
     return task.running and task.process is not None and processes.alive(task.process)

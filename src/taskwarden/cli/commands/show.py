@@ -8,6 +8,7 @@ from taskwarden.core.states import Kind, Status
 from taskwarden.core.task import Task
 from taskwarden.formats import replies, traces
 from taskwarden.store import tasks
+from taskwarden.text.clean import Json
 from taskwarden.warden import Warden
 
 PAGE = 500
@@ -31,7 +32,15 @@ def status(task_id: str) -> None:
         from taskwarden.cli.views import display
 
         return display.status(task, warden)
-    return output.emit({"ok": True} | replies.status(task, warden.settings.zone))
+    asked = _questions(warden, task) if task.questions else []
+    return output.emit({"ok": True} | replies.status(task, warden.settings.zone) | {"questions": asked})
+
+
+def _questions(warden: Warden, task: Task) -> list[Json]:
+    from taskwarden.answers import giving
+    from taskwarden.formats import question_replies
+
+    return [question_replies.question(one, warden.settings) for one in giving.listed(warden, task.id)]
 
 
 @click.command("list")
@@ -50,9 +59,10 @@ def list_(status: Status | None, everything: bool) -> None:
     if output.for_person():
         from taskwarden.cli.views import display
 
-        return display.task_list(found, warden.now())
+        return display.task_list(found, warden.now(), warden.settings.language)
     rows = [
-        replies.row(task, warden.settings.zone) | {"goal": task.goal[:_GOAL_CHARS]} for task in sorted(found)
+        replies.row(task, warden.settings.zone) | {"goal": task.goal[:_GOAL_CHARS]}
+        for task in sorted(found, key=lambda task: task.id)
     ]
     return output.emit({"ok": True, "count": len(rows), "total": total, "tasks": rows})
 

@@ -12,8 +12,10 @@ from rich.text import Text
 from taskwarden.core.effects import HistoryLine
 from taskwarden.core.progress import call_summary
 from taskwarden.core.states import Kind, Status
-from taskwarden.core.task import Task
+from taskwarden.core.task import Task, handle, place_of
 from taskwarden.formats import replies
+from taskwarden.messages.places import where
+from taskwarden.messages.words import Language
 from taskwarden.store.summaries import Summary
 from taskwarden.text.clean import line, plain
 from taskwarden.text.dates import iso
@@ -65,9 +67,9 @@ def fields(data: Any) -> None:
         )
 
 
-def task_table(found: Sequence[Summary], now: float, width: int) -> Table:
+def task_table(found: Sequence[Summary], now: float, width: int, language: Language = "en") -> Table:
     # Ids are there to be copied, so long ones go below the goal rather than being cut or crowding it out.
-    beside = all(cell_len(task.id) <= width // 3 for task in found)
+    beside = all(cell_len(handle(task.id)) <= width // 3 for task in found)
     view = table()
     if beside:
         view.add_column("ID", no_wrap=True)
@@ -79,20 +81,24 @@ def task_table(found: Sequence[Summary], now: float, width: int) -> Table:
     for task in found:
         quiet = span(max(0, round(now - task.active_at))) if task.status == Status.RUNNING else ""
         done = f"{task.progress_pct}%" if task.progress_pct else ""
-        goal = Text(line(task.goal, 200), no_wrap=True)
+        lines = [Text(line(task.place.get("request") or task.goal, 200), no_wrap=True)]
+        if place := where(task.place, language):
+            lines.append(Text(place, "dim", no_wrap=True))
         if beside:
-            view.add_row(text(task.id), badge(task), done, quiet, goal)
+            view.add_row(text(handle(task.id)), badge(task), done, quiet, Group(*lines))
         else:
-            view.add_row(badge(task), done, quiet, Group(goal, Text(plain(task.id), "dim", overflow="fold")))
+            view.add_row(
+                badge(task), done, quiet, Group(*lines, Text(plain(task.id), "dim", overflow="fold"))
+            )
     return view
 
 
-def task_list(found: Sequence[Summary], now: float) -> None:
+def task_list(found: Sequence[Summary], now: float, language: Language) -> None:
     screen = console()
     empty = (
         "No tasks. Start one with `taskwarden run -- COMMAND`, or track your agents with `taskwarden setup`."
     )
-    screen.print(task_table(found, now, screen.width) if found else empty)
+    screen.print(task_table(found, now, screen.width, language) if found else empty)
 
 
 def status(task: Task, warden: Warden) -> None:
@@ -103,6 +109,9 @@ def status(task: Task, warden: Warden) -> None:
     steps = [f"{'✓' if step.done else '·'} {step.name} ({step.status})" for step in task.steps]
     rows: list[tuple[str, object]] = [
         *(("task", task.id), ("goal", task.goal), ("agent", task.agent), ("parent", task.parent_id)),
+        ("handle", "" if handle(task.id) == task.id else handle(task.id)),
+        ("request", "" if task.request == line(task.goal, 200) else task.request),
+        ("where", where(place_of(task), warden.settings.language)),
         *(("state", badge(task)), ("opened", when(task.created_at)), ("steps", "\n".join(steps))),
     ]
     if result := task.result:
@@ -118,8 +127,16 @@ def status(task: Task, warden: Warden) -> None:
     else:
         rows += [("why", task.reason), ("until", task.until and when(task.until))]
         rows += [("quiet for", span(warden.now() - task.active_at)), ("last step", task.last_step)]
-        rows += [("last calls", "\n".join(task.last_tools[-3:]))]
+        rows += [("last calls", "\n".join(task.last_tools[-3:])), ("reply", task.reply)]
+        rows += [("muted", "yes" if task.muted_until > warden.now() else "")]
     _pairs(rows)
+    if task.questions:
+        from taskwarden.answers import giving
+        from taskwarden.cli.views import questions
+
+        if asked := giving.listed(warden, task.id):
+            console().print()
+            questions.show(warden, asked)
 
 
 def trace(task: Task, history: Sequence[HistoryLine], warden: Warden) -> None:
@@ -146,6 +163,12 @@ def _words(task: Task, record: HistoryLine) -> str:
         call = call_summary(str(data.get("tool", "")), data.get("args"))
         return line(f"{call} → {data['result']}" if data.get("result") else call, 200)
     about = data.get("text")
+    if record.kind == Kind.ANSWER:
+        about = (
+            f"{data['action']} by {data.get('by')} ({data.get('via')})"
+            if "action" in data
+            else data.get("fate")
+        )
     if record.kind == Kind.CHECKPOINT:
         index = task.step_index(step := str(data.get("step", "")))
         about = f"{step if index is None else task.steps[index].name} ({data.get('status')})"

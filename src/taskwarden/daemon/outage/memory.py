@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from taskwarden.config.settings import Settings
-from taskwarden.core.effects import EXPORT, PEOPLE, REQUESTER, SIGNAL, WAKE
+from taskwarden.core.effects import NOT_FOR_PEOPLE, PEOPLE
 from taskwarden.core.states import AlertType
 from taskwarden.daemon.workers import LaneWorkers
 from taskwarden.notify.delivery import Delivery, delivery_of
@@ -17,7 +17,6 @@ from taskwarden.store.sql.database import Database, Rows
 from taskwarden.store.sql.sqlite import MEMORY, Sqlite
 from taskwarden.warden import Warden
 
-NOT_FOR_PEOPLE = ", ".join(f"'{lane}'" for lane in (SIGNAL, EXPORT, WAKE, REQUESTER))
 _SOON = 4.0
 # Files and wake-ups are left to the real store, and so is the verdict on a report to an unknown task.
 _ONLY_ALERTS = f"""

@@ -6,8 +6,8 @@ from contextlib import suppress
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from taskwarden.core.effects import NOT_FOR_PEOPLE
 from taskwarden.core.task import Task
-from taskwarden.daemon.outage.memory import NOT_FOR_PEOPLE
 from taskwarden.store import hosts, outbox, tasks
 from taskwarden.store.sql import schema, serial
 from taskwarden.store.sql.database import Database

@@ -38,6 +38,8 @@ def brief(checkout: Checkout, board: Board, card: Card, agent: str, team: str) -
         parts.append(f"You share it with {', '.join(partners)}; each reports its own part.{''.join(reports)}")
     if card.error:
         parts.append(f"# What stopped the last attempt\n\n{clean(card.error, 2000)}")
+    if said := [one["note"] for one in card.sealed_entries if one["action"] == "reopened" and "note" in one]:
+        parts.append("# What a person has decided\n\n" + "\n\n".join(map(str, said)))
     if results := [_result(other) for name in card.depends_on if (other := board.find(name))]:
         parts.append("# Results that it builds on\n\n" + "\n".join(results))
     return "\n\n".join([*parts, _REPORTING.format(team=team, id=shlex.quote(card.id))]) + "\n"

@@ -19,6 +19,7 @@ from taskwarden.runner.child import end_group
 from taskwarden.runner.outcome import Outcome
 from taskwarden.runner.supervisor import Job, Supervisor
 from taskwarden.system.processes import alive
+from taskwarden.system.projects import place_in
 from taskwarden.team.attempts import launch, pacing, prompt
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.queue.board import Board
@@ -65,6 +66,7 @@ def dispatched(checkout: Checkout) -> str:
 def opening(checkout: Checkout, attempt: str, goal: str, agent: str, card: Card | None = None) -> Open:
     event = checkout.warden.opening(attempt, goal, agent)
     event.links = {**event.links, TeamLink.CHECKOUT: str(checkout.root)}
+    event.place = place_in(str(checkout.root))
     if card:
         event.links = {**event.links, TeamLink.CARD: card.id}
     return event

@@ -14,6 +14,7 @@ from taskwarden.team.attempts.running import Ending
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.layout import STATUS_LINE
 from taskwarden.team.people import notices
+from taskwarden.team.people.questions import standstill
 from taskwarden.team.people.wording import Concern
 from taskwarden.team.queue import fields
 from taskwarden.team.queue.audit_log import is_sealed
@@ -43,7 +44,7 @@ def conclude(checkout: Checkout, claimed: Card, agent: str, ending: Ending) -> N
         tracked = checkout.repo.content("HEAD", checkout.committer.prefix + card.path) is not None
         draft.adopt = tracked and Baseline(checkout, card, agent).exists()
         _judge(checkout, draft, agent, ending)
-        if found := notices.standstill(draft.card):
+        if found := standstill(draft.card):
             notices.add_notice(checkout, draft, *found)
 
     notices.send(checkout, filter(None, [checkout.amend(claimed.id, edit)]))
@@ -167,9 +168,7 @@ def verify(checkout: Checkout, card: Card) -> None:
             _doubt(draft, doubt)
         else:
             draft.log("verified")
-        notices.add_notice(
-            checkout, draft, *notices.standstill(draft.card) or (Concern.COMPLETED, _summary(now))
-        )
+        notices.add_notice(checkout, draft, *standstill(draft.card) or (Concern.COMPLETED, _summary(now)))
 
     if verdict := checkout.amend(card.id, edit):
         notices.send(checkout, [verdict])

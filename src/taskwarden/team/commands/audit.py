@@ -7,6 +7,7 @@ from typing import NamedTuple
 from taskwarden.team.attempts import launch, reconcile, roster
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.people import notices, questions
+from taskwarden.team.people.questions import standstill
 from taskwarden.team.people.wording import Concern
 from taskwarden.team.queue.board import Board
 from taskwarden.team.queue.card import FINISHED, WAITING, Card
@@ -37,7 +38,7 @@ def _faults(checkout: Checkout, plan: TeamPlan, card: Card) -> Iterator[tuple[Co
     if card.status == CardStatus.NEEDS_REVIEW:
         if (age := now - _since(checkout, card)) > rules.review_limit:
             yield Concern.REVIEW_OVERDUE, f"waiting for review for {span(age)}: {card.error}".rstrip(": ")
-    elif found := notices.standstill(card):
+    elif found := standstill(card):
         if card.status != CardStatus.COMPLETED or not plan.board.is_history(card):
             yield found
     elif card.status == CardStatus.COMPLETED and not plan.board.is_trusted(card):

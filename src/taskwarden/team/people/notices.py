@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from taskwarden.core.effects import Alert
 from taskwarden.core.errors import Refusal, Unavailable
 from taskwarden.core.links import TaskLink
+from taskwarden.core.questions.question import Question
 from taskwarden.core.states import AnyAlertType
 from taskwarden.daemon.workers import LaneWorkers
 from taskwarden.messages.alerts import Tone
@@ -21,11 +22,11 @@ from taskwarden.team.checkout import Checkout
 from taskwarden.team.git.program import GitError
 from taskwarden.team.people import questions, wording
 from taskwarden.team.people.owners import owner_of
+from taskwarden.team.people.questions import standstill
 from taskwarden.team.people.wording import Concern
 from taskwarden.team.queue.board import Board, Problem
 from taskwarden.team.queue.card import Card
 from taskwarden.team.queue.draft import Draft
-from taskwarden.team.queue.fields import CardStatus
 from taskwarden.text.clean import clean
 from taskwarden.text.fingerprint import fingerprint
 
@@ -68,17 +69,6 @@ def add_notice(checkout: Checkout, draft: Draft, reason: Concern, detail: str) -
         draft.others += questions.ask(checkout, card, reason, detail)
 
 
-def standstill(card: Card) -> tuple[Concern, str] | None:
-    """The reason and the cause, if the card waits for a person."""
-    if card.status == CardStatus.FAILED or (card.status == CardStatus.COMPLETED and card.failed):
-        return Concern.FAILED, card.error or card.summary
-    return (
-        (Concern(card.status), card.error)
-        if card.status in (CardStatus.BLOCKED, CardStatus.NEEDS_REVIEW)
-        else None
-    )
-
-
 def tell_of_standstills(checkout: Checkout) -> None:
     def edit(draft: Draft, board: Board) -> None:
         if found := standstill(draft.original):
@@ -106,7 +96,9 @@ def send(checkout: Checkout, cards: Iterable[Card]) -> None:
                 alert = _alert(checkout, card, reason, detail, words)._replace(
                     notify_user=str(entry.get("to", ""))
                 )
-                _announce_once(checkout, Memo(f"team:notice:{key}"), alert)
+                waits = (standstill(card) or (None,))[0] == reason
+                asked = questions.stored_form(checkout, card, reason, key, words) if waits else None
+                _announce_once(checkout, Memo(f"team:notice:{key}"), alert, asked)
 
 
 def tell_of_trouble(checkout: Checkout, topic: str, detail: str) -> None:
@@ -160,11 +152,14 @@ def _alert(
     )
 
 
-def _announce_once(checkout: Checkout, sent: Memo[bool], alert: Alert) -> None:
+def _announce_once(checkout: Checkout, sent: Memo[bool], alert: Alert, asked: Question | None = None) -> None:
     with checkout.warden.ledger() as ledger:
         if ledger.recall(sent):
             return
         ledger.remember(sent, True)
+        if asked:
+            questions.replace_stored(ledger, asked)
+            alert = alert._replace(extra={**alert.extra, "question": asked.id})
         ledger.announce(alert)
     if not checkout.settings.autostart and not daemon_contact.runs(checkout.settings.home):
         LaneWorkers(alert.task_id).flush(checkout.warden, patience=1, limit=10)

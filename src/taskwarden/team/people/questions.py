@@ -2,8 +2,15 @@
 
 import re
 import textwrap
+from contextlib import suppress
 from pathlib import Path
 
+from taskwarden.core.effects import Closed
+from taskwarden.core.errors import Unavailable
+from taskwarden.core.questions.question import Choice, Fate, Question, QuestionKind, new_id
+from taskwarden.messages import team as messages
+from taskwarden.store.ledger import Ledger
+from taskwarden.store.questions import changes, rows
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.git.commits import Commit, FileChange
 from taskwarden.team.people import wording
@@ -12,13 +19,26 @@ from taskwarden.team.queue.board import Board
 from taskwarden.team.queue.card import ARCHIVE, WAITING, Card, safe_id
 from taskwarden.team.queue.documents import free_name, skim
 from taskwarden.team.queue.fields import CardStatus
-from taskwarden.text.clean import line
+from taskwarden.text.clean import clean, line
 from taskwarden.text.secrets import mask
 
+# Nothing runs out while a team waits, and a decision may take a holiday.
+_DECISION_TIME = 30 * 86400
 _ABOUT = re.compile(r"<!-- task: (.+) -->")
 _SETTLED = re.compile(
     r"(?im)^(?:[-*>#]|[^\S\n])*(?:status|状态)\**\s*[:：][*\s]*(?:settled|resolved|answered|done|已确认|已解决|已完成|已答复)"
 )
+
+
+def standstill(card: Card) -> tuple[Concern, str] | None:
+    """The reason and the cause, if the card waits for a person."""
+    if card.status == CardStatus.FAILED or (card.status == CardStatus.COMPLETED and card.failed):
+        return Concern.FAILED, card.error or card.summary
+    return (
+        (Concern(card.status), card.error)
+        if card.status in (CardStatus.BLOCKED, CardStatus.NEEDS_REVIEW)
+        else None
+    )
 
 
 def ask(checkout: Checkout, card: Card, reason: Concern, detail: str) -> list[FileChange]:
@@ -71,7 +91,45 @@ def settled_moves(checkout: Checkout, board: Board) -> list[FileChange]:
     return moves
 
 
+def stored_form(
+    checkout: Checkout, card: Card, reason: Concern, notice: str, words: wording.NoticeParts
+) -> Question:
+    """The same question for `taskwarden questions`, through which it can be answered."""
+    language, now = checkout.settings.language, checkout.clock()
+    return Question(
+        new_id(notice),
+        card.id,
+        QuestionKind.TEAM,
+        clean(f"{words['title'][language]}: {card.title}\n{words['text'][language]}", 20_000),
+        now,
+        choices=[Choice([messages.ACCEPT.say(language)])] if reason == Concern.NEEDS_REVIEW else (),
+        checkout=str(checkout.root),
+        host=checkout.warden.host,
+        expires_at=now + max(checkout.settings.general.question_lifetime, _DECISION_TIME),
+    )
+
+
+def replace_stored(ledger: Ledger, question: Question) -> None:
+    for earlier in rows.open_ones(ledger.db, question.asked_at, task_id=question.task_id):
+        if earlier.checkout == question.checkout:
+            changes.follow(ledger, Closed(earlier.id, question.asked_at, Fate.GONE))
+    rows.add(ledger.db, question)
+
+
+def _close_stored(checkout: Checkout) -> None:
+    warden, now = checkout.warden, checkout.clock()
+    if asked := [one for one in rows.open_ones(warden.db, now) if one.checkout == str(checkout.root)]:
+        board = checkout.board()
+        for question in asked:
+            if not (card := board.find(question.task_id)) or card.archived or not standstill(card):
+                with warden.ledger() as ledger:
+                    changes.follow(ledger, Closed(question.id, now, Fate.DESK))
+
+
 def archive_settled(checkout: Checkout) -> None:
+    with suppress(Unavailable):
+        _close_stored(checkout)
+
     def draft() -> Commit | None:
         moves = settled_moves(checkout, checkout.board())
         return Commit(checkout.housekeeping("archive settled questions"), moves) if moves else None

@@ -144,6 +144,12 @@ class TmuxRoute(Route):
                 _type_prompt(pane, wakeup, buffer)
         return f"tmux pane {pane.id}"
 
+    def reply(self, wakeup: Wakeup) -> str:
+        pane = _Pane(wakeup)
+        with _typing[pane.tty]:
+            _type_prompt(pane, wakeup, f"taskwarden-{wakeup.id}")
+        return f"tmux pane {pane.id}"
+
 
 def _name(word: str) -> str:
     return os.path.basename(word).lstrip("-").removesuffix(".js").removesuffix(".exe")

@@ -1,18 +1,16 @@
 """What a person asks for with the dashboard's buttons, beyond the reports that an agent could send too."""
 
 from collections.abc import Callable
+from functools import partial
 
 from starlette.responses import JSONResponse, Response
 
 from taskwarden.core.record import Record
-from taskwarden.core.states import FINAL
 from taskwarden.core.task import Task
-from taskwarden.core.wake import attempt
 from taskwarden.notify import delivery_log
 from taskwarden.store import overview
-from taskwarden.store.task_body import BadRow
 from taskwarden.text.clean import clean
-from taskwarden.wake import now, routing
+from taskwarden.wake import now
 from taskwarden.warden import Warden
 from taskwarden.web.incoming import Incoming
 
@@ -30,18 +28,7 @@ class SeenBody(Record):
 
 
 def wakeable(warden: Warden) -> Callable[[Task], bool]:
-    """Whether to offer the button: one that can only fail is worse than none."""
-    ledger = warden.reader
-
-    def offered(task: Task) -> bool:
-        if task.host != warden.host or task.status in FINAL or attempt.obstacle(task):
-            return False
-        try:
-            return bool(routing.choose(ledger, task)[0])
-        except BadRow:
-            return False
-
-    return offered
+    return partial(now.is_possible, warden.reader)
 
 
 def wake(incoming: Incoming) -> Response:

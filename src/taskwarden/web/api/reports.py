@@ -143,6 +143,7 @@ def open_task(incoming: Incoming) -> Response:
     event = Tracker(warden).opening(
         check_id(given.pop("task_id")), given.pop("goal"), given.pop("agent"), **given
     )
+    event.place = {}  # the server's folder and pane are not the sender's
     try:
         return _open(incoming, event)
     except Unavailable:

@@ -103,6 +103,7 @@ class RunTasks:
         run.task_id = self.child_task_id(run.id, run.session)
         agent = run.session.split(":")[1] if run.session.count(":") > 1 else "openclaw"
         event = self._opening(run, goal or label or messages.UNTITLED.say(self.language), agent, planned)
+        event.place = {"label": label}
         if not goal:
             event.links = {**event.links, OpenClawLink.UNTITLED: "1"}
         if not self.ledger.get(run.task_id):

@@ -1,0 +1,1 @@
+"""Answering a session's dialog through its hook."""

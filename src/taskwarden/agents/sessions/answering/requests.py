@@ -1,0 +1,100 @@
+"""A PermissionRequest as a question, and an answer as the decision that its hook prints."""
+
+import hashlib
+import json
+
+from taskwarden.agents.payload import table, tables, text
+from taskwarden.agents.sessions import messages
+from taskwarden.core.questions.question import Answer, Choice, Question, QuestionKind, new_id
+from taskwarden.messages.words import Language
+from taskwarden.text.clean import Json, clean, line
+from taskwarden.text.secrets import mask_file_values
+from taskwarden.text.showing import Shown, shown
+
+_CHOICES, _PLAN = ("AskUserQuestion", "request_user_input"), "ExitPlanMode"
+# In these tools' input, `description` is the agent's reason. In any other's it may be content.
+_GIVE_REASONS = ("Bash", "PowerShell", "apply_patch")
+_MOST_OPTIONS = 50
+
+
+def kind_of(request: Json) -> QuestionKind:
+    tool = text(request, "tool_name")
+    if tool.endswith(_CHOICES) and not tool.startswith("mcp__"):
+        return QuestionKind.CHOICE
+    return QuestionKind.PLAN if tool == _PLAN else QuestionKind.PERMISSION
+
+
+def digest(request: Json) -> str:
+    facts = [request.get(key) for key in ("agent_id", "tool_name", "tool_input")]
+    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
+
+
+def question_of(request: Json, task_id: str, at: float, language: Language) -> Question:
+    kind, arguments = kind_of(request), table(request, "tool_input")
+    question = Question(new_id(task_id, at, digest(request)), task_id, kind, "", at)
+    if kind == QuestionKind.PERMISSION:
+        whole = _call(request, language)
+        return question._replace(text=whole.text, hides=whole.hides)
+    if kind == QuestionKind.PLAN:
+        plan = shown(text(arguments, "plan"))  # what is masked in a plan does not run
+        return question._replace(
+            text=plan.text or _PLAN, hides="cut" if plan.hides == "cut" or not plan.text else ""
+        )
+    lines, choices = [], list[Choice]()
+    for item in tables(arguments, "questions")[:_MOST_OPTIONS]:
+        options, several = tables(item, "options")[:_MOST_OPTIONS], item.get("multiSelect") is True
+        lines.append(text(item, "question") + (messages.SEVERAL.say(language) if several else ""))
+        for number, option in enumerate(options, 1 + sum(len(choice.options) for choice in choices)):
+            lines.append(
+                f"{number}. {text(option, 'label')}: {text(option, 'description')}".removesuffix(": ")
+            )
+        choices.append(Choice([clean(text(option, "label"), 500) for option in options], several))
+    return question._replace(text=shown("\n".join(lines)).text, choices=choices)
+
+
+def _call(request: Json, language: Language) -> Shown:
+    tool, given = text(request, "tool_name"), request.get("tool_input")
+    arguments = mask_file_values(given, None)[0]
+    fields = dict(arguments) if isinstance(arguments, dict) else {"input": arguments}
+    reason = str(fields.pop("description", None) or "") if tool in _GIVE_REASONS else ""
+    body = shown("\n".join(_lines(fields)))
+    head = [messages.PERMISSION.say(language, call=line(clean(tool, 200), 200))]
+    head += [messages.REASON.say(language, reason=line(clean(reason, 2000), 2100))] * bool(reason)
+    # The hook cuts off a payload that is huge, and then no input can be read.
+    hides = "cut" if "tool_input" not in request else body.hides or ("masked" if arguments != given else "")
+    return Shown("\n".join([*head, body.text]).rstrip(), hides)
+
+
+def _lines(fields: Json) -> list[str]:
+    """Every field is shown: the short ones first, and then the command, the content or the diff."""
+    rest, last = dict(fields), []
+    if isinstance(rest.get("old_string"), str) and isinstance(rest.get("new_string"), str):
+        for key, sign in (("old_string", "- "), ("new_string", "+ ")):
+            last += [sign + one for one in rest.pop(key).split("\n")]
+    if rest.get("edits") and tables(rest, "edits") == rest["edits"]:
+        last += [one for edit in rest.pop("edits") for one in ("@@", *_lines(edit))]
+    if isinstance(rest.get("command"), str):
+        last.append(rest.pop("command"))
+    values = {key: v if isinstance(v, str) else json.dumps(v, ensure_ascii=False) for key, v in rest.items()}
+    return [
+        f"{key}:\n{value}" if "\n" in value else f"{key}: {value}" for key, value in values.items()
+    ] + last
+
+
+def decision(request: Json, answer: Answer) -> Json:
+    """Claude Code ignores a bare allow for a choice or a plan, and Codex takes nothing else."""
+    kind, arguments = kind_of(request), table(request, "tool_input")
+    if kind == QuestionKind.CHOICE and answer.action in ("choose", "write"):
+        asked = tables(arguments, "questions")
+        said = [answer.text] * len(asked)
+        if answer.action == "choose":  # the agent's own labels, which ours may have masked
+            chosen = (
+                [tables(item, "options")[n] for n in own]
+                for item, own in zip(asked, answer.picks, strict=False)
+            )
+            said = [", ".join(text(option, "label") for option in options) for options in chosen]
+        answers = {text(item, "question"): one for item, one in zip(asked, said, strict=False) if one}
+        return {"behavior": "allow", "updatedInput": arguments | {"answers": answers}}
+    if answer.action != "allow":
+        return {"behavior": "deny", "message": answer.text or "The user has denied this."}
+    return {"behavior": "allow"} | ({"updatedInput": arguments} if kind == QuestionKind.PLAN else {})

@@ -1,0 +1,1 @@
+"""Hearing from chats, and acting on what paired people say there."""

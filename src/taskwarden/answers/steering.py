@@ -1,0 +1,43 @@
+"""What a person can do to a task from any alert."""
+
+from typing import Literal
+
+from taskwarden.answers.presence import FOREVER
+from taskwarden.core import events
+from taskwarden.core.states import Status
+from taskwarden.core.task import Task, handle
+from taskwarden.messages import answers as messages
+from taskwarden.text.durations import parse_duration, span
+from taskwarden.wake import now as waking
+from taskwarden.warden import Warden
+
+Verb = Literal["wake", "pause", "resume", "cancel", "mute", "unmute"]
+
+
+def mute(warden: Warden, task_id: str, seconds: float | None, by: str) -> Task:
+    """None is for good, and 0 ends it."""
+    now = warden.now()
+    return warden.apply(
+        events.Mute(task_id, now, FOREVER if seconds is None else seconds and now + seconds, by)
+    )
+
+
+def steer(warden: Warden, task_id: str, verb: Verb, by: str, rest: str = "") -> str:
+    """Returns what has been done, in words. `rest` is a wake-up's message, a reason, or how long to mute."""
+    language, now, name = warden.settings.language, warden.now(), handle(task_id)
+    if verb == "wake":
+        waking.wake(warden, task_id, message=rest)
+    elif verb == "pause":
+        warden.apply(events.Pause(task_id, now, messages.PAUSED_BY.say(language, by=by)))
+    elif verb == "resume":
+        warden.apply(events.Resume(task_id, now))
+    elif verb == "cancel":
+        why = f"{messages.CANCELLED_BY.say(language, by=by)}\n{rest}".strip()
+        if not warden.apply(events.End(task_id, now, Status.CANCELLED, why)).supervised:
+            return messages.ONLY_UNWATCHED.say(language, id=name)
+    else:
+        seconds = 0 if verb == "unmute" else parse_duration(rest) if rest else None
+        mute(warden, task_id, seconds, by)
+        if seconds:
+            return messages.MUTED_FOR.say(language, id=name, span=span(seconds, language))
+    return messages.DONE[verb].say(language, id=name)

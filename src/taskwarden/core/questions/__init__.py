@@ -1,0 +1,1 @@
+"""What an agent asks of a person: the question, its answer, and when the person is told."""

@@ -1,0 +1,1 @@
+"""Questions, the chat messages that carry them, and where the person is."""
