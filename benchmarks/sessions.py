@@ -1,4 +1,4 @@
-"""False alarms on real Claude Code sessions, and how many planted loops are caught in them.
+"""Messages and false alarms on real Claude Code sessions, and how many planted loops are caught in them.
 
     python -m benchmarks.sessions FOLDER [--seed 1]
 
@@ -24,6 +24,7 @@ from benchmarks.common import report, scratch
 from taskwarden.config.settings import Settings
 from taskwarden.daemon import judge
 from taskwarden.store import spool, tasks
+from taskwarden.store.questions import rows as questions
 from taskwarden.warden import Warden
 from tests.support import Clock, alerts
 
@@ -82,13 +83,42 @@ def planted(chance, shape, session_id, at):
     return found
 
 
-def replay(payloads):
+def next_due(warden):
+    times = (table.next_due(warden.db, warden.host) for table in (tasks, questions))
+    return min((at for at in times if at is not None), default=float("inf"))
+
+
+def owed(payloads):
+    """The times at which a message had to be on its way: (type, from, by)."""
+    began, found = None, []
+    for n, item in enumerate(payloads):
+        at, payload, later = item["at"], item["payload"], payloads[n + 1 :]
+        if (event := payload["hook_event_name"]) == "UserPromptSubmit":
+            began = at
+        elif event == "PermissionRequest":
+            call = payload["tool_input"]
+            ends = (
+                o["at"]
+                for o in later
+                if o["payload"].get("tool_input") == call or "tool_name" not in o["payload"]
+            )
+            found += [("needs_input", at, at + 300)] * (next(ends, at) > at + 300)
+        elif event == "Stop" and began and at - began > 180:
+            found += [("finished", at, at + 300)] * (not later or later[0]["at"] > at + 300)
+    return found
+
+
+def replay(payloads, linger=False):
     """The alerts that they raise, each task being judged exactly when it is due."""
     clock = Clock()
     with scratch() as env, closing(Warden(Settings(env), clock)) as warden:
         warden.delivers = True
-        for item in payloads:
-            while (due := tasks.next_due(warden.db, warden.host)) is not None and due < item["at"]:
+        # The last payload is nobody's: it only lets an hour pass.
+        for item in [
+            *payloads,
+            *({"at": last["at"] + 3600, "payload": {}} for last in payloads[-1:] * linger),
+        ]:
+            while (due := next_due(warden)) < item["at"]:
                 clock.now = due
                 judge.judge_due(warden, warden.host, due)
             clock.now = item["at"]
@@ -111,8 +141,14 @@ def main():
         archive.extractall(folder, filter="data")
         sessions = [payloads_of(path) for path in sorted(Path(folder).rglob("*.jsonl"))]
     heard, tried, caught = Counter(), Counter(), Counter()
+    messages, due, told = Counter(), Counter(), Counter()
     for n, session in enumerate(sessions):
-        for alert in replay(session):
+        raised = replay(session, linger=True)
+        for type, since, by in owed(session):
+            due[type] += 1
+            told[type] += any(alert["type"] == type and since <= alert["at"] <= by for alert in raised)
+        for alert in raised:
+            messages["reminder" if "stage" in alert["extra"] else alert["type"]] += 1
             # Of a subagent the data holds neither the calls nor the dialogs.
             heard[alert["type"], alert["type"] == "stale" and alert["last_tool"].startswith("Task:")] += 1
         places = [
@@ -125,6 +161,9 @@ def main():
             tried[shape] += 1
             caught[shape] += any(alert["type"] == "looping" and alert["at"] > at for alert in raised)
     report("sessions", len(sessions))
+    report("messages", f"{messages.total()} {dict(messages)}", "250 at most")
+    report("dialogs open for 5 min, and told by then", f"{told['needs_input']}/{due['needs_input']}", "all")
+    report("turns of 3 min unread for 5, and told by then", f"{told['finished']}/{due['finished']}", "all")
     report("stalls", heard["stale", False], "0")
     report("silences inside a subagent, whose side is not in the data", heard["stale", True])
     report("loop alerts", heard["looping", False], "2 at most")

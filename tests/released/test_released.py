@@ -197,7 +197,11 @@ def test_setup_leaves_installed_hook_commands_as_they_are_and_removes_them(resto
     before = [file.read_bytes() for file in files]
     for agent in ("claude-code", "codex"):
         cli("setup", agent)
-    assert [file.read_bytes() for file in files] == before
+    for file, old in zip(files, map(json.loads, before), strict=True):
+        new = json.loads(file.read_text())
+        # Codex trusts a hook by its place, so the one that takes answers comes after.
+        assert " answer " in new["hooks"]["PermissionRequest"][0]["hooks"].pop()["command"]
+        assert new == old
     for agent in ("claude-code", "codex"):
         cli("setup", agent, "--remove")
     assert (files[0].read_text(), files[1].exists()) == ('{"model": "opus"}\n', False)

@@ -12,9 +12,9 @@ from taskwarden.core.links import TaskLink
 from taskwarden.core.questions.question import DIALOGS, Answer, Fate, Question, checked
 from taskwarden.core.questions.rules import Settle, Unsettle
 from taskwarden.messages import answers as messages
-from taskwarden.store import short_ids
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.questions import changes, rows
+from taskwarden.store.search import short_ids
 from taskwarden.system import answer_pipe, processes
 from taskwarden.text.clean import clean, line
 from taskwarden.text.secrets import mask

@@ -20,7 +20,7 @@ def accept(command: click.Command, *, only_long: bool) -> None:
         try:
             return callback(**given)
         except Unknown as error:
-            from taskwarden.store import short_ids
+            from taskwarden.store.search import short_ids
             from taskwarden.warden import Warden
 
             warden, typed = Warden(), error.task_id

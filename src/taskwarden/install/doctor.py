@@ -16,7 +16,7 @@ from taskwarden.core.change import alert_about
 from taskwarden.core.effects import Alert
 from taskwarden.core.errors import Refusal, described
 from taskwarden.core.states import AlertType, Status
-from taskwarden.install import service, targets
+from taskwarden.install import answer_checks, service, targets
 from taskwarden.notify import delivery_log, http
 from taskwarden.notify.addressing import Addresser
 from taskwarden.notify.channel import Channel, Undelivered
@@ -54,6 +54,7 @@ def examine(warden: Warden) -> list[Check]:
         "dead-man URL": _deadman,
         "recipients": _recipients,
         "deliveries": _deliveries,
+        "answers": answer_checks.checks,
         "plugins": _plugins,
         **{name: partial(_target, name) for name in targets.names(warden.settings)},
     }

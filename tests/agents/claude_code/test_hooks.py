@@ -196,7 +196,7 @@ class TestDialogs:
         claude.send("SubagentStop", **KID, last_assistant_message="Found.")
         claude.send("PostToolUse", tool_name="Read", tool_input={"file_path": "a"}, tool_response="")
         claude.prompt("[taskwarden 1] Go on")
-        claude.wait(31)
+        claude.wait(86400)
         claude.wait(86400)
         assert [(alert["type"], alert["detail"]) for alert in claude.alerts] == [
             ("needs_input", "Permission to use Bash: touch x")

@@ -151,7 +151,8 @@ def test_background_work_that_is_waited_for_alerts_once(terminal, command, reply
     terminal.prompt("Anything else?")
     terminal.stop("No.", [{"id": "b", "type": "shell", "status": "running"}])
     terminal.wait(9000)
-    assert terminal.heard == ["stale"] * awaited
+    # The turn that follows the long wait is news too.
+    assert terminal.heard == ["stale", "finished"] * awaited
 
 
 def test_background_work_is_overdue_at_its_own_timeout(terminal):

@@ -25,10 +25,10 @@ from taskwarden.notify.addressing import Addresser, Destination
 from taskwarden.notify.chat import pairing, sharing
 from taskwarden.notify.chat.base import Chat, Heard
 from taskwarden.notify.delivery import Delivery
-from taskwarden.store import short_ids
 from taskwarden.store.outbox import new_id
 from taskwarden.store.questions import chat_messages, rows
 from taskwarden.store.questions.chat_messages import ChatMessage
+from taskwarden.store.search import short_ids
 from taskwarden.text import chat_orders
 from taskwarden.text.chat_orders import Order
 from taskwarden.text.clean import clean, line

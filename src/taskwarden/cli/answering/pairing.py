@@ -47,7 +47,8 @@ def pair(listing: bool, remove: str | None) -> None:
             {"ok": True, "people": [_entry(one, warden) for one in people]}, lambda: click.echo(plain(shown))
         )
     if output.for_person():
-        return pair_at_terminal(warden)
+        pair_at_terminal(warden)
+        return None
     code, texts = invite(warden)
     until = iso(warden.now() + pairing.CODE_SECONDS, warden.settings.zone)
     return output.emit({"ok": True, "code": code, "send": texts, "expires_at": until})
@@ -73,11 +74,14 @@ def invite(warden: Warden) -> tuple[str, dict[str, str]]:
     return code, {chat.name: f"{sharing.prefix(settings, chat)}pair {code}" for chat in chats}
 
 
-def pair_at_terminal(warden: Warden) -> None:
+def pair_at_terminal(warden: Warden, only: str = "") -> pairing.Person:
     """Returns once someone has sent the code."""
     home, language, began = warden.settings.home, warden.settings.language, warden.now()
     for name, text in invite(warden)[1].items():
-        click.echo(messages.SEND_THIS.say(language, chat=name, text=click.style(text, bold=True)), err=True)
+        if only in ("", name):
+            click.echo(
+                messages.SEND_THIS.say(language, chat=name, text=click.style(text, bold=True)), err=True
+            )
     said = {"", listening.CONNECTING}
     while pairing.code_is_open(home, warden.now()):
         time.sleep(0.2)
@@ -88,3 +92,4 @@ def pair_at_terminal(warden: Warden) -> None:
     if not (new := [person for person in pairing.people(home) if person.paired_at >= began]):
         raise Refusal(messages.CODE_EXPIRED.say(language))
     click.echo(plain(messages.NOW_PAIRED.say(language, who=new[-1])), err=True)
+    return new[-1]

@@ -5,14 +5,15 @@ import select
 import shlex
 import signal
 import time
+from contextlib import suppress
 from typing import Any
 
 import click
 
 from taskwarden.api import Tracker
 from taskwarden.cli import options, output
-from taskwarden.core.errors import Unusable
-from taskwarden.core.states import Status
+from taskwarden.core.errors import Refusal, Unusable
+from taskwarden.core.states import BAD_ENDINGS, Status
 from taskwarden.daemon.outage.good_settings import watching_settings
 from taskwarden.runner.supervisor import MAX_RETRIES, Job, Supervisor
 from taskwarden.store.sql.database import WATCHER_PATIENCE
@@ -106,6 +107,12 @@ def run(
         output.warn(
             f"task {task_id}: {outcome.status} ({why}); see `taskwarden status {shlex.quote(task_id)}`"
         )
+    if (
+        outcome.status in BAD_ENDINGS
+        and (outcome.status == Status.TIMEOUT or os.isatty(2))
+        and _reader_listens()
+    ):
+        _warn_if_untold(tracker.warden, task_id)
     if outcome.signal == "SIGINT" and (os.isatty(0) or os.isatty(2)):
         # A shell leaves its loop or script only if Ctrl-C killed the command that it waits for.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -113,6 +120,16 @@ def run(
             os.killpg(os.getpgrp(), signal.SIGINT)
         signal.raise_signal(signal.SIGINT)
     return outcome.code
+
+
+def _warn_if_untold(warden: Warden, task_id: str) -> None:
+    from taskwarden.messages.setup import UNTOLD
+    from taskwarden.store import deliveries
+
+    with suppress(Refusal):
+        rows = [] if warden.outage else deliveries.log(warden.outbox, task_id=task_id)
+        if rows and all(row.status == "failed" for row in rows):
+            output.warn(UNTOLD.say(warden.settings.language, why=rows[-1].error))
 
 
 def _reader_listens() -> bool:

@@ -16,14 +16,21 @@ from taskwarden.warden import Warden
 
 
 @click.command()
-@click.argument("target", type=Registered(targets.names), required=False)
+@click.argument(
+    "target", type=Registered(lambda settings: [*targets.names(settings), "notify"]), required=False
+)
 @click.option("--dry-run", is_flag=True, help="Say what would be done, and do nothing.")
 @click.option("--remove", is_flag=True, help="Undo an earlier setup.")
 def setup(target: str | None, dry_run: bool, remove: bool) -> int:
-    """Connect an agent, or install the service.
+    """Connect an agent or a chat, or install the service.
 
-    With no target, sets up all that are found on this machine.
+    With no target, sets up the service and each agent that is found on this machine. `notify` asks where
+    alerts shall go, pairs you and sends a test.
     """
+    if target == "notify":
+        from taskwarden.cli.answering import setup_notify
+
+        return setup_notify.set_up(dry_run=dry_run, remove=remove)
     results = [
         _set_up(name, dry_run, remove, asked=bool(target))
         for name in ([target] if target else targets.names(Settings()))

@@ -82,18 +82,14 @@ def task_table(found: Sequence[Summary], now: float, width: int, language: Langu
         quiet = span(max(0, round(now - task.active_at))) if task.status == Status.RUNNING else ""
         done = f"{task.progress_pct}%" if task.progress_pct else ""
         lines = [Text(line(task.place.get("request") or task.goal, 200), no_wrap=True)]
-        if place := where(task.place, language):
-            lines.append(Text(place, "dim", no_wrap=True))
-        if beside:
-            view.add_row(text(handle(task.id)), badge(task), done, quiet, Group(*lines))
-        else:
-            view.add_row(
-                badge(task), done, quiet, Group(*lines, Text(plain(task.id), "dim", overflow="fold"))
-            )
+        whole_id = "" if beside and handle(task.id) == task.id else plain(task.id)
+        if below := "  ".join(filter(None, (where(task.place, language), whole_id))):
+            lines.append(Text(below, "dim", overflow="fold"))
+        view.add_row(*[text(handle(task.id))] * beside, badge(task), done, quiet, Group(*lines))
     return view
 
 
-def task_list(found: Sequence[Summary], now: float, language: Language) -> None:
+def task_list(found: Sequence[Summary], now: float, language: Language = "en") -> None:
     screen = console()
     empty = (
         "No tasks. Start one with `taskwarden run -- COMMAND`, or track your agents with `taskwarden setup`."

@@ -22,6 +22,7 @@ class Waiting(NamedTuple):
     tell_at: float | None  # None once people have been told, or if they need not be
     lasted: float = 0  # the turn, of a reply
     headless: bool = False
+    lone: bool = False  # no session will say that it is settled, so it lasts as long as the task's state
 
 
 class TurnOver(Event, kind=Kind.TURN_OVER):
@@ -54,11 +55,9 @@ def _keep(task: Task, question_id: str, waiting: Waiting) -> None:
     task.questions = task.questions | {question_id: list(waiting)}
 
 
-def _open(
-    change: Change, question: Question, *, tell: bool, lasted: float = 0, headless: bool = False
-) -> None:
+def _open(change: Change, question: Question, *, tell: bool, **facts: Any) -> None:
     task = change.task
-    waiting = Waiting(question.kind, question.asked_at, None, lasted, headless)
+    waiting = Waiting(question.kind, question.asked_at, None, **facts)
     _keep(task, question.id, waiting._replace(tell_at=_tell_at(change, waiting) if tell else None))
     expires_at = question.asked_at + change.policy.question_lifetime
     change.effects.append(Opened(question._replace(host=task.host, expires_at=expires_at)))
@@ -97,7 +96,7 @@ def ask(change: Change, event: Ask) -> None:
         question = Question(key, task.id, QuestionKind.CHOICE, event.question, event.at)
     if question and question.id not in task.questions:
         change.record(event.kind, {"question": event.question, "question_id": question.id})
-        _open(change, question, tell=True)
+        _open(change, question, tell=True, lone=not event.full)
 
 
 def turn_over(change: Change, event: TurnOver) -> None:
@@ -112,6 +111,8 @@ def turn_over(change: Change, event: TurnOver) -> None:
     long = lasted >= policy.finished_after
     expected = bool(task.answered_away) or bool(policy.presence and policy.presence.said_away(event.at))
     tell = expected or (asks and long if event.headless else asks or long)
+    if not tell:
+        task.unheard_since = 0
     if tell or asks:
         _open(change, question, tell=tell, lasted=lasted, headless=event.headless)
 
@@ -169,6 +170,8 @@ def observe(change: Change, event: Event) -> None:
         if waiting.kind in DIALOGS:
             if not task.running:
                 _close(change, key, Fate.GONE)
+            elif waiting.lone and task.own_state != State.NEEDS_INPUT:
+                _close(change, key, Fate.DESK)
         elif task.status == Status.COMPLETED and waiting.headless:
             if waiting.tell_at is not None:  # it can be resumed with a reply, and no tick will come
                 _tell(change, key, waiting)

@@ -58,11 +58,12 @@ def _call(request: Json, language: Language) -> Shown:
     fields = dict(arguments) if isinstance(arguments, dict) else {"input": arguments}
     reason = str(fields.pop("description", None) or "") if tool in _GIVE_REASONS else ""
     body = shown("\n".join(_lines(fields)))
-    head = [messages.PERMISSION.say(language, call=line(clean(tool, 200), 200))]
-    head += [messages.REASON.say(language, reason=line(clean(reason, 2000), 2100))] * bool(reason)
+    tool, short = line(clean(tool, 200), 200), 0 < len(body.text) < 200 and "\n" not in body.text
+    lines = [messages.PERMISSION.say(language, call=f"{tool}: {body.text}" if short else tool)]
+    lines += [messages.REASON.say(language, reason=line(clean(reason, 2000), 2100))] * bool(reason)
     # The hook cuts off a payload that is huge, and then no input can be read.
     hides = "cut" if "tool_input" not in request else body.hides or ("masked" if arguments != given else "")
-    return Shown("\n".join([*head, body.text]).rstrip(), hides)
+    return Shown("\n".join(lines + [body.text] * (not short)).rstrip(), hides)
 
 
 def _lines(fields: Json) -> list[str]:
