@@ -44,6 +44,7 @@ def test_a_main_sessions_own_work_is_not_forwarded(node, env):
 def test_no_input_makes_a_hook_throw_or_answer(node, env):
     odd = [None, 5, "x", [], {"toolName": "exec", "result": 5, "params": "<circular>", "data": None}]
     hooks = ("before_tool_call", "after_tool_call", "subagent_ended", "model_call_ended", "onAgentEvent")
+    hooks += ("message_received", "before_dispatch")
     records = [{"at": 1, "hook": h, "event": e, "ctx": c} for h in hooks for e in odd for c in (*odd, CHILD)]
     assert set(play(node, env, records)["returned"]) == {None}
     assert any(event["hook"] == "before_tool_call" for event in spooled(env))
@@ -101,6 +102,7 @@ def test_a_session_hears_once_that_nothing_reads_the_spool(node, env, age, told)
 
 
 def test_it_needs_only_node_itself_and_starts_no_process():
-    imports = re.findall(r'^import .* from "(.*)";', PLUGIN.read_text(), re.MULTILINE)
-    assert {name.partition(":")[0] for name in imports} == {"node"}
-    assert "child_process" not in PLUGIN.read_text()
+    source = "".join(file.read_text() for file in PLUGIN.parent.glob("*.js"))
+    imports = re.findall(r'^import .* from "(.*)";', source, re.MULTILINE)
+    assert {name.partition(":")[0] for name in imports} == {"node", "./chat.js"}
+    assert "child_process" not in source

@@ -5,6 +5,7 @@ import { readlinkSync } from "node:fs";
 import { mkdir, readdir, rename, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { claim, noteArrival } from "./chat.js";
 
 const BOUND_HOME = ""; // written in by `taskwarden setup openclaw`
 const TEXT_LIMIT = 8000;
@@ -222,6 +223,8 @@ const hooks = {
     shared.pulses.delete(event.targetSessionKey);
     forward("subagent_ended", event, ctx);
   },
+  message_received: noteArrival,
+  before_dispatch: (event, ctx) => claim(event, ctx, home(), safely((text) => shared.api.logger.warn(text))),
   gateway_start(event, ctx) {
     shared.serving = true;
     forward("gateway_start", event, ctx);
