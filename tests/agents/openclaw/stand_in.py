@@ -57,6 +57,8 @@ def _answer(argv, how, env):
             return _page(how.get("rows", []), **json.loads(params))
         case ["gateway", "call", "tasks.cancel", *_]:
             return {"found": True, "cancelled": not how.get("refuses")}
+        case ["gateway", "call", "send", *_] | ["message", "send", *_]:
+            return {"messageId": "om_1"}
     return {"ok": True}
 
 

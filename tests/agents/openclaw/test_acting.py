@@ -25,15 +25,15 @@ UNAVAILABLE = {"type": "gateway_request_error", "code": "UNAVAILABLE", "message"
 
 
 class TestChannel:
-    def send(self, env, body="body"):
-        message = Message("k" * 32, "title", body, to=(Recipient("feishu", "user:ou_1", "work"),))
-        channel.OpenClawChannel.configured(Settings(env))[0].send(message)
+    def send(self, env, body="body", to=("feishu", "user:ou_1", "work")):
+        message = Message("k" * 32, "title", body, to=(Recipient(*to),))
+        return channel.OpenClawChannel.configured(Settings(env))[0].send(message)
 
     def test_it_exists_only_with_openclaw(self, env):
         assert channel.OpenClawChannel.configured(Settings(env)) == []
 
     def test_it_goes_through_the_gateway_with_its_key_and_account(self, env, openclaw):
-        self.send(env)
+        assert self.send(env) == "om_1"
         [request] = openclaw.requests("send")
         assert (request["to"], request["accountId"], request["idempotencyKey"]) == (
             "user:ou_1",
@@ -42,9 +42,12 @@ class TestChannel:
         )
         assert openclaw.calls("message") == []
 
+    def test_a_telegram_messages_id_includes_its_chat(self, env, openclaw):
+        assert self.send(env, to=("telegram", "42")) == "42:om_1"
+
     def test_it_works_with_the_gateway_down(self, env, openclaw):
         openclaw.behave(down=True)
-        self.send(env)
+        assert self.send(env) == "om_1"
         [argv] = openclaw.calls("message", "send")
         assert argv[2:6] == ["--channel", "feishu", "--target", "user:ou_1"]
         assert "title\nbody" in argv

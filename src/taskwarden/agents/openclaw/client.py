@@ -73,16 +73,17 @@ class Installation(NamedTuple):
         session = ["--session-key", session_key] if session_key else []
         self.run("system", "event", "--mode", "now", "--text", text, *session)
 
-    def send(self, channel: str, target: str, text: str, *, key: str, account: str = "") -> None:
-        """Write to a chat: through the gateway, which is quick, or else without it."""
+    def send(self, channel: str, target: str, text: str, *, key: str, account: str = "") -> str | None:
+        """Write to a chat: through the gateway, which is quick, or else without it. Returns the id."""
         try:
             extra = {"accountId": account} if account else {}
-            self.call("send", channel=channel, to=target, message=text, idempotencyKey=key, **extra)
+            answer = self.call("send", channel=channel, to=target, message=text, idempotencyKey=key, **extra)
         except (Declined, GatewayFailure):
             raise
         except OpenClawError:
             options = ["--channel", channel, "--target", target, *(["--account", account] if account else [])]
-            self.run("message", "send", *options, "--message", text, "--json")
+            answer = _document(self.run("message", "send", *options, "--message", text, "--json"))
+        return str(answer["messageId"]) if isinstance(answer, dict) and answer.get("messageId") else None
 
     def tasks(self) -> TaskList:
         """OpenClaw's task list. This works while the gateway is down."""
