@@ -87,7 +87,12 @@ class OpenClaw(Agent):
     def owners(self, settings: Settings, alert: Alert) -> Iterable[Recipient]:
         from taskwarden.agents.openclaw import owner
 
-        return filter(None, [owner.read(settings, str(alert.extra.get("workspace", "")))])
+        return owner.find(settings, alert)
+
+    def uses_bot(self, settings: Settings, service: str, bot_id: str) -> bool:
+        from taskwarden.agents.openclaw.accounts import Accounts
+
+        return Accounts(settings).has_bot(service, bot_id)
 
     def deliver(self, warden: Warden, lane: str, task_id: str | None) -> float | None:
         from taskwarden.agents.openclaw import requester
