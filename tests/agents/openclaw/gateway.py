@@ -1,9 +1,11 @@
 """A real OpenClaw gateway in the lab, on a scripted model, with its Feishu plugin sending to a stub."""
 
 import contextlib
+import itertools
 import json
 import re
 import ssl
+import time
 import uuid
 from http.server import BaseHTTPRequestHandler
 from unittest import mock
@@ -15,6 +17,7 @@ from tests.live.programs import npm_install
 
 PACKAGES = ("openclaw@2026.9.6", "@openclaw/feishu@2026.9.5")
 NODE = "node@24.16.0"
+BOT = {"id": 7001, "is_bot": True, "first_name": "Claw", "username": "claw_bot"}
 # Completion notices, runtime context and our own reports quote a child's task. That is no order.
 QUOTING = re.compile(r"INTERNAL_CONTEXT|Internal task completion|settled|\[taskwarden\]")
 
@@ -182,6 +185,59 @@ class Gateway:
             do_GET = do_POST
 
         return Feishu
+
+
+class Telegram:
+    """As much of the Bot API as OpenClaw's own Telegram plugin needs. Add it before the gateway starts."""
+
+    def __init__(self, gateway, **settings):
+        self.updates, self.sent, self.count = [], [], itertools.count(1)
+        channel = {"botToken": "7001:secret", "apiRoot": gateway.lab.serve(self._api()), **settings}
+        config = json.loads(gateway.config_file.read_text())
+        config["channels"]["telegram"] = channel | {"streaming": {"mode": "off"}}
+        gateway.config_file.write_text(json.dumps(config))
+
+    def say(self, person, text, chat=None, **fields):
+        message = self._message(self._user(person), chat or person, text) | fields
+        self.updates.append({"update_id": len(self.updates) + 1, "message": message})
+        return message
+
+    def press(self, person, value):
+        under = self._message(BOT, person, "Shall I go on?")
+        query = {"id": f"{4 * 10**18 + next(self.count)}", "from": self._user(person), "chat_instance": "1"}
+        query |= {"message": under, "data": value}
+        self.updates.append({"update_id": len(self.updates) + 1, "callback_query": query})
+
+    def texts(self, chat):
+        return [message["text"] for message in self.sent if message["chat"]["id"] == chat]
+
+    def _user(self, person):
+        return {"id": person, "is_bot": False, "first_name": "Ada"}
+
+    def _message(self, sender, chat, text):
+        room = {"id": chat, "type": "private"} if chat > 0 else {"id": chat, "type": "group", "title": "Team"}
+        when = {"message_id": next(self.count), "date": int(time.time())}
+        return when | {"from": sender, "chat": room, "text": text}
+
+    def _result(self, method, body):
+        if method == "getUpdates":
+            time.sleep(0.2)
+            return [update for update in self.updates if update["update_id"] >= body.get("offset", 0)]
+        if method == "sendMessage":
+            self.sent.append(self._message(BOT, int(body["chat_id"]), body["text"]))
+            return self.sent[-1]
+        return {"getMe": BOT, "getWebhookInfo": {"url": ""}}.get(method, True)
+
+    def _api(telegram):
+        class Api(_Handler):
+            def do_POST(self):
+                result = telegram._result(self.path.rpartition("/")[2], self.body())
+                with contextlib.suppress(ConnectionError):  # a poll that the gateway gave up
+                    self.answer(json.dumps({"ok": True, "result": result}))
+
+            do_GET = do_POST
+
+        return Api
 
 
 class _Handler(BaseHTTPRequestHandler):
