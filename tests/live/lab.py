@@ -35,7 +35,7 @@ from tests.live.model import Model
 from tests.live.network import Network
 from tests.live.programs import program
 
-PATIENCE = 90
+PATIENCE = 45
 API_KEY = "scripted-model-accepts-anything"
 
 CODEX_CONFIG = """\

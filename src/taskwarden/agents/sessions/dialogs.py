@@ -82,7 +82,8 @@ def answered_by(session: Session, payload: Payload) -> list[Dialog]:
     own = [dialog for dialog in session.memory.dialogs if dialog["asker"] == payload.agent_id]
     if own and payload.event in _TOOL_ENDS:
         return [dialog for dialog in own if dialog["call"] in ("", calls.input_hash(payload.fields))]
-    if payload.event == "PreToolUse":  # calls that the model asked for at once each have their own dialog
+    # Calls that the model asked for at once each have a dialog, which at the latest ends with their batch.
+    if payload.event == "PreToolUse" and session.memory.batches is None:
         return [dialog for dialog in own if not ((stored := _stored(session, dialog)) and stored.waiter)]
     return own if payload.event in _MOVES_ON else []
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 # Someone who has given a sign this recently is probably still there.
 STAYS = 600.0
-LONGEST_DELAY = 300.0
+# Five minutes, less the time that a message may take to arrive.
+LONGEST_DELAY = 295.0
 # Even for someone who is away: the hook needs a moment, and another hook may answer first.
 LEAST_DELAY = 2.0
 

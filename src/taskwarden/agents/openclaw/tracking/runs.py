@@ -83,6 +83,8 @@ class RunTasks:
             self._open_child(run, label, goal)
         elif goal and not run.joined and (task := self.task(run)) and OpenClawLink.UNTITLED in task.links:
             self.ledger.apply(Amend(task.id, run.started_at, goal=goal, links={OpenClawLink.UNTITLED: ""}))
+        if label and not run.joined and (task := self.task(run)) and "label" not in task.place:
+            self.ledger.apply(Amend(task.id, run.started_at, place={"label": label}))
         if goal and run.joined and (task := self.task(run)) and task.links.get(OpenClawLink.RUN) != run.id:
             self.report(run, Prompt(task.id, run.started_at, goal, turn=True))
             self.report(run, Amend(task.id, run.started_at, links={OpenClawLink.RUN: run.id}))
@@ -103,7 +105,6 @@ class RunTasks:
         run.task_id = self.child_task_id(run.id, run.session)
         agent = run.session.split(":")[1] if run.session.count(":") > 1 else "openclaw"
         event = self._opening(run, goal or label or messages.UNTITLED.say(self.language), agent, planned)
-        event.place = {"label": label}
         if not goal:
             event.links = {**event.links, OpenClawLink.UNTITLED: "1"}
         if not self.ledger.get(run.task_id):
