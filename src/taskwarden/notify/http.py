@@ -14,10 +14,13 @@ from urllib.parse import urlsplit
 from taskwarden.notify.channel import Delayed, Undelivered, Unreachable
 
 if TYPE_CHECKING:
+    import ssl
+
     import httpx
 
 TIMEOUT = 10.0
 _MAX_REPLY = 64 * 1024
+BAD_PROXY = "the proxy variable is not an http://, https:// or socks5:// URL"
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,54 +68,104 @@ class Reply:
             return Delayed(reason, self.pause())
         return Undelivered(reason)
 
+    def without(self, secret: str) -> "Reply":
+        """An error may quote a credential back."""
+        body = {k: v.replace(secret, "***") if isinstance(v, str) else v for k, v in self.body.items()}
+        return Reply(self.status, self.headers, body)
+
 
 def encode(body: object) -> str:
     """JSON in raw UTF-8: escapes would double the size of Chinese text, and services count bytes."""
     return json.dumps(body, ensure_ascii=False, separators=(",", ":"))
 
 
+def decode(data: str | bytes) -> dict[str, Any]:
+    """A JSON object, or an empty one for anything else."""
+    try:
+        body = json.loads(data)
+    except (ValueError, RecursionError):
+        return {}
+    return body if isinstance(body, dict) else {}
+
+
+def value_at(body: object, *keys: str) -> object:
+    """What stands under these keys of a service's JSON, whatever shape it turns out to have."""
+    for key in keys:
+        body = body.get(key) if isinstance(body, dict) else None
+    return body
+
+
+def text_at(body: object, *keys: str) -> str:
+    """A string or a whole number, as text that can be stored: JSON can spell half a surrogate pair."""
+    value = value_at(body, *keys)
+    return str(value).encode(errors="replace").decode() if type(value) in (str, int) else ""
+
+
+def number_at(body: object, *keys: str) -> int:
+    """A count or a time, also if it comes as a string. Otherwise 0."""
+    text = text_at(body, *keys)
+    return int(text) if text.isdecimal() and len(text) < 20 else 0
+
+
+def list_at(body: object, *keys: str) -> list[object]:
+    value = value_at(body, *keys)
+    return value if isinstance(value, list) else []
+
+
 def post(url: str, body: object, headers: Mapping[str, str] | None = None) -> Reply:
     return request("POST", url, encode(body).encode(), headers)
 
 
-def request(method: str, url: str, content: bytes = b"", headers: Mapping[str, str] | None = None) -> Reply:
-    """Make one request. Errors name the host at most, since webhook URLs are credentials."""
+def request(
+    method: str,
+    url: str,
+    content: bytes = b"",
+    headers: Mapping[str, str] | None = None,
+    *,
+    held: float = 0,
+    max_reply: int = _MAX_REPLY,
+) -> Reply:
+    """Make one request. Errors name the host at most, since webhook URLs are credentials.
+
+    `held` is how long the service may keep a long poll waiting.
+    """
     import httpx
 
     host = urlsplit(url).hostname
-    deadline = time.monotonic() + 2 * TIMEOUT
+    deadline = time.monotonic() + 2 * TIMEOUT + held
+    timeout = httpx.Timeout(TIMEOUT, read=TIMEOUT + held)
     headers = {"Content-Type": "application/json; charset=utf-8", **(headers or {})}
     data = b""
     try:
-        client = _client(_proxy(url), secure=url.lower().startswith("https") or not _is_loopback(host))
-        with client.stream(method, url, content=content, headers=headers, timeout=TIMEOUT) as response:
+        client = _client(proxy_for(url), secure=url.lower().startswith("https") or not _is_loopback(host))
+        with client.stream(method, url, content=content, headers=headers, timeout=timeout) as response:
             for chunk in response.iter_bytes():
                 data += chunk
-                if len(data) > _MAX_REPLY or time.monotonic() > deadline:
+                if len(data) > max_reply or time.monotonic() > deadline:
                     break
     except httpx.InvalidURL:
         raise Unreachable("the URL is not valid") from None
     except (httpx.ConnectError, httpx.ConnectTimeout) as error:
         raise Delayed(f"cannot connect to {host}: {error}", unsent=True) from None
     except httpx.TimeoutException:
-        raise Delayed(f"no answer from {host} within {TIMEOUT:g} s") from None
+        raise Delayed(f"no answer from {host} within {TIMEOUT + held:g} s") from None
     except httpx.HTTPError as error:
         raise Delayed(f"cannot reach {host}: {str(error) or type(error).__name__}") from None
-    return Reply(response.status_code, response.headers, _object(data), data)
+    return Reply(response.status_code, response.headers, decode(data), data)
 
 
 def preload() -> None:
     """For a process that must still be able to send after its files have gone."""
     with suppress(Undelivered):
         "ä".encode("idna")
-        _client(_proxy("https://"), secure=True)
+        _client(proxy_for("https://"), secure=True)
 
 
 def try_connecting(url: str) -> None:
     """Connect and hang up: any request to a webhook would be a message. Not done behind a proxy."""
     import socket
 
-    if _proxy(url):
+    if proxy_for(url):
         return
     parts = urlsplit(url)
     try:
@@ -122,7 +175,7 @@ def try_connecting(url: str) -> None:
         raise Delayed(f"cannot connect to {parts.hostname}: {error}") from None
 
 
-def _proxy(url: str) -> str | None:
+def proxy_for(url: str) -> str | None:
     """The proxy for this URL alone: httpx, left to choose, fails on any proxy variable that it cannot use."""
     from urllib.request import getproxies, proxy_bypass
 
@@ -160,9 +213,16 @@ class Token:
         if refused(reply):
             self.renew()
             reply = call(self._value)
-        # An error may quote the token back.
-        body = {k: v.replace(self._value, "***") if isinstance(v, str) else v for k, v in reply.body.items()}
-        return Reply(reply.status, reply.headers, body)
+        return reply.without(self._value)
+
+
+def trust() -> "ssl.SSLContext":
+    import httpx
+
+    try:
+        return httpx.create_ssl_context()
+    except OSError as error:
+        raise Unreachable(f"cannot load SSL_CERT_FILE or SSL_CERT_DIR: {error}") from None
 
 
 @cache
@@ -175,18 +235,8 @@ def _client(proxy: str | None, *, secure: bool) -> "httpx.Client":
     for name in ("httpx", "httpcore"):
         logging.getLogger(name).setLevel(logging.WARNING)
     # Loading the trusted certificates is most of a client's cost, and plain loopback needs none.
+    verify = trust() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
-        verify = httpx.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         return httpx.Client(verify=verify, proxy=proxy, trust_env=False, headers={"User-Agent": "taskwarden"})
-    except OSError as error:
-        raise Unreachable(f"cannot load SSL_CERT_FILE or SSL_CERT_DIR: {error}") from None
     except (ValueError, httpx.InvalidURL):
-        raise Unreachable("the proxy variable is not an http://, https:// or socks5:// URL") from None
-
-
-def _object(data: bytes) -> dict[str, Any]:
-    try:
-        body = json.loads(data)
-    except (ValueError, RecursionError):
-        return {}
-    return body if isinstance(body, dict) else {}
+        raise Unreachable(BAD_PROXY) from None

@@ -1,12 +1,15 @@
-"""DingTalk: one-to-one messages from an app's robot."""
+"""DingTalk: one-to-one messages from an app's robot, and the texts that people write to it."""
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from urllib.parse import urlencode
 
 from taskwarden.config.channels import DingTalkSettings, with_environment
 from taskwarden.config.settings import Settings
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel, Delayed, Rejected, Undelivered, Unreachable
+from taskwarden.notify.chat.base import Chat, Listening
 from taskwarden.notify.message import Message
 from taskwarden.text.recipients import Recipient
 
@@ -20,6 +23,7 @@ _BAD_TOKEN = ("InvalidAuthentication", "invalidParameter.token.invalid", "token.
 _UNKNOWN_USER = "the id must be the organisation's userId of someone who can see the app"
 _PERMANENT = {
     "invalidClientIdOrSecret": "check app_key and app_secret",
+    "authFailed": "check app_key and app_secret",
     "Forbidden.AccessDenied.AccessTokenPermissionDenied": "grant the scope qyapi_robot_sendmsg",
     "staffId.notExisted": _UNKNOWN_USER,
     "chatbotId.notAllow.sendOTO": "enable the robot and publish the app",
@@ -28,9 +32,8 @@ _PERMANENT = {
 }
 
 
-class DingTalk(Channel):
+class DingTalk(Chat):
     name = "dingtalk"
-    personal = True
     markup = False
     # No rate is documented, so keep to the group robot's 20 a minute.
     gap = 4.0
@@ -44,6 +47,8 @@ class DingTalk(Channel):
     def __init__(self, config: DingTalkSettings, clock: Callable[[], float] = time.time) -> None:
         self.events = config.events
         self.secrets = (config.app_secret,)
+        self.listens = config.listen
+        self.bot_id = config.app_key
         self._config = config
         self._api = config.base_url.rstrip("/") + "/v1.0"
         self._token = http.Token(self._fetch_token, clock)
@@ -57,7 +62,7 @@ class DingTalk(Channel):
     def probe(self) -> None:
         self._token.renew()
 
-    def send(self, message: Message) -> None:
+    def send(self, message: Message) -> str:
         body = {
             "robotCode": self._config.robot_code or self._config.app_key,
             "userIds": [message.to[0].address],
@@ -77,12 +82,36 @@ class DingTalk(Channel):
             raise Delayed("DingTalk is holding back messages to this user", after=60)
         if not reply.body.get("processQueryKey"):
             raise _failure(reply)
+        return http.text_at(reply.body, "processQueryKey")
+
+    def listen(self, listening: Listening) -> None:
+        from taskwarden.notify.chat import dingtalk_stream, socket
+
+        with suppress(socket.ListeningStopped):
+            dingtalk_stream.listen(socket.unless_stopped(listening.stop, self._stream_url), listening)
+
+    def probe_listening(self, *, ours_is_open: bool) -> None:
+        # A ticket that is not used takes nothing. DingTalk does not tell who else is connected.
+        self._stream_url()
+
+    def _stream_url(self) -> str:
+        """With a ticket that works once, within 90 seconds."""
+        body = {
+            "clientId": self._config.app_key,
+            "clientSecret": self._config.app_secret,
+            "subscriptions": [{"type": "CALLBACK", "topic": "/v1.0/im/bot/messages/get"}],
+        }
+        reply = http.post(f"{self._api}/gateway/connections/open", body)
+        endpoint, ticket = http.text_at(reply.body, "endpoint"), http.text_at(reply.body, "ticket")
+        if not (endpoint and ticket):
+            raise _failure(reply.without(self._config.app_secret))
+        return f"{endpoint}?{urlencode({'ticket': ticket})}"
 
     def _fetch_token(self) -> tuple[str, int]:
         credentials = {"appKey": self._config.app_key, "appSecret": self._config.app_secret}
         reply = http.post(f"{self._api}/oauth2/accessToken", credentials)
         if not reply.body.get("accessToken"):
-            raise _failure(reply)
+            raise _failure(reply.without(self._config.app_secret))
         return str(reply.body["accessToken"]), reply.code("expireIn") or 0
 
 
