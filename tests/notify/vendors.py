@@ -99,6 +99,8 @@ class Vendor:
 
 
 class _Server(ThreadingHTTPServer):
+    request_queue_size = 128  # a connection beyond it would wait a second
+
     def handle_error(self, request, client_address):
         """Senders are killed in mid-request on purpose."""
 
@@ -124,7 +126,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    do_GET = do_POST
+    do_GET = do_PATCH = do_POST
 
     def log_message(self, *_):
         pass
@@ -134,11 +136,12 @@ def _signature(key, message):
     return base64.b64encode(hmac.new(key, message, hashlib.sha256).digest()).decode()
 
 
-def _feishu_view(content):
+def feishu_view(content):
     """The text of a card or a text message, and the parts of it in which tags are live."""
     if "text" in content:
         return content["text"], content["text"]
-    parts = [content["header"]["title"], *(element["text"] for element in content["elements"])]
+    texts = (element["text"] for element in content["elements"] if element["tag"] != "action")
+    parts = [content["header"]["title"], *texts]
     live = [part["content"] for part in parts if part["tag"] != "plain_text"]
     return "\n".join(part["content"] for part in parts if part["tag"] == "plain_text"), " ".join(live)
 
@@ -186,13 +189,16 @@ class FeishuApi(Vendor):
     def answer(self, request):
         if self.asks_for_token(request):
             return self._token(request.json)
-        if request.path != "/open-apis/im/v1/messages":
-            return 404, b"404 page not found"
         if self.tokens.get(request.headers.get("authorization", "").removeprefix("Bearer "), 0) <= request.at:
             return 400, {"code": 99991663, "msg": "Invalid access token for authorization"}
         if self.quota <= 0:
             return 429, {"code": 99991403, "msg": "This month's API call quota has been exceeded"}
         self.quota -= 1
+        return self.answer_authorised(request)
+
+    def answer_authorised(self, request):
+        if request.path != "/open-apis/im/v1/messages":
+            return 404, b"404 page not found"
         body = request.json
         to, key = body["receive_id"], body.get("uuid", "")
         prefix = {"open_id": "ou_", "chat_id": "oc_", "union_id": "on_"}.get(
@@ -208,10 +214,12 @@ class FeishuApi(Vendor):
             return 400, {"code": 230025, "msg": "The length of the message content reaches its limit."}
         if self.too_fast((5, 1), to=to):
             return 400, {"code": 230020, "msg": "This operation triggers the frequency limit."}
-        if not (key and any(seen.key == key and seen.at > request.at - 3600 for seen in self.received)):
-            text, live = _feishu_view(json.loads(body["content"]))
+        recent = {seen.key: n for n, seen in enumerate(self.received, 1) if seen.at > request.at - 3600}
+        if not (number := key and recent.get(key)):
+            text, live = feishu_view(json.loads(body["content"]))
             self.received.append(Seen(text, request.at, to, key, _feishu_mentions(live), body))
-        return 200, {"code": 0, "msg": "success", "data": {"message_id": f"om_{len(self.received)}"}}
+            number = len(self.received)
+        return 200, {"code": 0, "msg": "success", "data": {"message_id": f"om_{number}"}}
 
     def _token(self, body):
         if (body.get("app_id"), body.get("app_secret")) != (self.app_id, self.app_secret):
@@ -241,7 +249,7 @@ class FeishuBot(Vendor):
             return 200, {"code": 19021, "msg": "sign match fail or timestamp is not within one hour"}
         if self.too_fast((5, 1), (100, 60)):
             return 200, {"code": 11232, "msg": "frequency limited"}
-        text, live = _feishu_view(body.get("card") or body["content"])
+        text, live = feishu_view(body.get("card") or body["content"])
         self.received.append(Seen(text, request.at, mentions=_feishu_mentions(live), body=body))
         return 200, {"code": 0, "msg": "success", "data": {}}
 
@@ -280,7 +288,8 @@ class DingTalkApi(Vendor):
         invalid = [user for user in body["userIds"] if user in self.strangers]
         for user in set(body["userIds"]) - self.strangers:
             self.received.append(Seen(json.loads(body["msgParam"])["content"], request.at, user, body=body))
-        return 200, {"processQueryKey": "key", "invalidStaffIdList": invalid, "flowControlledStaffIdList": []}
+        key = f"key{len(self.received)}="
+        return 200, {"processQueryKey": key, "invalidStaffIdList": invalid, "flowControlledStaffIdList": []}
 
 
 class DingTalkRobot(Vendor):
