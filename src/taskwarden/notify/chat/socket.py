@@ -2,6 +2,7 @@
 
 import logging
 import socket
+import ssl
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
@@ -118,7 +119,7 @@ def _open(
     try:
         opening = client.connect(
             url,
-            ssl=http.trust() if address.secure else None,
+            ssl=_tls() if address.secure else None,
             user_agent_header="taskwarden",
             open_timeout=http.TIMEOUT,
             ping_interval=KEEPALIVE,
@@ -140,13 +141,21 @@ def _open(
     return connection
 
 
+def _tls() -> ssl.SSLContext:
+    context = http.trust()
+    # websockets reads in one thread while it writes in another. The session tickets of TLS 1.3 arrive just
+    # as the handshake is written, and now and then that hangs it.
+    context.maximum_version = ssl.TLSVersion.TLSv1_2
+    return context
+
+
 def _way_to(host: str, port: int, proxy: str | None) -> dict[str, Any]:
     """The options of `client.connect` that lead through the proxy."""
     if proxy and proxy.startswith("socks5"):
         return {"sock": _through_socks(proxy, host, port)}
     if proxy and not proxy.startswith(("http://", "https://")):
         raise Unreachable(http.BAD_PROXY)
-    return {"proxy": proxy} | ({"proxy_ssl": http.trust()} if proxy and proxy.startswith("https") else {})
+    return {"proxy": proxy} | ({"proxy_ssl": _tls()} if proxy and proxy.startswith("https") else {})
 
 
 def _through_socks(proxy: str, host: str, port: int) -> socket.socket:
