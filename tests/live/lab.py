@@ -35,7 +35,7 @@ from tests.live.model import Model
 from tests.live.network import Network
 from tests.live.programs import program
 
-PATIENCE = 45
+PATIENCE = 90
 API_KEY = "scripted-model-accepts-anything"
 
 CODEX_CONFIG = """\

@@ -4,7 +4,7 @@ A prompt that contains `@@name` selects `scripts[name]`, and the n-th request af
 n-th step. Past the end of a script, or with no marker, the reply is "Done.". A step is one of:
 
     {"text": "..."}
-    {"tool": "Bash", "input": {...}}
+    {"tool": "Bash", "input": {...}}      with "beside": {"input": {...}}, a second call of it at once
     {"status": 429, "error": {...}, "headers": {...}}
     {"hang": True}        start a reply and never finish it
     {"hang": "pings"}     the same, but keep the connection alive, every second
@@ -137,6 +137,11 @@ class _Handler(BaseHTTPRequestHandler):
         for token in self.tokens(step):
             self.emit("content_block_delta", index=0, delta={"type": "text_delta", "text": token})
         self.emit("content_block_stop", index=0)
+        if other := step.get("beside"):
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(other["input"])}
+            self.emit("content_block_start", index=1, content_block=block | {"id": _id("toolu")})
+            self.emit("content_block_delta", index=1, delta=delta)
+            self.emit("content_block_stop", index=1)
         reason = "tool_use" if "tool" in step else "end_turn"
         self.emit("message_delta", delta={"stop_reason": reason}, usage={"output_tokens": 10})
         self.emit("message_stop")

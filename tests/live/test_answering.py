@@ -76,13 +76,16 @@ def test_claude_is_allowed_denied_given_a_choice_and_a_reply(lab, claude):
     ]
     claude_code.terminal(lab)
     lab.taskwarden("answer", asked(lab, "permission", "touch allowed")["id"], "--allow")
-    lab.taskwarden("answer", asked(lab, "permission", "touch denied")["task_id"], "--deny", "--text", "use git mv")
+    lab.taskwarden(
+        "answer", asked(lab, "permission", "touch denied")["task_id"], "--deny", "--text", "use git mv"
+    )
     choice = asked(lab, "choice")
     assert choice["options"] == ["SQLite", "Postgres"]
     lab.taskwarden("answer", choice["id"], "--choose", "postgres")
     lab.taskwarden("answer", asked(lab, "reply", "删除旧表")["id"], "--text", REPLY)
     lab.wait(lambda: said_by_user(lab, REPLY), "the reply")
-    assert lab.model.heard("use git mv") and lab.model.heard('"Which database?"="Postgres"')
+    assert lab.model.heard("use git mv")
+    assert lab.model.heard('"Which database?"="Postgres"')
     assert sorted(path.name for path in lab.project.iterdir()) == ["allowed"]
     claude.becomes("idle")
     assert (questions(lab), hooks(lab)) == ([], [])
@@ -161,7 +164,10 @@ def test_two_dialogs_at_once_each_take_their_own_answer(lab, claude):
 
 @pytest.mark.parametrize("away", [False, True])
 def test_a_background_subagent_is_held_only_for_someone_away(lab, claude, away):
-    lab.model.scripts |= {"job": [claude_code.delegate("kid"), FINISHED], "kid": [bash("touch ran"), FINISHED]}
+    lab.model.scripts |= {
+        "job": [claude_code.delegate("kid"), FINISHED],
+        "kid": [bash("touch ran"), FINISHED],
+    }
     if away:
         lab.taskwarden("away")
     pane = claude_code.terminal(lab)
@@ -183,14 +189,17 @@ def test_headless_claude_waits_only_while_away_and_is_resumed_by_a_reply(lab, cl
     agent = lab.start(*command)
     permission = asked(lab, "permission")
     lab.taskwarden("answer", permission["id"], "--allow")
-    assert agent.wait(60) == 0 and (lab.project / "ran").exists()
+    assert (agent.wait(60), (lab.project / "ran").exists()) == (0, True)
     assert "Shall I push it?" in claude.hears("finished")
     lab.taskwarden("answer", permission["task_id"], "--text", REPLY)
     lab.wait(lambda: said_by_user(lab, REPLY), "the reply")
 
 
 def test_an_agent_cannot_answer(lab, claude):
-    lab.model.scripts["job"] = [bash("env -i HOME=$HOME $(which taskwarden) pair; taskwarden answer x --allow"), FINISHED]
+    lab.model.scripts["job"] = [
+        bash("env -i HOME=$HOME $(which taskwarden) pair; taskwarden answer x --allow"),
+        FINISHED,
+    ]
     lab.run("claude", "-p", "Do it @@job", "--allowedTools", "Bash")
     assert json.dumps(lab.model.requests[-1]).count("Only a person may do this") == 2
 
@@ -203,7 +212,7 @@ def test_codex_is_answered_while_away_and_shows_its_dialog_once_back(lab, codex)
     pane = codex_cli.terminal(lab, "--no-daemon")
     first = asked(lab, "permission", "touch allowed")
     assert "May I?" in first["text"]
-    pane.wait_for("taskwarden back")
+    pane.wait_for("Running hook")
     lab.taskwarden("answer", first["id"], "--allow")
     lab.taskwarden("answer", asked(lab, "permission", "touch denied")["id"], "--deny", "--text", "use git mv")
     asked(lab, "permission", "at-the-desk")

@@ -12,6 +12,7 @@ from taskwarden.core.errors import Refusal
 from taskwarden.core.states import OPTIONAL, AlertType
 
 T = TypeVar("T", bound=Table)
+_SWITCHES = {"true": True, "1": True, "false": False, "0": False}
 # Those about ourselves can be named too, but are not worth offering.
 _UNLISTED = (AlertType.HOST_BACK, AlertType.DISK_FULL, AlertType.REPORT_REFUSED, AlertType.TEST)
 _TYPES = ("default", "all", *(type.value for type in AlertType if type not in _UNLISTED))
@@ -168,8 +169,9 @@ def with_environment(settings: Settings, cls: type[T], together: Sequence[str] =
     variables = {key: f"TASKWARDEN_{name}_{key}".upper() for key in values if key != "events"}
     for key, known_as in variables.items():
         if text := variable(settings, known_as):
+            value = _SWITCHES.get(text.lower(), text) if isinstance(values[key], bool) else text
             try:
-                values[key] = getattr(build(cls, {key: text}), key)
+                values[key] = getattr(build(cls, {key: value}), key)
             except Refusal as error:
                 raise Refusal(f"{known_as}: {error}") from None
     for key in together:

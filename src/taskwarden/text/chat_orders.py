@@ -37,7 +37,8 @@ class Order(NamedTuple):
 
 def read(typed: str) -> Order:
     text = _after(typed.strip(), r"/?tw\s+")[1]
-    found, rest = _after(text, f"/?{_VERB}{_GAP}")
+    # Telegram makes a /word in an agent's text a link that sends it, so alone it is no order.
+    found, rest = _after(text, rf"(?:/(?=\S+\s+\S|questions$))?{_VERB}{_GAP}")
     verb = _VERBS[found.casefold()] if found else ""
     name, more = _after(rest, _ID + _GAP)
     return Order(text, verb, rest, name, more)

@@ -11,9 +11,10 @@ from taskwarden.text.secrets.found import without
 MAX_CHARS = 200_000
 # One word that no shell would split, expand or take for an option or a path.
 _PLAIN_VALUE = r"\w[\w+/=.:~%@-]*"
-# What says that the next word is a credential: NAME=, "name": , --option or a scheme.
+# What says that the next word is a credential, and no file or host: a name, a scheme, or a URL's user.
 _NAMED = (
-    r"""(?i)(?:[\w\]]["']?[ \t]*[=:][ \t]*|\s--?[a-z][\w-]*[ \t]*|\b(?:bearer|basic|token)[ \t]+)["']?\Z"""
+    r"(?i)(?:(?:key|token|secret|pass|pwd|auth|credential|cookie|bearer|basic)[\w-]*[\"']?[ \t]*[=:]?[ \t]*"
+    r"|://[\w.-]*:)[\"']?\Z"
 )
 # With any of these, a value may be run after all.
 _RUNS_VALUES = (

@@ -7,7 +7,6 @@ from typing import ClassVar
 
 from taskwarden.agents.installer import Check
 from taskwarden.agents.payload import table
-from taskwarden.agents.sessions import messages
 from taskwarden.agents.sessions.setup import HookInstaller, Version
 from taskwarden.config.settings import Settings
 
@@ -39,10 +38,6 @@ class CodexInstaller(HookInstaller):
                 f"Codex skips hooks until you trust them, and `codex exec` does so in silence: {_TRUST}"
             )
         return lines
-
-    def _answer_hook(self, settings: Settings) -> dict[str, object]:
-        """Codex shows this in place of its dialog. It is in both languages, since Codex trusts the text."""
-        return super()._answer_hook(settings) | {"statusMessage": " / ".join(messages.HOLDING)}
 
     def obstacle(self, settings: Settings) -> Check | None:
         hooks, path = self.hook_file(settings), self.folder(settings) / "config.toml"

@@ -33,7 +33,3 @@ NO_LOGIN = Words(
 REASON = Words("Its reason: {reason}", "理由：{reason}")
 SEVERAL = Words(" (one or more)", "（可多选）")
 NO_REPLY = Words("(It gave no reply.)", "（没有回复内容。）")
-HOLDING = Words(
-    "Waiting for your answer from the phone; `taskwarden back` shows the dialog",
-    "正在等待手机上的回复；运行 `taskwarden back` 可显示对话框",
-)
