@@ -80,6 +80,8 @@ class Registry:
             self._add(plugin)
 
     def _add(self, plugin: str) -> None:
+        if not plugin.strip():
+            raise Refusal("plugins: a module's name cannot be empty")
         members = vars(load(plugin))
         kinds = {"AGENTS": (self.agents, "-"), "CHANNELS": (self.channels, "_"), "ROUTES": (self.routes, "-")}
         if not any(members.get(kind) for kind in kinds):

@@ -82,6 +82,15 @@ def test_equal_labels_go_to_the_questions_in_order(claude):
     assert claude.answer(question, "choose", "", "No", "Yes").answer.picks == [[1], [0]]
 
 
+def test_a_label_that_is_a_number_is_not_taken_for_a_place(claude):
+    for typed, label in (("1", "1"), ("01", "3")):
+        question = claude.ask(choice("Replicas?: 3 1"), "AskUserQuestion")
+        with pytest.raises(Refusal, match="does not fit"):
+            claude.answer(question, "choose", "", "2")
+        assert claude.answer(question, "choose", "", typed).answer.chosen == [label]
+    assert question.text == "Replicas?\n01. 3\n02. 1"
+
+
 def test_the_answer_is_in_the_history_and_a_denial_that_came_too_late_is_corrected(database, claude):
     question = claude.ask()
     claude.answer(question, "deny", "no")

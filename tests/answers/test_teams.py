@@ -10,6 +10,7 @@ from tests.team.conftest import new_clone as new_clone
 
 
 def test_a_decision_reopens_the_task_and_reaches_its_next_prompt(clone):
+    notices.tell_of_standstills(clone.checkout())
     for name, status in (("001", "blocked"), ("002", "blocked"), ("003", "needs_review")):
         clone.add(name, status=status, result={"error": "Which region?"})
     clone.publish()

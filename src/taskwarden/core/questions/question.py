@@ -157,16 +157,22 @@ def checked(question: Question, answer: Answer, now: float, language: Language) 
     return answer._replace(text="", chosen=labels, picks=picks)
 
 
+def has_numeric_label(choices: Sequence[Choice]) -> bool:
+    """Then an option's own number is written with a leading zero, so that neither passes for the other."""
+    return any(label.strip().isdecimal() for choice in choices for label in choice.options)
+
+
 def pick(choices: Sequence[Choice], typed: Sequence[str]) -> list[list[int]] | None:
     """Each word is a label, or a number that counts through all options. None if one of them fits nowhere."""
     places = [
         (part, n, label) for part, choice in enumerate(choices) for n, label in enumerate(choice.options)
     ]
+    numeric = has_numeric_label(choices)
     picks: list[list[int]] = [[] for _ in choices]
     for word in (word.strip() for word in typed):
         found = [place for place in places if place[2] == word]
         found = found or [place for place in places if place[2].strip().casefold() == word.casefold()]
-        if not found and word.isdecimal() and len(word) < 5 and int(word):
+        if not found and word.isdecimal() and len(word) < 5 and int(word) and (word[0] == "0" or not numeric):
             found = places[int(word) - 1 : int(word)]
         free = (p for p in found if not picks[p[0]] or (choices[p[0]].several and p[1] not in picks[p[0]]))
         if not (place := next(free, None)):

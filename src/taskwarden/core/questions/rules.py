@@ -127,7 +127,7 @@ def settle(change: Change, event: Settle) -> None:
         said["note"] = clean(", ".join(answer.chosen) or answer.text, 5000)
         if task.questions[event.question_id][0] == QuestionKind.REPLY:
             task.answered_away = "reply"
-        elif answer.via not in ("terminal", "web"):
+        elif answer.via != "terminal":
             task.answered_away = "yes"
     if answer or event.fate in (Fate.OVERTAKEN, Fate.EXPIRED):
         change.record(event.kind, said)

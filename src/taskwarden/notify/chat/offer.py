@@ -81,7 +81,7 @@ class Offer(NamedTuple):
         question, actions, rows = self.question, self.actions, list[list[Button]]()
         if question and "choose" in actions and _is_simple(question):
             rows += [
-                [Button(line(f"{n}. {label}", 40), f"{self.token}:choose:{n}")]
+                [Button(line(label, 40) or str(n), f"{self.token}:choose:{n}")]
                 for n, label in enumerate(question.labels, 1)
             ]
         elif question and "deny" in actions:

@@ -2,10 +2,11 @@
 
 import hashlib
 import json
+from itertools import count
 
 from taskwarden.agents.payload import table, tables, text
 from taskwarden.agents.sessions import messages
-from taskwarden.core.questions.question import Answer, Choice, Question, QuestionKind, new_id
+from taskwarden.core.questions.question import Answer, Choice, Question, QuestionKind, has_numeric_label, new_id
 from taskwarden.messages.words import Language
 from taskwarden.text.clean import Json, clean, line
 from taskwarden.text.secrets import mask_file_values
@@ -40,15 +41,17 @@ def question_of(request: Json, task_id: str, at: float, language: Language) -> Q
         return question._replace(
             text=plan.text or _PLAN, hides="cut" if plan.hides == "cut" or not plan.text else ""
         )
-    lines, choices = [], list[Choice]()
-    for item in tables(arguments, "questions")[:_MOST_OPTIONS]:
-        options, several = tables(item, "options")[:_MOST_OPTIONS], item.get("multiSelect") is True
-        lines.append(text(item, "question") + (messages.SEVERAL.say(language) if several else ""))
-        for number, option in enumerate(options, 1 + sum(len(choice.options) for choice in choices)):
-            lines.append(
-                f"{number}. {text(option, 'label')}: {text(option, 'description')}".removesuffix(": ")
-            )
-        choices.append(Choice([clean(text(option, "label"), 500) for option in options], several))
+    asked = tables(arguments, "questions")[:_MOST_OPTIONS]
+    listed = [tables(item, "options")[:_MOST_OPTIONS] for item in asked]
+    choices = [
+        Choice([clean(text(option, "label"), 500) for option in options], item.get("multiSelect") is True)
+        for item, options in zip(asked, listed, strict=True)
+    ]
+    lines, numbers, zero = [], count(1), "0" * has_numeric_label(choices)
+    for item, options, choice in zip(asked, listed, choices, strict=True):
+        lines.append(text(item, "question") + messages.SEVERAL.say(language) * choice.several)
+        said = (f"{text(option, 'label')}: {text(option, 'description')}" for option in options)
+        lines += [f"{zero}{next(numbers)}. {one.removesuffix(': ')}" for one in said]
     return question._replace(text=shown("\n".join(lines)).text, choices=choices)
 
 
