@@ -47,8 +47,21 @@ HELD = Words("Held", "暂缓")
 READY = Words("Ready", "可开始")
 QUEUED = Words("Queued", "排队中")
 MISSING = Words("Missing", "不存在")
+NO_QUESTION = Words("No question has the id {id}.", "没有编号为 {id} 的问题。")
+TO_ANSWER = Words(
+    "To read and answer questions: taskwarden questions", "查看全文并回复：taskwarden questions"
+)
+MUTED = Words("Muted by {by}", "{by} 已静音")
+MUTED_UNTIL = Words("Muted by {by} until {time}", "{by} 已静音，至 {time}")
+UNMUTED = Words("Unmuted by {by}", "{by} 已取消静音")
+ANSWERED = {
+    "allow": Words("Allowed once by {by} ({via})", "{by} 已允许一次（{via}）"),
+    "deny": Words("Denied by {by} ({via})", "{by} 已拒绝（{via}）"),
+    "choose": Words("Chosen by {by} ({via})", "{by} 已选择（{via}）"),
+    "write": Words("Written by {by} ({via})", "{by} 已回复（{via}）"),
+}
 
-# What a state, a status, a line of a history, a type of alert, a delivery or a step is called.
+# What a state, a status, a line of a history, a type of alert, a question, a delivery or a step is called.
 LABELS: dict[str, Words] = {
     Status.RUNNING: Words("Running", "运行中"),
     Status.COMPLETED: Words("Completed", "已完成"),
@@ -73,6 +86,9 @@ LABELS: dict[str, Words] = {
     Kind.REST: Words("Turn ended", "本轮结束"),
     Kind.WAIT: Words("Waiting", "等待中"),
     Kind.ASK: Words("Question", "提问"),
+    Kind.ANSWER: Words("Answer", "回复"),
+    Kind.ANSWER_UNDELIVERED: Words("Answer failed", "回复未送达"),
+    Kind.MUTE: Words("Mute", "静音"),
     Kind.THROTTLE: Words("Rate limited", "用量受限"),
     Kind.FAULT: Words("API error", "API 错误"),
     Kind.PAUSE: Words("Paused", "已暂停"),
@@ -83,6 +99,7 @@ LABELS: dict[str, Words] = {
     Kind.WAKE: Words("Wake", "唤醒"),
     AlertType.STALE: Words("Stalled", "停滞"),
     AlertType.RECOVERED: Words("Recovered", "已恢复"),
+    AlertType.FINISHED: Words("Finished", "本轮完成"),
     AlertType.PROGRESS: Words("Progress", "进展"),
     AlertType.WAKE_FAILED: Words("Wake failed", "唤醒失败"),
     Kind.WAKE_SENT: Words("Wake sent", "已发出唤醒"),
@@ -101,6 +118,13 @@ LABELS: dict[str, Words] = {
     AlertType.HOST_BACK: Words("Host is back", "主机已恢复"),
     AlertType.DISK_FULL: Words("Disk full", "磁盘已满"),
     AlertType.TEST: Words("Test", "测试"),
+    "asks_permission": Words("Permission", "权限请求"),
+    "asks_choice": Words("Question", "提问"),
+    "asks_plan": Words("Plan", "计划"),
+    "asks_reply": Words("Question", "提问"),
+    "asks_team": Words("Team decision", "团队决定"),
+    "web": Words("web", "网页"),
+    "terminal": Words("terminal", "终端"),
     "sent": Words("Sent", "已送达"),
     "undelivered": Words("Undelivered", "未送达"),
     "merged": Words("Merged", "已合并"),

@@ -18,7 +18,7 @@ from taskwarden.core.errors import Refusal, Unavailable, Unknown
 from taskwarden.warden import Warden
 from taskwarden.web import metrics
 from taskwarden.web.access import Guard
-from taskwarden.web.api import actions, queries, reports
+from taskwarden.web.api import actions, answers, queries, reports
 from taskwarden.web.incoming import Incoming
 from taskwarden.web.pages import deliveries, overviews, task, team
 from taskwarden.web.render import render
@@ -40,13 +40,19 @@ ROUTES: list[tuple[str, str, Endpoint]] = [
     ("GET", "/api/tasks", queries.task_list),
     ("GET", "/api/tasks/{task_id}", queries.task),
     ("GET", "/api/tasks/{task_id}/events", queries.events),
+    ("GET", "/api/questions", answers.questions),
     ("GET", "/api/similar", queries.similar),
     ("GET", "/api/search", queries.search),
     ("GET", "/api/failures", queries.failures),
     ("GET", "/api/stats", queries.stats),
     ("POST", "/api/tasks", reports.open_task),
     ("POST", "/api/tasks/{task_id}/wake", actions.wake),
+    ("POST", "/api/tasks/{task_id}/mute", answers.mute),
+    ("POST", "/api/tasks/{task_id}/unmute", answers.unmute),
     ("POST", "/api/tasks/{task_id}/{verb}", reports.report),
+    ("POST", "/api/questions/{question_id}/{verb}", answers.answer),
+    ("POST", "/api/away", answers.away),
+    ("POST", "/api/back", answers.back),
     ("POST", "/api/deliveries/retry", actions.retry),
     ("POST", "/api/deliveries/dismiss", actions.dismiss),
     ("POST", "/api/seen", actions.seen),

@@ -8,6 +8,8 @@ from starlette.requests import Request
 from taskwarden.config.checker import build
 from taskwarden.core.errors import Refusal
 from taskwarden.core.record import Record
+from taskwarden.core.task import check_id
+from taskwarden.store import short_ids
 from taskwarden.warden import Warden
 
 T = TypeVar("T", bound=Record)
@@ -22,6 +24,11 @@ class Incoming(NamedTuple):
     @property
     def task_id(self) -> str:
         return str(self.request.path_params["task_id"])
+
+    def whole_task_id(self) -> str:
+        """For a person, who may give a handle or the start of an id."""
+        typed = check_id(self.task_id)
+        return short_ids.complete(self.warden.db, typed, self.warden.settings.language) or typed
 
     def text(self, name: str) -> str:
         return self.request.query_params.get(name, "").strip()

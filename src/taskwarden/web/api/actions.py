@@ -32,8 +32,9 @@ def wakeable(warden: Warden) -> Callable[[Task], bool]:
 
 
 def wake(incoming: Incoming) -> Response:
-    how = now.wake(incoming.warden, incoming.task_id, message=incoming.read(WakeBody).message)
-    return JSONResponse({"ok": True, "task_id": incoming.task_id, "sent": how})
+    task_id = incoming.whole_task_id()
+    how = now.wake(incoming.warden, task_id, message=incoming.read(WakeBody).message)
+    return JSONResponse({"ok": True, "task_id": task_id, "sent": how})
 
 
 def retry(incoming: Incoming) -> Response:

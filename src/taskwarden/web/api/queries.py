@@ -7,16 +7,30 @@ from taskwarden.formats import replies, search_replies
 from taskwarden.store import history, summaries, tasks
 from taskwarden.text.dates import iso
 from taskwarden.text.durations import parse_duration
+from taskwarden.web.api.answers import ACTIONS
 from taskwarden.web.api.reports import VERBS
 from taskwarden.web.health import check
 from taskwarden.web.incoming import Incoming
 
 
 def index(incoming: Incoming) -> Response:
-    asks = ("health", "tasks", "tasks/ID", "tasks/ID/events", "similar", "search", "failures", "stats")
+    asks = (
+        "health",
+        "tasks",
+        "tasks/ID",
+        "tasks/ID/events",
+        "questions",
+        "similar",
+        "search",
+        "failures",
+        "stats",
+    )
     acts = (
         "tasks",
-        *(f"tasks/ID/{verb}" for verb in (*VERBS, "wake")),
+        *(f"tasks/ID/{verb}" for verb in (*VERBS, "wake", "mute", "unmute")),
+        *(f"questions/ID/{action}" for action in ACTIONS),
+        "away",
+        "back",
         "deliveries/retry",
         "deliveries/dismiss",
         "seen",
@@ -39,14 +53,18 @@ def task_list(incoming: Incoming) -> Response:
 
 def task(incoming: Incoming) -> Response:
     return JSONResponse(
-        {"ok": True} | replies.status(incoming.warden.get(incoming.task_id), incoming.warden.settings.zone)
+        {"ok": True}
+        | replies.status(incoming.warden.get(incoming.whole_task_id()), incoming.warden.settings.zone)
     )
 
 
 def events(incoming: Incoming) -> Response:
     warden, limit = incoming.warden, incoming.number("limit", 100, search_replies.MOST)
     found = history.page(
-        warden.db, warden.get(incoming.task_id).id, limit, before=incoming.number("before", 0, 2**31 - 1)
+        warden.db,
+        warden.get(incoming.whole_task_id()).id,
+        limit,
+        before=incoming.number("before", 0, 2**31 - 1),
     )
     rows = [{"seq": seq, **one._asdict(), "at": iso(one.at, warden.settings.zone)} for seq, one in found]
     return JSONResponse({"ok": True, "events": rows})

@@ -22,6 +22,8 @@ from taskwarden.store.ledger import Ledger
 from taskwarden.web.incoming import Incoming
 
 _MOST_MARKS = 200
+# The others need the exact id: a report about a task that is gone must not land on one with a longer id.
+_FOR_PEOPLE = ("cancel", "pause", "resume")
 
 
 class HttpLink(Link):
@@ -162,11 +164,12 @@ def _open(incoming: Incoming, event: events.Open) -> Response:
 
 def report(incoming: Incoming) -> Response:
     if (verb := incoming.request.path_params["verb"]) not in VERBS:
-        raise HTTPException(404, f"A task takes {', '.join(VERBS)} and wake")
+        raise HTTPException(404, f"A task takes {', '.join(VERBS)}, wake, mute and unmute")
     warden, given = incoming.warden, incoming.read(VERBS[verb])
+    task_id = incoming.whole_task_id() if verb in _FOR_PEOPLE else check_id(incoming.task_id)
     with warden.ledger() as ledger:
-        if not (task := ledger.get(check_id(incoming.task_id))):
-            raise Unknown(incoming.task_id)
+        if not (task := ledger.get(task_id)):
+            raise Unknown(task_id)
         task = _apply_once(incoming, ledger, task, given.events(task, warden.now(), ledger))
     return _answer(incoming, task, 200)
 
