@@ -1,8 +1,10 @@
 """Reading parts of one task's history, without loading all of it."""
 
 from taskwarden.core.effects import HistoryLine
+from taskwarden.core.questions.question import Question
 from taskwarden.core.task import Task
 from taskwarden.store import tasks
+from taskwarden.store.questions import rows as question_rows
 from taskwarden.store.sql.database import Database
 from taskwarden.store.tasks import read_line
 
@@ -22,11 +24,18 @@ def page(
 def outline(db: Database, task_id: str) -> list[HistoryLine]:
     """Every record, but without the data that a timeline does not need, which is that of most tool calls."""
     rows = db.execute(
-        "SELECT at, kind, CASE WHEN kind IN ('checkpoint', 'alert', 'result', 'heartbeat') OR data LIKE ?"
-        " THEN data END FROM events WHERE task_id = ? ORDER BY seq",
+        "SELECT at, kind, CASE WHEN kind IN ('checkpoint', 'alert', 'result', 'heartbeat', 'answer')"
+        " OR data LIKE ? THEN data END FROM events WHERE task_id = ? ORDER BY seq",
         ('%"error":true%', task_id),
     )
     return [read_line(at, kind, data) if data else HistoryLine(at, kind, {}) for at, kind, data in rows]
+
+
+def questions(db: Database, task_id: str, most: int) -> list[Question]:
+    """Newest first, whether open or not. A team's card may have the same id, and is left out."""
+    sql = f"SELECT id FROM questions WHERE task_id = ? ORDER BY asked_at DESC LIMIT {most:d}"
+    found = (question_rows.get(db, question_id) for (question_id,) in db.execute(sql, (task_id,)))
+    return [question for question in found if question and not question.checkout]
 
 
 def children(db: Database, task_id: str, most: int) -> list[Task]:

@@ -3,10 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from taskwarden.core.questions.question import Question
 from taskwarden.core.states import TROUBLE, State, condition
 from taskwarden.core.task import Task
 from taskwarden.store import memos, tasks
 from taskwarden.store.memos import Memo
+from taskwarden.store.questions import rows
+from taskwarden.store.search.index import load_readable
 from taskwarden.store.sql.database import Database
 
 SEEN: Memo[float] = Memo("web.seen")  # the time up to which bad endings have been acknowledged
@@ -16,8 +19,14 @@ NEWS_FOR = 3 * DAY
 MOST_TROUBLE, MOST_UNSEEN, MOST_RUNNING = 30, 5, 150
 
 
+class Asked(NamedTuple):
+    question: Question
+    task: Task | None  # a team's question has none
+
+
 class Overview(NamedTuple):
-    trouble: list[Task]
+    asked: list[Asked]  # oldest first
+    trouble: list[Task]  # other than those that ask
     trouble_count: int
     unseen: list[Task]  # failed or timed out, newest first
     unseen_count: int
@@ -25,9 +34,25 @@ class Overview(NamedTuple):
     running_count: int
     completed_count: int  # in the last day
 
+    @property
+    def needy(self) -> int:
+        """How many tasks need a person."""
+        asking = {(question.checkout, question.task_id) for question, _ in self.asked}
+        return len(asking) + self.trouble_count + self.unseen_count
 
-def overview(db: Database, now: float) -> Overview:
+    @property
+    def asking(self) -> dict[str, Task]:
+        return {task.id: task for _, task in self.asked if task}
+
+
+def overview(db: Database, now: float, host: str) -> Overview:
     states = running_by_state(db)
+    asked = [
+        Asked(rows.as_it_stands(one, host), None if one.checkout else load_readable(db, one.task_id))
+        for one in rows.open_ones(db, now)
+        if not one.optional
+    ]
+    asking = {task.id for _, task in asked if task}
     troubled = tasks.readable(
         db.execute(
             "SELECT id, body FROM tasks WHERE status = 'running' AND (state IN ('needs_input', 'stalled',"
@@ -36,7 +61,7 @@ def overview(db: Database, now: float) -> Overview:
         )
     )
     # The LIKE also matches a note or a link of that name.
-    troubled = [task for task in troubled if condition(task) in TROUBLE]
+    troubled = [task for task in troubled if condition(task) in TROUBLE and task.id not in asking]
     running = db.execute(
         "SELECT id, body FROM tasks WHERE status = 'running'"
         f" ORDER BY state IN ('idle', 'paused'), active_at DESC LIMIT {MOST_RUNNING}"
@@ -49,6 +74,7 @@ def overview(db: Database, now: float) -> Overview:
         (since,),
     )
     return Overview(
+        asked,
         troubled[:MOST_TROUBLE],
         len(troubled),
         tasks.readable(unseen),

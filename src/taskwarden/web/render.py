@@ -9,10 +9,12 @@ from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
 from taskwarden.core.states import condition
+from taskwarden.core.task import handle
 from taskwarden.messages.words import Language
 from taskwarden.text.clean import line, plain
 from taskwarden.web.incoming import Incoming
 from taskwarden.web.pages.history_lines import alert_tone
+from taskwarden.web.pages.questions import options
 from taskwarden.web.pages.timeline import fatal_step, step_tone
 from taskwarden.web.wording import Wording
 
@@ -38,7 +40,12 @@ templates = Environment(
     lstrip_blocks=True,
 )
 templates.globals.update(
-    condition=condition, step_tone=step_tone, fatal_step=fatal_step, alert_tone=alert_tone
+    condition=condition,
+    step_tone=step_tone,
+    fatal_step=fatal_step,
+    alert_tone=alert_tone,
+    options=options,
+    handle=handle,
 )
 templates.filters.update(
     line=line,

@@ -1,5 +1,6 @@
 """Words, times and durations for one reader of the dashboard or of `top`."""
 
+import os
 import tomllib
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
@@ -7,8 +8,9 @@ from functools import cache
 from importlib.resources import files
 
 from taskwarden.core.states import BUSY, State, Status
-from taskwarden.core.task import Task
+from taskwarden.core.task import Task, place_of
 from taskwarden.messages import dashboard as messages
+from taskwarden.messages.places import where
 from taskwarden.messages.words import Language, Words
 from taskwarden.store.search.causes import TIMED_OUT, UNKNOWN, telling_line
 from taskwarden.store.search.failures import Pattern
@@ -82,6 +84,19 @@ class Wording:
         if last := task.last_tools[-1] if task.last_tools else step_name(task, task.last_step):
             return self.say(messages.SILENT_SINCE, last=last)
         return self.say(messages.SILENT)
+
+    def request(self, task: Task) -> str:
+        """What it is working on: a session's goal is only the first thing that it was asked."""
+        return task.request or task.goal or task.id
+
+    def where(self, task: Task) -> str:
+        """One with no place may have reported from anywhere, so this machine is not named for it."""
+        return where(place_of(task), self.language, os.uname().nodename if task.place else "")
+
+    def reply(self, task: Task) -> str:
+        """How its turn ended, until it goes on."""
+        rests = task.running and task.own_state in (State.IDLE, State.WAITING) and not task.fault
+        return task.reply if rests else ""
 
     def doing(self, task: Task) -> str:
         if task.state not in BUSY:

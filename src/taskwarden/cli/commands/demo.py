@@ -135,7 +135,9 @@ def _show(
                     _panel(alert["text"], f"alert: {alert['task_id']}, {alert['type']}", alert["type"])
                 )
             found = sorted(summaries.newest(warden.db), key=lambda task: list(_TASKS).index(task.id))
-            live.update(display.task_table(found, warden.now(), screen.width), refresh=True)
+            live.update(
+                display.task_table(found, warden.now(), screen.width, warden.settings.language), refresh=True
+            )
     screen.print()
     return alerts
 

@@ -12,7 +12,7 @@ import click
 
 from taskwarden.cli import options, output
 from taskwarden.core.errors import Unavailable
-from taskwarden.formats import replies
+from taskwarden.formats import question_replies, replies
 from taskwarden.store.overview import overview
 from taskwarden.text.clean import Json
 from taskwarden.warden import Warden
@@ -55,13 +55,18 @@ def top(interval: float, once: bool) -> None:
 
 
 def _snapshot(warden: Warden) -> Json:
-    view, zone = overview(warden.db, warden.now()), warden.settings.zone
+    view, zone = overview(warden.db, warden.now(), warden.host), warden.settings.zone
     return {
         "ok": True,
-        "needs_you": view.trouble_count + view.unseen_count,
+        "needs_you": view.needy,
         "running": view.running_count,
-        "trouble": [replies.status(task, zone) for task in (*view.trouble, *view.unseen)],
-        "tasks": [replies.row(task, zone) | {"depth": depth} for depth, task in view.tree],
+        "trouble": [
+            replies.status(task, zone) for task in (*view.asking.values(), *view.trouble, *view.unseen)
+        ],
+        "questions": [question_replies.question(one, warden.settings) for one, _ in view.asked],
+        "tasks": [
+            replies.row(task, zone) | {"depth": depth, "reply": task.reply} for depth, task in view.tree
+        ],
     }
 
 

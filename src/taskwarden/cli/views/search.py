@@ -5,6 +5,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from taskwarden.cli.views.display import STYLES, console, table, text
+from taskwarden.messages.places import where
 from taskwarden.text.clean import Json, line
 from taskwarden.text.durations import span
 
@@ -49,11 +50,14 @@ def similar(runs: list[Json]) -> None:
 
 def search(answer: Json) -> None:
     for row in answer["tasks"]:
+        title = row["request"] or row["goal"]
+        place = {key: row[key] or "" for key in ("label", "project", "branch", "pane")}
         _entry(
             _status(row),
-            row["goal"],
+            title,
             ("task", f"{row['task_id']} ({row['agent']}, {_minute(row['created_at'])})"),
-            (row["found_in"].replace("_call", ""), "" if row["excerpt"] == row["goal"] else row["excerpt"]),
+            ("where", where(place, "en", row["host"]) if any(place.values()) else ""),
+            (row["found_in"].replace("_call", ""), "" if row["excerpt"] == title else row["excerpt"]),
         )
     if answer["more"]:
         console().print("Older tasks may match too: raise --limit, or add a word.", style="dim")

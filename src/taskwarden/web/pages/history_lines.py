@@ -3,12 +3,14 @@
 import json
 from typing import Any, NamedTuple
 
+from taskwarden.answers.presence import FOREVER
 from taskwarden.core.effects import HistoryLine
 from taskwarden.core.progress import call_summary
 from taskwarden.core.states import Kind
 from taskwarden.core.task import Step, Task
 from taskwarden.messages import dashboard as messages
-from taskwarden.text.clean import line
+from taskwarden.messages.answers import FATES
+from taskwarden.text.clean import Json, line
 from taskwarden.web.pages.timeline import step_name, step_tone
 from taskwarden.web.wording import Wording
 
@@ -28,8 +30,8 @@ _TEXTS = (
 )
 _TONES: dict[Kind, str] = {
     **dict.fromkeys((Kind.WAIT, Kind.THROTTLE, Kind.WAKE, Kind.WAKE_SENT), "calm"),
-    **dict.fromkeys((Kind.FAULT, Kind.WAKE_UNDELIVERED, Kind.WAKE_ABANDONED), "bad"),
-    Kind.ASK: Kind.ASK,
+    **dict.fromkeys((Kind.FAULT, Kind.WAKE_UNDELIVERED, Kind.WAKE_ABANDONED, Kind.ANSWER_UNDELIVERED), "bad"),
+    **dict.fromkeys((Kind.ASK, Kind.ANSWER), "ask"),
     Kind.WAKE_CONFIRMED: "good",
 }
 
@@ -44,7 +46,7 @@ class ShownLine(NamedTuple):
 
 
 def alert_tone(type: str) -> str:
-    if type in ("recovered", "completed", "host_back"):
+    if type in ("recovered", "completed", "finished", "host_back"):
         return "good"
     if type in ("failed", "api_error", "wake_failed", "host_lost", "disk_full"):
         return "bad"
@@ -55,7 +57,8 @@ def shown_line(task: Task, seq: int, record: HistoryLine, wording: Wording) -> S
     at, kind, data = record
     if kind == Kind.TOOL_CALL:
         return _tool_call(seq, record)
-    text = "\n".join(str(data[key]) for key in _TEXTS if data.get(key))
+    keys = ("note",) if kind == Kind.ANSWER else _TEXTS
+    text = "\n".join(str(data[key]) for key in keys if data.get(key))
     if kind in (Kind.WAKE, Kind.RECOVERY_PLANNED, Kind.RECOVERY_DROPPED):
         text = wording.say(messages.WAKE_REASONS[text]) if text in messages.WAKE_REASONS else text
     head, tone = "", _TONES.get(kind, "plain")
@@ -70,8 +73,25 @@ def shown_line(task: Task, seq: int, record: HistoryLine, wording: Wording) -> S
         head, tone = wording.label(name), "plain" if kind == Kind.HEARTBEAT else alert_tone(name)
         if name in ("stale", "recovered") and data.get("elapsed"):
             head += " · " + wording.say(messages.SILENT_FOR, span=wording.span(data["elapsed"]))
+    elif kind == Kind.ANSWER:
+        head = _answer(data, wording)
+    elif kind == Kind.MUTE:
+        head = _mute(data, wording)
     summary = line(" · ".join(filter(None, (head, text))), 200)
     return ShownLine(seq, at, kind, tone, summary, text if len(summary) > _SHORT or "\n" in text else "")
+
+
+def _answer(data: Json, wording: Wording) -> str:
+    if words := messages.ANSWERED.get(data.get("action", "")):
+        return wording.say(words, by=data.get("by", "?"), via=wording.label(str(data.get("via", "?"))))
+    return wording.say(FATES.get(data.get("fate", ""), FATES["answered"]))
+
+
+def _mute(data: Json, wording: Wording) -> str:
+    until, by = data.get("until") or 0, data.get("by") or "?"
+    if 0 < until < FOREVER:
+        return wording.say(messages.MUTED_UNTIL, by=by, time=wording.when(until))
+    return wording.say(messages.MUTED if until else messages.UNMUTED, by=by)
 
 
 def _tool_call(seq: int, record: HistoryLine) -> ShownLine:

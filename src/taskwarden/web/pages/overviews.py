@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from starlette.responses import Response
 
+from taskwarden.answers import presence
 from taskwarden.core.states import STATUSES, Status
 from taskwarden.store import stats
 from taskwarden.store.overview import overview
@@ -27,8 +28,17 @@ ENDINGS = STATUSES[1:]
 
 def now(incoming: Incoming) -> Response:
     warden = incoming.warden
-    view = overview(warden.db, warden.now())
-    return render(incoming, "now.html", live=True, view=view, health=check(warden), wakeable=wakeable(warden))
+    view = overview(warden.db, warden.now(), warden.host)
+    return render(
+        incoming,
+        "now.html",
+        live=True,
+        view=view,
+        asked=view.asked,
+        away=presence.read(warden).said_away(warden.now()),
+        health=check(warden),
+        wakeable=wakeable(warden),
+    )
 
 
 def history(incoming: Incoming) -> Response:

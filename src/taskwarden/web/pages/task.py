@@ -2,8 +2,11 @@
 
 from starlette.responses import Response
 
+from taskwarden.core.questions.question import Fate, fate_in_words
 from taskwarden.core.states import Kind, Status
 from taskwarden.store import history
+from taskwarden.store.overview import Asked
+from taskwarden.store.questions import rows
 from taskwarden.store.search.index import load_readable
 from taskwarden.store.search.similar import Goals
 from taskwarden.web.api.actions import wakeable
@@ -15,19 +18,32 @@ from taskwarden.web.render import render, wording_for
 PAGE = 50
 MOST_CHILDREN = 30
 MOST_ALIKE = 5
+MOST_QUESTIONS = 10
 
 
 def page(incoming: Incoming) -> Response:
     db, wording = incoming.warden.db, wording_for(incoming)
-    task = incoming.warden.get(incoming.task_id)
+    task = incoming.warden.get(incoming.whole_task_id())
     kind = incoming.choice("kind", (Kind.CHECKPOINT, Kind.TOOL_CALL, Kind.ALERT)) or ""
     before = incoming.number("before", 0, 2**31 - 1)
     records = history.page(db, task.id, PAGE + 1, before=before, kind=kind)
     alike = [match for match in Goals(db).like(task.goal, k=MOST_ALIKE + 1) if match.task.id != task.id]
+    asked = [
+        Asked(rows.as_it_stands(question, incoming.warden.host), task)
+        for question in rows.open_ones(db, wording.now, task_id=task.id)
+        if not question.checkout
+    ]
+    closed = [
+        (question, fate_in_words(question, wording.now, wording.language))
+        for question in history.questions(db, task.id, MOST_QUESTIONS)
+        if question.fate_at(wording.now) != Fate.OPEN and (question.answer or not question.optional)
+    ]
     return render(
         incoming,
         "task.html",
-        live=task.status in (Status.RUNNING, Status.TIMEOUT),
+        live=task.status in (Status.RUNNING, Status.TIMEOUT) or bool(asked),
+        asked=asked,
+        closed=closed,
         task=task,
         parent=task.parent_id and load_readable(db, task.parent_id),
         children=history.children(db, task.id, MOST_CHILDREN),

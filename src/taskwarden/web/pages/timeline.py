@@ -98,7 +98,8 @@ class Timeline:
             type = data.get("type") if kind == Kind.ALERT else None
             if kind == Kind.HEARTBEAT:
                 kind = {"waiting": Kind.WAIT, "paused": Kind.PAUSE}.get(str(data.get("status")), Kind.RESUME)
-            if not (kind in _ENDS_SILENCE or type in ("stale", "recovered")):
+            answered = kind == Kind.ANSWER and "action" in data and state == State.NEEDS_INPUT
+            if not (kind in _ENDS_SILENCE or answered or type in ("stale", "recovered")):
                 continue
             if state == "paused" and kind not in (Kind.RESUME, Kind.RESULT):
                 continue

@@ -3,8 +3,11 @@
 
 const POLL_MS = 2000;
 const HIDDEN_POLL_MS = 15000;
+// A finger that is on its way cannot be called back at once.
+const STEADY_MS = 1500;
 const root = document.documentElement;
 const $ = (selector) => document.querySelector(selector);
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
 // The link's token moves out of the address bar, into storage that only this origin can read.
 const address = new URL(location);
@@ -55,13 +58,51 @@ function morph(old, fresh) {
   for (const child of [...old.children]) if (child.id && !kept.has(child.id)) child.remove();
   const known = new Map([...old.children].map((child) => [child.id, child]));
   wanted.forEach((node, index) => {
-    const here = old.childNodes[index] ?? null;
+    let here = old.childNodes[index] ?? null;
     const twin = node.id ? known.get(node.id) : here && !here.id && here;
+    // Moving an element would take its focus, so what stands before it goes instead.
+    while (twin && here && twin !== here && !here.id) {
+      here.remove();
+      here = old.childNodes[index];
+    }
     if (!twin) return old.insertBefore(node, here);
     if (twin !== here) old.insertBefore(twin, here);
     morph(twin, node);
   });
   while (old.childNodes.length > wanted.length) old.lastChild.remove();
+}
+
+// Adds to a fresh page what must not vanish from the old one: a draft, and a closed question whose going
+// would pull an open one into its place.
+function carryOver(page) {
+  let next = all(".question", page).find(({ id }) => !document.getElementById(id)) ?? null;
+  for (const card of all(".question").reverse()) {
+    const box = card.querySelector("textarea");
+    let twin = page.getElementById(card.id);
+    if (!twin && (box?.value || (next && !document.hidden))) {
+      twin = card.cloneNode(true);
+      twin.classList.add("closed");
+      for (const control of all("input, [data-post]", twin)) control.disabled = true;
+      page.getElementById("questions").insertBefore(twin, next);
+    } else if (twin && box?.value && !page.getElementById(box.id)) {
+      twin.append(box.cloneNode(true));
+    }
+    next = twin ?? next;
+  }
+}
+
+// A button of a question that `change` brings in or shifts takes no press for a moment.
+const movedAt = new WeakMap();
+function noteMoves(change) {
+  const places = () => new Map(all(".answers button").map((one) => [one, one.getBoundingClientRect()]));
+  const before = places();
+  change();
+  for (const [button, { x, y }] of places()) {
+    const was = before.get(button);
+    if (was && Math.hypot(was.x - x, was.y - y) < 4) continue;
+    movedAt.set(button, Date.now());
+    button.animate({ opacity: [0.3, 0.3, 1], offset: [0, 0.9, 1] }, STEADY_MS);
+  }
 }
 
 let timer;
@@ -75,7 +116,8 @@ async function refresh() {
     if (!reply.ok) throw new Error(reply.statusText);
     const page = parse(await reply.text());
     if (mine !== latest) return;
-    morph($("main"), page.querySelector("main"));
+    carryOver(page);
+    noteMoves(() => morph($("main"), page.querySelector("main")));
     document.title = page.title;
     $("#offline").hidden = true;
   } catch {
@@ -96,19 +138,31 @@ function toast(text, failed) {
   toastTimer = setTimeout(() => ($("#toast").hidden = true), failed ? 10000 : 3000);
 }
 
+function bodyOf(button) {
+  const { body, sends } = button.dataset;
+  const card = button.closest(".question");
+  if (sends === "text") return JSON.stringify({ text: card.querySelector("textarea").value });
+  if (sends === "chosen") return JSON.stringify({ chosen: all(":checked", card).map(({ value }) => value) });
+  return body;
+}
+
 async function act(button) {
-  const { post, body, done, confirm: question } = button.dataset;
+  const { post, sends, done, confirm: question } = button.dataset;
+  const card = button.closest(".answers")?.closest(".question");
+  if (Date.now() - movedAt.get(button) < STEADY_MS) return toast($("#questions").dataset.moved, true);
+  if (sends === "chosen" && !all("input", card).every((input) => input.reportValidity())) return;
   if (question && !confirm(question)) return;
   button.disabled = true;
   try {
     const headers = { Authorization: authorization() };
-    const answer = await (await fetch(post, { method: "POST", headers, body })).json();
+    const answer = await (await fetch(post, { method: "POST", headers, body: bodyOf(button) })).json();
+    if (answer.ok && card) card.querySelector("textarea").value = "";
     toast(answer.ok ? done : answer.error, !answer.ok);
   } catch {
     toast($("#offline").textContent, true);
   }
   await refresh();
-  button.disabled = false;
+  button.disabled = Boolean(button.closest(".closed"));
 }
 
 function remember(name, value) {
@@ -118,6 +172,7 @@ function remember(name, value) {
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (button?.dataset.post) act(button);
+  if (button?.matches("[data-dismiss]")) noteMoves(() => button.closest(".question").remove());
   if (button?.id === "language") {
     remember("language", button.value);
     address.searchParams.delete("lang");

@@ -1,0 +1,23 @@
+"""A question's options as the controls of a page."""
+
+from itertools import count
+from typing import NamedTuple
+
+from taskwarden.core.questions.question import Question
+
+
+class Option(NamedTuple):
+    number: int  # as in the question's text
+    label: str
+    word: str  # what chooses it
+
+
+def options(question: Question) -> list[list[Option]]:
+    """For each choice. Labels may repeat, so numbers are sent; with zeros before one that is a label too."""
+    labels, numbers = {label.strip() for label in question.labels}, count(1)
+
+    def option(number: int, label: str) -> Option:
+        words = (str(number).zfill(width) for width in range(1, 5))
+        return Option(number, label, next((word for word in words if word not in labels), label))
+
+    return [[option(next(numbers), label) for label in choice.options] for choice in question.choices]
