@@ -7,6 +7,7 @@ import pytest
 from taskwarden.api import Tracker
 from taskwarden.web import server
 from tests.conftest import OUTER_ENV
+from tests.support import until
 
 TOKEN = "a-token-for-the-tests"
 
@@ -19,17 +20,26 @@ def program(name):
     return path
 
 
-@pytest.fixture
-def site(warden):
-    """The address of a real server on the test's home and clock."""
-    with server.listen("127.0.0.1", 0) as listener:
-        app = server.build(warden, TOKEN)
-        thread = threading.Thread(target=app.run, args=([listener],))
-        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        thread.start()
-        yield address
-        app.should_exit = app.force_exit = True
+@pytest.fixture(scope="module")
+def stopping():
+    """A server idles for up to 0.2 s as it stops, which the next test need not wait for."""
+    threads = []
+    yield threads
+    for thread in threads:
         thread.join()
+
+
+@pytest.fixture
+def site(warden, stopping):
+    """The address of a real server on the test's home and clock."""
+    app, listener = server.build(warden, TOKEN), server.listen("127.0.0.1", 0)
+    thread = threading.Thread(target=app.run, args=([listener],))  # which closes the listener
+    address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    thread.start()
+    yield address
+    until(lambda: app.started)
+    app.should_exit = app.force_exit = True
+    stopping.append(thread)
 
 
 @pytest.fixture

@@ -5,12 +5,16 @@ import random
 from pathlib import Path
 
 from taskwarden.config.checkouts import remember_checkout
-from taskwarden.core.events import Ask, Checkpoint, End, Open, Tick, ToolCall, Wait
+from taskwarden.core.events import Ask, Checkpoint, End, Open, Prompt, Rest, Tick, ToolCall, Wait
+from taskwarden.core.questions.question import Question, QuestionKind, new_id
+from taskwarden.core.questions.rules import TurnOver
 from taskwarden.core.wake.schedule import Heartbeat
 from taskwarden.notify import dispatch
 from taskwarden.notify.addressing import Destination
 from taskwarden.notify.delivery import delivery_of
 from taskwarden.store.overview import SEEN
+from taskwarden.store.questions import rows
+from taskwarden.system import processes
 from taskwarden.text.recipients import parse_target
 
 PAST = [
@@ -36,6 +40,30 @@ COMMANDS = [
     "make lint",
 ]
 SESSION = {"program": "claude-code"}
+PLACE = {"project": "shop-api", "branch": "remove-flags", "pane": "%3"}
+LONG_ID = "claude-5d1c07aa-93be-4f60-8a21-7c44e0b9f3d2"
+
+
+def ask(store, task_id, at, text, kind=QuestionKind.PERMISSION, **more):
+    """Opens a dialog, for which this process is the waiting hook. `store` is a warden or a ledger."""
+    question = Question(new_id(task_id, at, text), task_id, kind, text, at, waiter=processes.current())
+    store.apply(Ask(task_id, at, text[:100], question._replace(**more)))
+    return question.id
+
+
+def finish(store, task_id, at, reply, **more):
+    question = Question(new_id(task_id, at), task_id, QuestionKind.REPLY, reply, at, optional=True)
+    store.apply(Rest(task_id, at, reply))
+    store.apply(TurnOver(task_id, at, question._replace(**more)))
+    return question.id
+
+
+def ask_for_a_team(warden, card_id, text):
+    now = warden.now()
+    question = Question(new_id(card_id), card_id, QuestionKind.TEAM, text, now, expires_at=now + 3600)
+    with warden.ledger() as ledger:
+        rows.add(ledger.db, question._replace(checkout=warden.settings.env["HOME"], host=warden.host))
+    return question.id
 
 
 def stage(warden, now, count=220):
@@ -59,7 +87,7 @@ def _past(ledger, chance, task_id, at):
             ledger.apply(Tick(task_id, at := at + 320))
         ledger.apply(Checkpoint(task_id, at := at + chance.uniform(30, 280), step, "done"))
     if luck < 0.04:
-        ledger.apply(Tick(task_id, at + 600))
+        ledger.apply(Tick(task_id, at + 2400))
     elif luck < 0.16:
         ledger.apply(End(task_id, at, "failed", chance.choice(ERRORS).format(n=chance.randint(2, 90))))
     else:
@@ -69,7 +97,7 @@ def _past(ledger, chance, task_id, at):
 def _calls(ledger, chance, task_id, start, end):
     while (start := start + chance.expovariate(1 / 14)) < end:
         failed = chance.random() < 0.07
-        result = f"FAILED test_total: expected {start:.0f}" if failed else f"ok in {start % 7:.2f}s"
+        result = f"FAILED test_total: expected {start:.0f}" if failed else f"{start % 9973:.0f} rows checked"
         ledger.apply(
             ToolCall(task_id, start, "Bash", {"command": chance.choice(COMMANDS)}, result, error=failed)
         )
@@ -98,9 +126,18 @@ def _present(ledger, chance, now):
     open_("notes", 700, "编写 2.4 版本的中文发布说明", "codex", "收集变更,撰写,校对", 2, parent_id="release")
     _calls(ledger, chance, "notes", now - 200, now - 20)
 
-    open_("cleanup", 1500, "Remove the unused feature flags", "claude-code")
+    open_("cleanup", 1500, "Remove the unused feature flags", "claude-code", place=PLACE)
     _calls(ledger, chance, "cleanup", now - 500, now - 260)
-    ledger.apply(Ask("cleanup", now - 250, "Allow Bash: git push origin remove-flags?"))
+    ask(ledger, "cleanup", now - 250, "Allow Bash?\ngit push origin remove-flags")
+    open_(
+        LONG_ID,
+        2600,
+        "Look at the login tests",
+        "claude-code",
+        place=PLACE | {"branch": "login", "pane": "%5"},
+    )
+    ledger.apply(Prompt(LONG_ID, now - 900, "Fix the flaky one and open a pull request", turn=True))
+    finish(ledger, LONG_ID, now - 90, "The test raced with the session cache. Pull request 412 is open.")
     open_("crawl", 1200, "抓取并汇总本周的行业新闻", "openclaw", "抓取,去重,汇总", 1, links=SESSION)
     ledger.apply(ToolCall("crawl", now - 410, "web_fetch", {"url": "https://news.example/weekly"}))
     ledger.apply(Tick("crawl", now - 110))

@@ -12,7 +12,9 @@ from taskwarden.web.app import MAX_BODY, ROUTES
 from tests.support import write_config
 from tests.web.conftest import TOKEN
 
-PATHS = [(method, path.format(task_id="t", verb="cancel")) for method, path, _ in ROUTES]
+PATHS = [
+    (method, path.format(task_id="t", question_id="abcdef", verb="cancel")) for method, path, _ in ROUTES
+]
 
 
 def test_every_route_needs_the_token(stranger, tracker):

@@ -1,16 +1,20 @@
 import json
 import re
+import subprocess
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from taskwarden.config.checkouts import remember_checkout
 from taskwarden.core.events import Ask, Open, ToolCall
+from taskwarden.core.questions.question import Choice, QuestionKind
 from taskwarden.core.wake.schedule import WakeOptions
+from taskwarden.store.questions import rows
 from tests.support import write_config
 from tests.web import scene
 from tests.web.conftest import TOKEN, program
@@ -18,6 +22,8 @@ from tests.web.pages.test_pages import PAGES
 from tests.web.test_access import PATHS
 
 expect.set_options(timeout=60_000)
+# The page's own polling, without its two seconds of waiting.
+QUICK_POLLS = "{ const later = setTimeout; setTimeout = (call, ms) => later(call, ms === 2000 ? 200 : ms) }"
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +39,7 @@ def page(browser, site):
     """A tab that has opened the link. It must meet no script error, policy breach or outside address."""
     with browser.new_context(base_url=site, locale="en-US") as context:
         context.set_default_timeout(60_000)
+        context.add_init_script(QUICK_POLLS)
         page, faults = context.new_page(), []
         page.on("pageerror", faults.append)
         page.on("console", lambda message: "Security Policy" in message.text and faults.append(message.text))
@@ -50,7 +57,7 @@ def test_the_first_screen_keeps_itself_current(page, warden, tracker, clock):
     assert TOKEN not in page.url
     tracker.init("t", "迁移订单表")
     warden.apply(Ask("t", clock.now, "May I drop the old table?"))
-    expect(page.locator("#trouble")).to_contain_text("May I drop the old table?")
+    expect(page.locator("#questions")).to_contain_text("May I drop the old table?")
     expect(page).to_have_title(re.compile(r"^\(1\)"))
     page.route("**/*", lambda route: route.abort())
     expect(page.locator("#offline")).to_be_visible()
@@ -68,6 +75,78 @@ def test_an_update_leaves_an_opened_event_open(page, tracker):
     expect(page.get_by_text("the whole output")).to_be_visible()
 
 
+def let_it_settle(page):
+    """Moves the page's clock past the moment in which a button that has moved takes no press."""
+    page.evaluate("{ const now = Date.now; Date.now = () => now() + STEADY_MS }")
+
+
+def test_allowing_from_a_phone_reaches_the_waiting_hook(page, cli, env, clock):
+    command = "echo " + "unbroken" * 40 + "\n" + "true\n" * 60 + "psql -c 'DROP TABLE <b>orders</b>'"
+    session = {"session_id": "s1", "cwd": env["HOME"], "hook_event_name": "PermissionRequest"}
+    payload = json.dumps(session | {"tool_name": "Bash", "tool_input": {"command": command}})
+    cli.run("setup", "claude-code")
+    script = ["/bin/sh", f"{env['TASKWARDEN_HOME']}/taskwarden-claude-code.sh", "claude-code", "0"]
+    clock.now = time.time()
+    subprocess.run(script, input=payload, env=env, text=True, check=True)
+    hook = subprocess.Popen([*script, "answer"], stdin=PIPE, stdout=PIPE, env=env, text=True)
+    cli.started.append(hook)
+    with hook.stdin:
+        hook.stdin.write(payload)
+    page.set_viewport_size({"width": 390, "height": 700})
+    expect(page.get_by_role("button", name="Allow once")).to_be_visible()
+    text = page.locator(".question pre")
+    assert text.text_content().endswith(command)
+    assert text.evaluate("(e) => e.scrollHeight === e.clientHeight && e.scrollWidth === e.clientWidth")
+    let_it_settle(page)
+    click(page, "Allow once")
+    expect(page.locator("#toast")).to_have_text("Allowed")
+    assert json.loads(hook.stdout.read())["hookSpecificOutput"]["decision"] == {"behavior": "allow"}
+
+
+def test_an_update_keeps_drafts_and_puts_no_other_question_under_a_finger(page, warden, tracker, clock):
+    def ask(task_id, *kind, **more):
+        tracker.init(task_id, "goal")
+        question_id = scene.ask(warden, task_id, clock.advance(1), f"about {task_id}", *kind, **more)
+        return page.locator(f"#question-{question_id}")
+
+    def answer_of(task_id):
+        return rows.latest(warden.db, task_id).answer
+
+    choices = [Choice(["2", "1"]), Choice(["1", "lint", "test"], several=True)]
+    first, second, third = ask("first"), ask("second"), ask("third", QuestionKind.CHOICE, choices=choices)
+    page.reload()
+    page.evaluate("{ const now = Date.now(); Date.now = () => now }")
+    for label in ("1. 2", "3. 1", "5. test"):
+        third.get_by_label(label).check()
+    second.get_by_role("textbox").fill("先备份")
+    place = second.bounding_box()
+    tracker.task("first").complete()
+    expect(first).to_contain_class("closed")
+    expect(first.get_by_role("button", name="Allow once")).to_be_disabled()
+    assert second.bounding_box() == place
+    expect(second.get_by_role("textbox")).to_be_focused()
+
+    first.get_by_role("button", name="Dismiss").click()
+    second.get_by_role("button", name="Allow once").click()
+    expect(page.locator("#toast")).to_contain_text("just moved")
+    assert answer_of("second") is None
+    let_it_settle(page)
+    second.get_by_role("button", name="Deny").click()
+    expect(second).to_contain_class("closed")
+    assert answer_of("second")[:2] == ("deny", "先备份")
+
+    third.get_by_role("textbox").fill("a draft")
+    let_it_settle(page)
+    third.get_by_role("button", name="Choose").click()
+    expect(page.locator(".question")).to_have_count(0)
+    assert answer_of("third").picks == [[0], [0, 2]]
+
+    (fourth := ask("fourth")).get_by_role("textbox").fill("a long thought")
+    tracker.task("fourth").complete()
+    expect(fourth).to_contain_class("closed")
+    expect(fourth.get_by_role("textbox")).to_have_value("a long thought")
+
+
 @pytest.fixture
 def bell(env):
     """The file that a wake-up is written to."""
@@ -76,14 +155,18 @@ def bell(env):
     return heard
 
 
-def test_wake_pause_resume_and_cancel(bell, page, warden, tracker, clock):
+def test_away_wake_mute_pause_resume_and_cancel(bell, page, warden, tracker, clock):
     task = tracker.init("任务 #1?", "Tune the cache")
     warden.apply(WakeOptions(task.id, clock.now, "command:bell"))
     page.goto("/?token=an-old-bookmark")
+    page.get_by_role("switch", name="Away").click()
+    expect(page.get_by_role("switch")).to_be_checked()
     page.get_by_role("link", name="Tune the cache").click()
     click(page, "Wake")
     expect(page.locator("#toast")).to_have_text("Wake-up sent")
     assert "Tune the cache" in bell.read_text()
+    click(page, "Mute")
+    click(page, "Unmute")
     click(page, "Pause")
     expect(page.locator("main .pill")).to_have_text("Paused")
     assert task.status().state == "paused"
@@ -142,7 +225,7 @@ def test_agent_text_stays_text_and_every_page_fits_a_phone(page, warden, tracker
             Open(task_id, clock.now, text, text, [text]), ToolCall(task_id, clock.now, text, text, text)
         )
     tracker.task("ended").fail(text, last_step=text)
-    warden.apply(Ask("asking", clock.now, text))
+    scene.ask(warden, "asking", clock.now, text, QuestionKind.CHOICE, choices=[Choice([text])])
     (folder := tmp_path / ".agent-coordination" / "tasks").mkdir(parents=True)
     card = {"task_id": "a", "title": text, "status": "pending", "depends_on": [text]}
     (folder / "task-a.json").write_text(json.dumps(card))
@@ -217,7 +300,7 @@ def neighbour():
             self.end_headers()
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever).start()
+        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
         yield f"http://127.0.0.1:{server.server_port}/", received
         server.shutdown()
 

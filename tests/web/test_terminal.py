@@ -21,7 +21,7 @@ def test_a_frame_fits_its_screen_and_holds_no_escape_codes(warden, clock, width,
     scene.stage(warden, clock.now, count=0)
     for n in range(40):
         warden.apply(Open(f"任务-{n}" * 9, clock.now, LOUD, LOUD, [LOUD]))
-    warden.apply(Open("loud", clock.now - 5000, LOUD, LOUD), Ask("loud", clock.now, LOUD))
+    warden.apply(Open("loud", clock.now - 5000, LOUD, LOUD), Ask("loud", clock.now - 4000, LOUD))
     console = Console(width=width, color_system=None)
     with console.capture() as capture:
         console.print(top.frame(warden, console, height))
@@ -32,6 +32,18 @@ def test_a_frame_fits_its_screen_and_holds_no_escape_codes(warden, clock, width,
     assert re.fullmatch(r"and \d+ more", lines[-1].strip())
     assert len(lines) <= height
     assert max(map(cell_len, lines)) <= width
+
+
+def test_a_frame_shows_questions_requests_places_replies_and_handles(warden, clock):
+    scene.stage(warden, clock.now, count=0)
+    question_id = scene.ask_for_a_team(warden, "audit", "Which licence?")
+    console = Console(width=100, color_system=None)
+    with console.capture() as capture:
+        console.print(top.frame(warden, console))
+    shown = capture.get()
+    assert shown.startswith("4 tasks need you")
+    assert f"{question_id[:6]}  Which licence?" in shown
+    assert re.search(r"Fix the flaky one.* b9f3d2 .*\n *The test raced.*\n *shop-api \(login\)", shown)
 
 
 def test_top_for_a_program(cli):

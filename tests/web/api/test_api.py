@@ -145,7 +145,7 @@ def test_any_id_has_an_address_and_secrets_are_masked(post, web):
         assert key not in text
 
 
-def test_questions(post, web):
+def test_queries(post, web):
     post("", OPENING, 201)
     post("/t/fail", {"reason": "port 5432 refused", "last_step": "build"})
     post("", OPENING | {"task_id": "again"}, 201)

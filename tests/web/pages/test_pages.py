@@ -1,4 +1,5 @@
 import json
+import os
 import re
 from html import unescape
 from pathlib import Path
@@ -8,7 +9,9 @@ import pytest
 
 import taskwarden
 from taskwarden.config.checkouts import remember_checkout
-from taskwarden.core.events import Ask, Fault, Open, Tick
+from taskwarden.core.events import Ask, Fault, Open, Prompt, Tick
+from taskwarden.core.questions.question import Choice, QuestionKind
+from taskwarden.core.task import Process
 from taskwarden.store import hosts
 from taskwarden.web.wording import chinese
 from tests.support import write_config
@@ -20,7 +23,7 @@ PAGES = ("/", "/history", "/failures", "/trends", "/team", "/deliveries")
 def read(web, path, part="main", **params):
     """The words in one part of a page."""
     html = web.get(path, params=params).raise_for_status().text
-    pattern = "<main.*</main>" if part == "main" else f'<section id="{part}">.*?</section>'
+    pattern = "<main.*</main>" if part == "main" else f'<section id="{part}".*?</section>'
     found = re.search(pattern, html, re.DOTALL)
     return " ".join(unescape(re.sub("<[^>]+>", " ", found[0])).split()) if found else ""
 
@@ -66,7 +69,8 @@ def test_trouble_comes_first_and_children_stand_below_their_parent(database, web
         tracker.init(task_id, f"goal-{task_id}", parent=parent)
     warden.apply(Tick("silent", clock.advance(310)), Ask("asks", clock.now, "May I push?"))
     warden.apply(Open("broken", clock.now, "goal-broken", "a"), Fault("broken", clock.now, "API Error: 500"))
-    assert re.findall(r"goal-(\w+)", read(web, "/", "trouble")) == ["asks", "silent", "broken"]
+    assert re.findall(r"goal-(\w+)", read(web, "/", "trouble")) == ["silent", "broken"]
+    assert re.findall(r"goal-(\w+)", read(web, "/"))[0] == "asks"
     assert re.findall(r"goal-(\w+)", read(web, "/", "running")) == [
         "parent",
         "child",
@@ -74,6 +78,47 @@ def test_trouble_comes_first_and_children_stand_below_their_parent(database, web
         "asks",
         "broken",
     ]
+
+
+def test_a_question_has_only_the_controls_that_can_work(web, warden, tracker, clock):
+    tracker.init("t", "goal")
+    at, options = clock.now, [Choice(["red", "blue"])]
+    expected = {
+        scene.ask(warden, "t", at, "ls"): ["allow", "deny"],
+        scene.ask(warden, "t", at, "masked", hides="masked"): ["deny"],
+        scene.ask(warden, "t", at, "no hook", waiter=None): [],
+        scene.ask(warden, "t", at, "a dead hook", waiter=Process(1, "long ago")): [],
+        scene.ask(warden, "t", at, "plan", QuestionKind.PLAN): ["allow", "write", "deny"],
+        scene.ask(warden, "t", at, "which", QuestionKind.CHOICE, choices=options): [
+            "choose",
+            "write",
+            "deny",
+        ],
+        scene.ask_for_a_team(warden, "t", "Which licence?"): ["write"],
+    }
+    html, words = web.get("/").text, read(web, "/")
+    assert {key: re.findall(f"/api/questions/{key}/(\\w+)", html) for key in expected} == expected
+    assert words.startswith("2 tasks need you")
+    assert "A masked part" in words
+    assert words.count("no hook of ours waits") == 2
+    assert "Which licence?" not in read(web, "/tasks/t")
+
+
+def test_lists_show_the_request_the_place_and_the_reply(web, warden, clock):
+    warden.apply(Open(scene.LONG_ID, clock.now, "the first prompt", "a", place=scene.PLACE | {"label": "qa"}))
+    warden.apply(Prompt(scene.LONG_ID, clock.now, "the latest request", turn=True))
+    question_id = scene.finish(warden, scene.LONG_ID, clock.advance(900), "The PR is open.")
+    warden.apply(Tick(scene.LONG_ID, clock.advance(300)))
+    for path in ("/", "/history", "/tasks/b9f3d2"):
+        assert "the latest request" in read(web, path)
+        assert f"qa · shop-api (remove-flags) · {os.uname().nodename} · pane %3" in read(web, path)
+    assert "the first prompt" not in read(web, "/") + read(web, "/history")
+    assert "The PR is open." in read(web, "/", "running")
+    assert read(web, "/", "questions") == ""
+    assert f"{question_id}/write" in web.get("/tasks/b9f3d2").text
+    assert "本轮完成" in read(web, "/tasks/b9f3d2", "events", lang="zh")
+    clock.advance(30 * 86400)  # nothing takes a reply any more
+    assert "The PR is open." in read(web, "/tasks/b9f3d2", "reply")
 
 
 def test_marking_as_seen_spares_a_failure_that_was_not_shown(database, web, tracker, clock):
