@@ -3,6 +3,7 @@
 from taskwarden.answers import giving
 from taskwarden.core.questions.question import Answer
 from taskwarden.team.attempts import prompt
+from taskwarden.team.attempts.reconcile import adopted_board
 from taskwarden.team.commands import edits
 from taskwarden.team.people import notices
 from tests.team.conftest import clone as clone
@@ -10,7 +11,7 @@ from tests.team.conftest import new_clone as new_clone
 
 
 def test_a_decision_reopens_the_task_and_reaches_its_next_prompt(clone):
-    notices.tell_of_standstills(clone.checkout())
+    adopted_board(clone.checkout())
     for name, status in (("001", "blocked"), ("002", "blocked"), ("003", "needs_review")):
         clone.add(name, status=status, result={"error": "Which region?"})
     clone.publish()

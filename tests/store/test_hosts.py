@@ -1,6 +1,7 @@
 """Several hosts on one PostgreSQL database."""
 
 import json
+import re
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -171,19 +172,21 @@ def test_one_command_copies_an_sqlite_store_and_checks_it(cli, env, postgres_ser
     cli("init", "live", "goal", "agent")
     cli("init", "dead", "goal", "agent")
     cli("fail", "dead", "its alert is still to be sent")
-    before = (
-        cli("list"),
-        cli("trace", "task-user-auth"),
-        cli("similar", "--goal", "实现用户认证")[0]["task_id"],
-    )
+
+    def shown():
+        """The host has a name only in a shared store."""
+        replies = (
+            cli("list"),
+            cli("trace", "task-user-auth"),
+            cli("similar", "--goal", "实现用户认证")[0]["task_id"],
+        )
+        return re.sub(r"'host': '[^']*'", "", str(replies))
+
+    before = shown()
     assert "TASKWARDEN_DATABASE_URL" in cli.refused("migrate")
     env["TASKWARDEN_DATABASE_URL"] = postgres_server.schema()
     assert [cli("migrate")["rows"]["tasks"] for _ in "12"] == [10, 10]
-    assert (
-        cli("list"),
-        cli("trace", "task-user-auth"),
-        cli("similar", "--goal", "实现用户认证")[0]["task_id"],
-    ) == before
+    assert shown() == before
     warden = Warden(Settings(env))
     assert "live" in tasks.running_ids(warden.db, warden.host)
     assert "people" in warden.outbox.lanes()

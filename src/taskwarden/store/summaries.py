@@ -28,15 +28,17 @@ def newest(
     db: Database, status: Status | StatusName | None = None, limit: int | None = None
 ) -> list[Summary]:
     """Running tasks, newest first; then ended ones, latest ending first."""
-    select = f"SELECT {', '.join(Summary._fields)} FROM tasks WHERE"
+    select = f"SELECT {', '.join(Summary._fields)}, host FROM tasks WHERE"
     page = "" if limit is None else f" LIMIT {limit:d}"
     rows = db.execute(f"{select} status = ? ORDER BY created_at DESC{page}", (status or "running",))
     if status is None:
         rows += db.execute(f"{select} ended_at IS NOT NULL ORDER BY ended_at DESC{page}")
-    return [Summary._make((*row[:-1], _place(row[-1]))) for row in rows[:limit]]
+    return [Summary._make((*row[:-2], _place(*row[-2:]))) for row in rows[:limit]]
 
 
-def _place(stored: str | None) -> dict[str, str]:
+def _place(stored: str | None, host: str) -> dict[str, str]:
+    """The host is from its own column, which a move to another store changes."""
+    place = {}
     with suppress(ValueError, TypeError):
-        return dict(json.loads(stored)) if stored else {}
-    return {}
+        place = dict(json.loads(stored)) if stored else {}
+    return place | {"host": host}

@@ -9,7 +9,7 @@ from taskwarden.config.checker import build
 from taskwarden.core.errors import Refusal
 from taskwarden.core.record import Record
 from taskwarden.core.task import check_id
-from taskwarden.store import short_ids
+from taskwarden.store.search import short_ids
 from taskwarden.warden import Warden
 
 T = TypeVar("T", bound=Record)

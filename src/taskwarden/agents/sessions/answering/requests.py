@@ -6,7 +6,14 @@ from itertools import count
 
 from taskwarden.agents.payload import table, tables, text
 from taskwarden.agents.sessions import messages
-from taskwarden.core.questions.question import Answer, Choice, Question, QuestionKind, has_numeric_label, new_id
+from taskwarden.core.questions.question import (
+    Answer,
+    Choice,
+    Question,
+    QuestionKind,
+    has_numeric_label,
+    new_id,
+)
 from taskwarden.messages.words import Language
 from taskwarden.text.clean import Json, clean, line
 from taskwarden.text.secrets import mask_file_values
