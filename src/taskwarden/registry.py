@@ -80,9 +80,10 @@ class Registry:
             self._add(plugin)
 
     def _add(self, plugin: str) -> None:
-        if not plugin.strip():
-            raise Refusal("plugins: a module's name cannot be empty")
-        members = vars(load(plugin))
+        try:
+            members = vars(load(plugin))
+        except Refusal as error:
+            raise Refusal(f"plugins: {error}") from error
         kinds = {"AGENTS": (self.agents, "-"), "CHANNELS": (self.channels, "_"), "ROUTES": (self.routes, "-")}
         if not any(members.get(kind) for kind in kinds):
             raise Refusal(f"the plugin {plugin} has no AGENTS, CHANNELS or ROUTES")

@@ -24,5 +24,6 @@ def test_a_decision_reopens_the_task_and_reaches_its_next_prompt(clone):
     edits.edit(checkout, "002", {}, status="cancelled")
     assert [clone.shared_card(name)["status"] for name in ("001", "003")] == ["pending", "completed"]
     assert clone.shared_card("001")["audit"][-1]["decided_by"] == "ada"
-    assert "用华东" in prompt.brief(checkout, board := checkout.board(), board.get("001"), "coder", "team")
+    board = checkout.board()
+    assert "用华东" in prompt.brief(checkout, board, board.get("001"), "coder", "team")
     assert giving.listed(warden) == []
