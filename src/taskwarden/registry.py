@@ -62,6 +62,7 @@ TABLES = {
     "notify.deadman": "taskwarden.config.channels:DeadmanSettings",
     "wake": "taskwarden.config.wake:WakeSettings",
     "team": "taskwarden.config.team:TeamSettings",
+    "prices": "taskwarden.config.prices:PriceSettings",
     "web": "taskwarden.config.web:WebSettings",
 }
 # Fixed lanes, a setup target, team kinds and a value of `--via`, which a plugin's part would be taken for.

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from taskwarden.agents.follower import Follower
     from taskwarden.agents.installer import Installer
     from taskwarden.agents.launcher import Launcher
+    from taskwarden.agents.meter import Meter
     from taskwarden.agents.route import Route
     from taskwarden.config.checker import Table
     from taskwarden.config.settings import Settings
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from taskwarden.text.recipients import Recipient
     from taskwarden.warden import Warden
 
-    Part = Literal["poll", "route", "installer", "launcher"]
+    Part = Literal["poll", "route", "installer", "launcher", "meter"]
     T = TypeVar("T")
 
 
@@ -77,6 +78,10 @@ class Agent:
 
     def follower(self, warden: Warden, task_id: str, command: Sequence[str]) -> Follower | None:
         """If this command starts the agent: what reports its work to the task, should no hook do so."""
+        return None
+
+    def meter(self) -> Meter | None:
+        """What reads its token counts."""
         return None
 
     def adopt_session(self, ledger: Ledger, task_id: str, prompt: str, at: float) -> None:

@@ -24,6 +24,7 @@ COMMANDS = {
     "Look": {
         "commands.show": "status list trace-summary trace",
         "commands.search": "similar search failures stats",
+        "commands.usage": "usage",
     },
     "Wake": {"commands.wake": "heartbeat progress brief wake"},
     "Teams": {"team.rounds": "team", "commands.clawteam": "clawteam"},

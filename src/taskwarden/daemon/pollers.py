@@ -12,6 +12,7 @@ from taskwarden.agents.base import agents_with
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Finished, TryLater
 from taskwarden.system.logger import log_failure
+from taskwarden.usage import intake
 from taskwarden.wake import awaited
 from taskwarden.warden import Warden
 
@@ -24,6 +25,7 @@ _ERROR_PAUSE = 5.0
 def observers(settings: Settings) -> dict[str, Poll]:
     """These learn what agents do, so they run before any verdict, in `watchdog` too."""
     agents: dict[str, Poll] = {name: agent.poll for name, agent in agents_with(settings, "poll").items()}
+    agents["usage"] = intake.poll
     return agents | {"awaited processes": awaited.poll}
 
 

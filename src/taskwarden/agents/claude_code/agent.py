@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
     from taskwarden.agents.installer import Installer
     from taskwarden.agents.launcher import Launcher
+    from taskwarden.agents.meter import Meter
     from taskwarden.agents.route import Route
     from taskwarden.agents.sessions.hooks import Hooks
     from taskwarden.agents.sessions.polling.follower import Transcripts
@@ -61,6 +62,11 @@ class ClaudeCode(SessionAgent):
         from taskwarden.agents.claude_code.setup import ClaudeCodeInstaller
 
         return ClaudeCodeInstaller(self)
+
+    def meter(self) -> Meter:
+        from taskwarden.agents.claude_code.usage import ClaudeCodeMeter
+
+        return ClaudeCodeMeter()
 
     def launcher(self) -> Launcher:
         from taskwarden.agents.claude_code.launch import ClaudeCodeLauncher

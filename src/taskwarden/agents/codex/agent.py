@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
     from taskwarden.agents.installer import Installer
     from taskwarden.agents.launcher import Launcher
+    from taskwarden.agents.meter import Meter
     from taskwarden.agents.route import Route
     from taskwarden.agents.sessions.hooks import Hooks
     from taskwarden.agents.sessions.polling.follower import Transcripts
@@ -50,6 +51,11 @@ class Codex(SessionAgent):
         from taskwarden.agents.codex.setup import CodexInstaller
 
         return CodexInstaller(self)
+
+    def meter(self) -> Meter:
+        from taskwarden.agents.codex.usage import CodexMeter
+
+        return CodexMeter()
 
     def launcher(self) -> Launcher:
         from taskwarden.agents.codex.launch import CodexLauncher

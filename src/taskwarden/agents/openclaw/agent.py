@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
     from taskwarden.agents.installer import Installer
     from taskwarden.agents.launcher import Launcher
+    from taskwarden.agents.meter import Meter
     from taskwarden.agents.route import Route
     from taskwarden.config.checker import Table
     from taskwarden.config.settings import Settings
@@ -78,6 +79,11 @@ class OpenClaw(Agent):
         from taskwarden.agents.openclaw import setup
 
         return setup
+
+    def meter(self) -> Meter:
+        from taskwarden.agents.openclaw.usage import OpenClawMeter
+
+        return OpenClawMeter()
 
     def launcher(self) -> Launcher:
         from taskwarden.agents.openclaw.launch import OpenClawLauncher
