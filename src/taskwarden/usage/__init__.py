@@ -1,0 +1,1 @@
+"""What tasks cost: counting tokens, pricing them, and summing them up."""

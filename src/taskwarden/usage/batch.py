@@ -1,0 +1,39 @@
+"""What has been read and is not yet stored. Calls and bookmarks go in together, or not at all."""
+
+from taskwarden.agents.meter import MeterReading, ModelCall, Quota
+from taskwarden.usage import bookmarks, books, news, quotas
+from taskwarden.usage.bookmarks import Bookmark
+from taskwarden.usage.postings import postings_of
+from taskwarden.usage.prices import PriceBook
+from taskwarden.warden import Warden
+
+# These keep a transaction to some tens of milliseconds.
+_MOST_CALLS, _MOST_FILES = 4000, 200
+
+
+class ReadBatch:
+    def __init__(self) -> None:
+        self.marks: dict[str, Bookmark] = {}
+        self._calls: dict[str, list[ModelCall]] = {}
+        self._quotas: dict[str, list[Quota]] = {}
+
+    @property
+    def full(self) -> bool:
+        return len(self.marks) >= _MOST_FILES or sum(map(len, self._calls.values())) >= _MOST_CALLS
+
+    def add(self, agent: str, path: str, stamp: str, reading: MeterReading) -> None:
+        self.marks[path] = Bookmark(agent, "" if reading.more else stamp, reading.bookmark)
+        self._calls.setdefault(agent, []).extend(reading.calls)
+        self._quotas.setdefault(agent, []).extend(reading.quotas)
+
+    def store(self, warden: Warden, prices: PriceBook) -> None:
+        # All that may be slow comes before the transaction.
+        postings = [one for agent, calls in self._calls.items() for one in postings_of(agent, calls)]
+        for model, at in {posting.account.model: posting.at for posting in postings}.items():
+            prices.prepare(model, at)
+        with books.opened(warden, prices) as opened:
+            bookmarks.save(warden.db, warden.host, self.marks)
+            opened.add(postings)
+            for agent, reported in self._quotas.items():
+                if quotas.keep(warden.db, warden.host, agent, reported):
+                    news.quota_reported(opened.ledger, agent)
