@@ -1,0 +1,145 @@
+"""Commands that show and report what was spent."""
+
+import os
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+import click
+
+from taskwarden.cli import output
+from taskwarden.core.errors import Refusal, Unavailable
+from taskwarden.messages.words import Language, Words
+from taskwarden.text.durations import parse_duration
+from taskwarden.usage import totals
+from taskwarden.usage.totals import Grouping, Totals
+from taskwarden.warden import Warden
+
+_HEADINGS = {
+    "day": Words("DAY", "日期"),
+    "agent": Words("AGENT", "智能体"),
+    "project": Words("PROJECT", "项目"),
+    "model": Words("MODEL", "模型"),
+    "task": Words("TASK", "任务"),
+}
+_FIGURES = (
+    Words("INPUT", "输入"),
+    Words("OUTPUT", "输出"),
+    Words("CACHE WRITE", "缓存写入"),
+    Words("CACHE READ", "缓存读取"),
+    Words("COST", "费用"),
+)
+_TOTAL = Words("Total", "合计")
+_UNKNOWN = Words("unknown", "未知")
+_NOTHING = Words("No token use is known for this time.", "这段时间没有已知的 token 用量。")
+_ESTIMATE = Words(
+    "Costs are estimates at list prices, in US dollars. A subscription is billed otherwise.",
+    "费用是按标价估算的美元金额，订阅套餐另行计费。",
+)
+_UNPRICED = Words(
+    "No price is known for {models}. Set one under [prices] in config.toml.",
+    "{models} 没有已知价格，可在 config.toml 的 [prices] 中设置。",
+)
+
+
+@click.command()
+@click.option("--since", metavar="WHEN", help="From then on: 7d, today, or a date such as 2026-08-13.")
+@click.option(
+    "--by",
+    type=click.Choice(totals.GROUPINGS, case_sensitive=False),
+    default="day",
+    show_default=True,
+    help="What each row stands for. A task includes its children.",
+)
+def usage(since: str | None, by: Grouping) -> None:
+    """Show tokens, and their cost as estimated at list prices."""
+    from taskwarden.usage import intake
+
+    warden = Warden()
+    start = 0 if since is None else _start(since, warden)
+    try:
+        warden.drain()
+        intake.catch_up(warden)  # a daemon comes round to sessions without a task only now and then
+    except Unavailable as error:
+        output.warn(f"The latest use may be missing. {error}")
+    found = totals.grouped(warden.db, [by], start, warden.settings.zone)
+    rows = [(name, total) for (name,), total in found.items()]
+    if by != "day":
+        rows.sort(key=lambda row: (-(row[1].cost_usd or 0), -row[1].tokens))
+    whole = totals.combined(found.values())
+    label = "task_id" if by == "task" else by
+    reply = {
+        "ok": True,
+        "totals": whole.figures(),
+        "unpriced": whole.unpriced,
+        "rows": [
+            {label: name or None, **total.figures(), "unpriced": total.unpriced} for name, total in rows
+        ],
+    }
+    output.emit(reply, lambda: _show(by, rows, whole, warden.settings.language))
+
+
+def _start(since: str, warden: Warden) -> float:
+    from taskwarden.text.dates import read_time
+
+    zone, now = warden.settings.zone, warden.now()
+    if since.strip().lower() in ("today", "今天"):
+        return (
+            datetime.fromtimestamp(now, zone).replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
+        )
+    # A number of eight digits or more is a date, or a time in seconds since the epoch.
+    if not (since.isdecimal() and len(since) >= 8):
+        with suppress(Refusal):
+            return now - parse_duration(since)
+    try:
+        return read_time(int(since) if since.isdecimal() and 8 < len(since) < 14 else since, zone)
+    except ValueError as error:
+        raise Refusal(f"--since: {error}, or a duration such as 7d") from None
+
+
+def _show(by: Grouping, rows: list[tuple[str, Totals]], whole: Totals, language: Language) -> None:
+    from taskwarden.cli.views.display import console, table, text
+
+    screen, view, unknown = console(), table(), _UNKNOWN.say(language)
+    if not rows:
+        screen.print(_NOTHING.say(language))
+        return
+    view.add_column(_HEADINGS[by].say(language), overflow="fold")
+    for heading in _FIGURES:
+        view.add_column(heading.say(language), justify="right", no_wrap=True)
+    for name, total in rows:
+        view.add_row(text(name or unknown), *_cells(total, unknown))
+    view.add_row(_TOTAL.say(language), *_cells(whole, unknown), style="bold")
+    screen.print(view)
+    screen.print(_ESTIMATE.say(language), style="dim")
+    if whole.unpriced:
+        screen.print(text(_UNPRICED.say(language, models=", ".join(whole.unpriced)), "yellow"))
+
+
+def _cells(total: Totals, unknown: str) -> list[str]:
+    """A plus marks a cost of which a part is unknown."""
+    cost = total.cost_usd
+    shown = unknown if cost is None else "<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
+    return [*(f"{count:,}" for count in total[:4]), shown + "+" * bool(cost is not None and total.unpriced)]
+
+
+@click.command()
+@click.argument("task_id")
+@click.option("--model", default="", help="The model, which gives the price.")
+@click.option("--input-tokens", type=int, default=0, help="Without the cached ones.")
+@click.option("--output-tokens", type=int, default=0, help="Reasoning included.")
+@click.option("--cache-write-tokens", type=int, default=0, help="Written to the prompt cache.")
+@click.option("--cache-read-tokens", type=int, default=0, help="Read from the prompt cache.")
+@click.option("--cost-usd", type=float, help="What it cost, in place of an estimate.")
+@click.option("--key", help="A name for this report, so that a repeat is not counted.")
+def spend(task_id: str, **report: Any) -> None:
+    """Add a model call's tokens or cost to a task."""
+    from taskwarden.usage import reports
+    from taskwarden.usage.projects import project_of
+
+    warden = Warden()
+    added = reports.add(warden, task_id, project=project_of(os.getcwd())[:200], **report)
+    total = totals.of_task(warden.db, task_id) or Totals()
+    output.emit(
+        {"ok": True, "task_id": task_id, "added": added, **total.figures(), "unpriced": total.unpriced}
+    )
