@@ -10,7 +10,8 @@ n-th step. Past the end of a script, or with no marker, the reply is "Done.". A 
     {"hang": "pings"}     the same, but keep the connection alive, every second
     {"text": "...", "stream": seconds}    a reply that takes so long, at 20 tokens a second
 
-Any step may add `"delay": seconds`, or be a function that returns the step when its time comes.
+Any step may add `"delay": seconds` or `"usage": {...}` in its API's own words, or be a function that returns
+the step when its time comes.
 """
 
 import contextlib
@@ -23,6 +24,7 @@ from http.server import BaseHTTPRequestHandler
 MARKER = re.compile(r"@@(\w+)")
 DONE = {"text": "Done."}
 TOKENS_A_SECOND = 20
+USAGE = {"input_tokens": 100, "output_tokens": 10}
 
 
 class Model:
@@ -130,7 +132,8 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             block = {"type": "text", "text": ""}
             delta = {"type": "text_delta", "text": step.get("text", "Let me")}
-        self.emit("message_start", message=_message(body, [], None))
+        usage = USAGE | step.get("usage", {})
+        self.emit("message_start", message=_message(body, [], None) | {"usage": usage})
         self.emit("content_block_start", index=0, content_block=block)
         self.emit("content_block_delta", index=0, delta=delta)
         self.hang_if_told(step)
@@ -138,7 +141,9 @@ class _Handler(BaseHTTPRequestHandler):
             self.emit("content_block_delta", index=0, delta={"type": "text_delta", "text": token})
         self.emit("content_block_stop", index=0)
         reason = "tool_use" if "tool" in step else "end_turn"
-        self.emit("message_delta", delta={"stop_reason": reason}, usage={"output_tokens": 10})
+        self.emit(
+            "message_delta", delta={"stop_reason": reason}, usage={"output_tokens": usage["output_tokens"]}
+        )
         self.emit("message_stop")
 
     def openai(self, step):
@@ -156,7 +161,8 @@ class _Handler(BaseHTTPRequestHandler):
         for token in self.tokens(step):
             self.emit("response.output_text.delta", item_id=item["id"], delta=token)
         self.emit("response.output_item.done", item=item)
-        usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
+        usage = USAGE | step.get("usage", {})
+        usage["total_tokens"] = usage["input_tokens"] + usage["output_tokens"]
         self.emit("response.completed", response={**response, "usage": usage})
 
 
@@ -173,5 +179,5 @@ def _message(body, content, stop_reason):
         "content": content,
         "stop_reason": stop_reason,
         "stop_sequence": None,
-        "usage": {"input_tokens": 100, "output_tokens": 10},
+        "usage": USAGE,
     }
