@@ -49,7 +49,7 @@ def test_claude_code_with_a_subagent_a_compaction_and_a_fork(lab, store):
     task_id = f"claude-{first['session_id']}"
 
     def counted():  # by the daemon alone
-        return (totals.of_task(store.db, task_id) or totals.Totals()).figures()
+        return (totals.of_task(store.db, task_id) or totals.Spend()).figures()
 
     lab.wait(lambda: counted() == claudes_own(first), lambda: f"{counted()} to be {claudes_own(first)}")
     [child] = watched.children()

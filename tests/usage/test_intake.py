@@ -7,7 +7,8 @@ import pytest
 
 from taskwarden.agents import meter
 from taskwarden.core.events import Open
-from taskwarden.usage import backlog, batch, claims, intake, news, totals
+from taskwarden.usage import claims, intake, news, totals
+from taskwarden.usage.reading import backlog, batch
 from tests.support import until
 from tests.usage.rows import NOW, append, counted, encoded, output_by, output_of, reply
 
@@ -66,11 +67,11 @@ def test_a_failed_transaction_leaves_nothing_and_is_repeated(database, warden, f
         patch.setattr(news, "spent", lambda *told: sys.exit())
         with pytest.raises(SystemExit):
             intake.poll(warden)
-    assert totals.overall(warden.db) == totals.Totals()
+    assert totals.overall(warden.db) == totals.Spend()
     told = []
     monkeypatch.setattr(news, "spent", lambda ledger, ids: told.append(totals.of_tasks(ledger.db, ids)))
     assert intake.poll(warden) is None
-    assert told == [{"claude-s1": totals.Totals(100, 10, 0, 0, 0.00045)}]
+    assert told == [{"claude-s1": totals.Spend(100, 10, 0, 0, 0.00045)}]
 
 
 def test_a_killed_intake_counts_nothing_twice(cli, warden, folder):

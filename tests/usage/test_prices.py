@@ -5,7 +5,7 @@ from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
 from taskwarden.core.events import Open
 from taskwarden.usage import books, reports
-from taskwarden.usage.prices import PriceBook
+from taskwarden.usage.pricing.prices import PriceBook
 from tests.support import write_config
 from tests.usage.rows import NOW, SONNET, append, counted, reply
 

@@ -10,7 +10,7 @@ from taskwarden.core.errors import Refusal
 from taskwarden.core.events import End, Open
 from taskwarden.usage import reports, totals
 from taskwarden.usage.projects import project_of
-from taskwarden.usage.totals import Totals
+from taskwarden.usage.totals import Spend
 from tests.usage.rows import NOW, SONNET, append, counted, output_of, reply
 
 
@@ -25,11 +25,11 @@ def test_a_family_over_time_and_once_it_is_finished(database, warden, clock):
     assert not reports.add(warden, "child", model=SONNET, output_tokens=9999, key="k")
     clock.advance(130)
     assert reports.add(warden, "grandchild", model="own", output_tokens=5, key="k")
-    db, whole = warden.db, Totals(0, 1005, 0, 0, 0.015, ("own",))
+    db, whole = warden.db, Spend(0, 1005, 0, 0, 0.015, ("own",))
     assert output_of(warden, "top", "child", "grandchild", "free") == [1005, 1005, 5, None]
     assert totals.over_time(db, "top") == [
-        (NOW, Totals(0, 1000, 0, 0, 0.015)),
-        (NOW + 120, Totals(0, 5, 0, 0, None, ("own",))),
+        (NOW, Spend(0, 1000, 0, 0, 0.015)),
+        (NOW + 120, Spend(0, 5, 0, 0, None, ("own",))),
     ]
     assert totals.grouped(db, ["task"]) == {("top",): whole}
     assert list(totals.grouped(db, ["agent", "model"])) == [("coder", SONNET), ("coder", "own")]
@@ -60,7 +60,7 @@ def test_a_bad_report_is_refused(warden):
             reports.add(warden, "t", **fields)
     with pytest.raises(Refusal, match="not found"):
         reports.add(warden, "nobody", cost_usd=1)
-    assert totals.overall(warden.db) == Totals()
+    assert totals.overall(warden.db) == Spend()
 
 
 def test_a_project_is_named_after_its_checkout(tmp_path):

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from taskwarden.agents.meter import Tokens
 from taskwarden.store.ledger import Ledger
-from taskwarden.usage import claims, editions, news, sums
+from taskwarden.usage import claims, news, sums
 from taskwarden.usage.postings import Account, Posting
-from taskwarden.usage.prices import PriceBook
+from taskwarden.usage.pricing import editions
+from taskwarden.usage.pricing.prices import PriceBook
 from taskwarden.warden import Warden
 
 _BATCH = 500

@@ -11,14 +11,16 @@ from typing import TYPE_CHECKING
 from taskwarden.agents.base import ask_each
 from taskwarden.agents.meter import Meter
 from taskwarden.system.logger import log_failure
-from taskwarden.usage import bookmarks, claims, editions
-from taskwarden.usage.backlog import Backlog, Transcript
-from taskwarden.usage.watched import Claimant, WatchedTasks
+from taskwarden.usage import claims
+from taskwarden.usage.pricing import editions
+from taskwarden.usage.reading import bookmarks
+from taskwarden.usage.reading.backlog import Backlog, Transcript
+from taskwarden.usage.reading.watched import Claimant, WatchedTasks
 from taskwarden.warden import Warden
 
 if TYPE_CHECKING:  # most looks find nothing to store
-    from taskwarden.usage.batch import ReadBatch
-    from taskwarden.usage.prices import PriceBook
+    from taskwarden.usage.pricing.prices import PriceBook
+    from taskwarden.usage.reading.batch import ReadBatch
 
 # Verdicts wait for a first look, and the daemon's other threads need their turn between two.
 _SLICE, _BREATH = 0.2, 0.1
@@ -59,7 +61,7 @@ class Intake:
 
     @cached_property
     def _prices(self) -> "PriceBook":
-        from taskwarden.usage.prices import PriceBook
+        from taskwarden.usage.pricing.prices import PriceBook
 
         return PriceBook(self._warden.settings)
 
@@ -123,7 +125,7 @@ class Intake:
         else:
             self._backlog.done(path, stamp)
         if reading:
-            from taskwarden.usage.batch import ReadBatch
+            from taskwarden.usage.reading.batch import ReadBatch
 
             batch = batch or ReadBatch()
             batch.add(agent, path, stamp, reading)

@@ -6,7 +6,7 @@ from taskwarden.agents.meter import MOST_TOKENS, Tokens
 from taskwarden.core.errors import Refusal
 from taskwarden.text.clean import clean_id
 from taskwarden.usage import books, postings
-from taskwarden.usage.prices import PriceBook
+from taskwarden.usage.pricing.prices import PriceBook
 from taskwarden.warden import Warden
 
 _MOST_DOLLARS = 1e9

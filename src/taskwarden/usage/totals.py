@@ -27,7 +27,7 @@ WHERE task_id = family.id AND account = a.id {rest}
 """
 
 
-class Totals(NamedTuple):
+class Spend(NamedTuple):
     input_tokens: int = 0  # without the cached ones
     output_tokens: int = 0
     cache_write_tokens: int = 0
@@ -44,25 +44,25 @@ class Totals(NamedTuple):
         return {name: value for name, value in self._asdict().items() if name != "unpriced"}
 
 
-def of_task(db: Database, task_id: str) -> Totals | None:
+def of_task(db: Database, task_id: str) -> Spend | None:
     """With its descendants. None if nothing is known of its spend."""
     return of_tasks(db, [task_id]).get(task_id)
 
 
-def of_tasks(db: Database, task_ids: Iterable[str]) -> dict[str, Totals]:
+def of_tasks(db: Database, task_ids: Iterable[str]) -> dict[str, Spend]:
     """Each with its descendants. Those with no known spend are left out."""
     rows = _of_families(db, task_ids, f"root, model, {_SUMS}", "usage_sums", "GROUP BY root, model")
     return _folded((row[0], row[1:]) for row in rows)
 
 
-def over_time(db: Database, task_id: str, step: float = 60) -> list[tuple[float, Totals]]:
+def over_time(db: Database, task_id: str, step: float = 60) -> list[tuple[float, Spend]]:
     """What it and its descendants spent in each step that has any, by the step's start, oldest first."""
     columns = f"at, model, {_FIGURES}, CASE WHEN cost IS NULL THEN 1 ELSE 0 END"
     rows = _of_families(db, [task_id], columns, "usage_calls", "")
     return sorted(_folded((row[0] // step * step, row[1:]) for row in rows).items())
 
 
-def of_finished(db: Database, limit: int = 200) -> list[Totals]:
+def of_finished(db: Database, limit: int = 200) -> list[Spend]:
     """Of the latest tasks that have ended, have no parent and have spent something; newest first."""
     sql = (
         "SELECT id FROM (SELECT id, ended_at FROM tasks WHERE ended_at IS NOT NULL AND parent_id IS NULL"
@@ -76,13 +76,13 @@ def of_finished(db: Database, limit: int = 200) -> list[Totals]:
     return [found[task_id] for task_id in ids if task_id in found]
 
 
-def overall(db: Database, since: float = 0) -> Totals:
-    return grouped(db, (), since).get((), Totals())
+def overall(db: Database, since: float = 0) -> Spend:
+    return grouped(db, (), since).get((), Spend())
 
 
 def grouped(
     db: Database, by: Sequence[Grouping], since: float = 0, zone: tzinfo | None = None
-) -> dict[tuple[str, ...], Totals]:
+) -> dict[tuple[str, ...], Spend]:
     """By the values of `by`, in their order. A day is written 2026-08-13, and what is unknown is empty.
 
     A task here is one with no parent, and has its descendants' spend.
@@ -104,10 +104,10 @@ def grouped(
     return dict(sorted(_folded(zip(keys, (row[len(by) :] for row in rows), strict=True)).items()))
 
 
-def combined(parts: Iterable[Totals]) -> Totals:
+def combined(parts: Iterable[Spend]) -> Spend:
     parts = list(parts)
     costs = [part.cost_usd for part in parts if part.cost_usd is not None]
-    return Totals(
+    return Spend(
         sum(part.input_tokens for part in parts),
         sum(part.output_tokens for part in parts),
         sum(part.cache_write_tokens for part in parts),
@@ -154,7 +154,7 @@ def _roots(db: Database, task_ids: set[str]) -> dict[str, str]:
     return roots
 
 
-def _folded(rows: Iterable[tuple[K, Sequence[Any]]]) -> dict[K, Totals]:
+def _folded(rows: Iterable[tuple[K, Sequence[Any]]]) -> dict[K, Spend]:
     """Each row has a model, then the figures, then how many of its calls are unpriced."""
     groups: dict[K, list[Sequence[Any]]] = {}
     for key, row in rows:
@@ -162,10 +162,10 @@ def _folded(rows: Iterable[tuple[K, Sequence[Any]]]) -> dict[K, Totals]:
     return {key: _total(group) for key, group in groups.items()}
 
 
-def _total(rows: list[Sequence[Any]]) -> Totals:
+def _total(rows: list[Sequence[Any]]) -> Spend:
     _, fresh, output, written, read, costs, _ = zip(*rows, strict=True)
     known = [cost for cost in costs if cost is not None]
-    return Totals(
+    return Spend(
         int(sum(fresh)),
         int(sum(output)),
         int(sum(written)),

@@ -5,7 +5,7 @@ import pytest
 from taskwarden.agents.claude_code.usage import quotas_in
 from taskwarden.agents.meter import Quota
 from taskwarden.usage import quotas
-from taskwarden.usage.totals import Totals
+from taskwarden.usage.totals import Spend
 from tests.agents.conftest import sample
 from tests.usage.rows import NOW, SONNET, append, counted, output_by, reply, stamp
 
@@ -22,7 +22,7 @@ def test_a_message_counts_once_by_its_largest_row(warden, folder):
     for output in (1, 70, 1):
         append(folder / "s1.jsonl", reply("a", output, usage=usage))
         total = counted(warden)
-    assert total == Totals(100, 70, 300, 500, 0.003075)
+    assert total == Spend(100, 70, 300, 500, 0.003075)
 
 
 def test_a_forks_history_stays_with_the_session_that_paid_for_it(warden, folder):
@@ -51,7 +51,7 @@ def test_a_compaction_is_counted(warden, folder):
 
 def test_a_limit_is_a_quota_and_no_spend(warden, folder):
     append(folder / "s1.jsonl", *sample("claude-code/transcript/usage-limit"))
-    assert counted(warden) == Totals()
+    assert counted(warden) == Spend()
     [quota] = quotas.current(warden.db, warden.host, 0)["claude-code"]
     assert quota[:3] == ("5h", 1, 1798754281)
     assert quotas.current(warden.db, warden.host, 1798754282) == {}

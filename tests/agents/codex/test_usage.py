@@ -4,7 +4,7 @@ import pytest
 
 from taskwarden.agents.meter import Quota
 from taskwarden.usage import quotas
-from taskwarden.usage.totals import Totals
+from taskwarden.usage.totals import Spend
 from tests.usage.rows import NOW, append, counted, output_by, stamp
 
 
@@ -45,7 +45,7 @@ def test_running_totals_count_by_what_they_gain(warden, folder):
     for one in (start("t"), turn("1"), empty, count(1, 1), count(1, 1), count(3, 2)):
         append(folder / "t.jsonl", one)
         total = counted(warden)
-    assert total == Totals(1200, 3, 0, 1800, 0.001755)
+    assert total == Spend(1200, 3, 0, 1800, 0.001755)
     append(folder / "t.jsonl", turn("2", "own"), count(3, 2), count(1, 1))  # it begins anew
     assert output_by(warden, "model") == {"gpt-5.1-codex": 3, "own": 1}
 

@@ -12,7 +12,7 @@ from taskwarden.core.errors import Refusal, Unavailable
 from taskwarden.messages.words import Language, Words
 from taskwarden.text.durations import parse_duration
 from taskwarden.usage import totals
-from taskwarden.usage.totals import Grouping, Totals
+from taskwarden.usage.totals import Grouping, Spend
 from taskwarden.warden import Warden
 
 _HEADINGS = {
@@ -97,7 +97,7 @@ def _start(since: str, warden: Warden) -> float:
         raise Refusal(f"--since: {error}, or a duration such as 7d") from None
 
 
-def _show(by: Grouping, rows: list[tuple[str, Totals]], whole: Totals, language: Language) -> None:
+def _show(by: Grouping, rows: list[tuple[str, Spend]], whole: Spend, language: Language) -> None:
     from taskwarden.cli.views.display import console, table, text
 
     screen, view, unknown = console(), table(), _UNKNOWN.say(language)
@@ -116,7 +116,7 @@ def _show(by: Grouping, rows: list[tuple[str, Totals]], whole: Totals, language:
         screen.print(text(_UNPRICED.say(language, models=", ".join(whole.unpriced)), "yellow"))
 
 
-def _cells(total: Totals, unknown: str) -> list[str]:
+def _cells(total: Spend, unknown: str) -> list[str]:
     """A plus marks a cost of which a part is unknown."""
     cost = total.cost_usd
     shown = unknown if cost is None else "<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
@@ -139,7 +139,7 @@ def spend(task_id: str, **report: Any) -> None:
 
     warden = Warden()
     added = reports.add(warden, task_id, project=project_of(os.getcwd())[:200], **report)
-    total = totals.of_task(warden.db, task_id) or Totals()
+    total = totals.of_task(warden.db, task_id) or Spend()
     output.emit(
         {"ok": True, "task_id": task_id, "added": added, **total.figures(), "unpriced": total.unpriced}
     )

@@ -1,10 +1,11 @@
 """What has been read and is not yet stored. Calls and bookmarks go in together, or not at all."""
 
 from taskwarden.agents.meter import MeterReading, ModelCall, Quota
-from taskwarden.usage import bookmarks, books, news, quotas
-from taskwarden.usage.bookmarks import Bookmark
+from taskwarden.usage import books, news, quotas
 from taskwarden.usage.postings import postings_of
-from taskwarden.usage.prices import PriceBook
+from taskwarden.usage.pricing.prices import PriceBook
+from taskwarden.usage.reading import bookmarks
+from taskwarden.usage.reading.bookmarks import Bookmark
 from taskwarden.warden import Warden
 
 # These keep a transaction to some tens of milliseconds.

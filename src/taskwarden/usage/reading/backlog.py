@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from taskwarden.agents.meter import Meter
 from taskwarden.store import memos
-from taskwarden.usage import bookmarks
+from taskwarden.usage.reading import bookmarks
 from taskwarden.warden import Warden
 
 # The transcripts that have changed this lately are looked at each time, with or without a task.

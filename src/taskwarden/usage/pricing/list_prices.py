@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from importlib.machinery import PathFinder
 from typing import TYPE_CHECKING, Any
 
-from taskwarden.usage.tariffs import Tariff, rates_from
+from taskwarden.usage.pricing.tariffs import Tariff, rates_from
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo

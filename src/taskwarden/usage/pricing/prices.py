@@ -6,7 +6,7 @@ from functools import lru_cache
 from taskwarden.agents.meter import Tokens
 from taskwarden.config.prices import PriceSettings
 from taskwarden.config.settings import Settings
-from taskwarden.usage import list_prices, tariffs
+from taskwarden.usage.pricing import list_prices, tariffs
 from taskwarden.usage.sums import quarter_of
 
 

@@ -1,0 +1,1 @@
+"""What tokens cost: list prices, and the overrides in config.toml."""

@@ -1,0 +1,1 @@
+"""What intake keeps track of as it reads transcripts."""
