@@ -18,6 +18,7 @@ PAGES = {
     "team": ["teams.md"],
     "openclaw": ["openclaw.md"],
     "clawteam": ["clawteam.md"],
+    "prices": ["usage.md"],
     "web": ["dashboard.md", "http-api.md"],
 }
 TABLES = list(PAGES)

@@ -24,6 +24,7 @@ COMMANDS = {
     "Look": {
         "commands.show": "status list trace-summary trace",
         "commands.search": "similar search failures stats",
+        "commands.usage": "usage",
     },
     "Answer": {"answering.questions": "questions answer away back mute", "answering.pairing": "pair"},
     "Wake": {"commands.wake": "heartbeat progress brief wake"},

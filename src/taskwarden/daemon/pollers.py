@@ -13,6 +13,7 @@ from taskwarden.answers import presence
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Finished, TryLater
 from taskwarden.system.logger import log_failure
+from taskwarden.usage import intake
 from taskwarden.wake import awaited
 from taskwarden.warden import Warden
 
@@ -25,7 +26,7 @@ _ERROR_PAUSE = 5.0
 def observers(settings: Settings) -> dict[str, Poll]:
     """These learn what agents do, so they run before any verdict, in `watchdog` too."""
     agents: dict[str, Poll] = {name: agent.poll for name, agent in agents_with(settings, "poll").items()}
-    return agents | {"awaited processes": awaited.poll, "presence": presence.poll}
+    return agents | {"awaited processes": awaited.poll, "presence": presence.poll, "usage": intake.poll}
 
 
 class Poller(threading.Thread):

@@ -77,4 +77,10 @@ def _delete(db: Database, task_id: str) -> None:
     late.forget(db, task_id)
     db.execute("DELETE FROM questions WHERE task_id = ?", (task_id,))
     db.execute("DELETE FROM chat_messages WHERE task_id = ?", (task_id,))
+    # Its spend stays in the totals, and must not pass to a later task with the same id.
+    db.execute(
+        "UPDATE usage_accounts SET task_id = COALESCE((SELECT parent.id FROM tasks child JOIN tasks parent"
+        " ON parent.id = child.parent_id WHERE child.id = ?), '') WHERE task_id = ?",
+        (task_id, task_id),
+    )
     db.execute("DELETE FROM tasks WHERE id = ?", (task_id,))

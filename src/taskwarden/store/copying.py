@@ -21,6 +21,10 @@ _TABLES = {
     "memos": "key",
     "questions": "id",
     "chat_messages": "token",
+    "usage_accounts": "id",
+    "usage_calls": "id",
+    "usage_sums": "account, quarter",
+    "usage_claims": "thread, task_id",
 }
 
 

@@ -18,6 +18,7 @@ from taskwarden.core.task import Task
 from taskwarden.store import memos, tasks
 from taskwarden.store.ledger import Ledger
 from taskwarden.system import processes
+from taskwarden.usage import claims
 from taskwarden.wake.names import TmuxLink
 
 
@@ -93,6 +94,7 @@ def _bind(
         return None
     host = named if named and named.status not in FINAL and not (own and named.id == own.id) else None
     if host and _is_free(ledger, host, own_id, payload.at):
+        claims.note(ledger.db, host.id, own_id, own_id)  # the host's next session will replace its links
         return SessionMemory(host.id, guest=True)
     if own:
         return _take_up(ledger, payload, own)

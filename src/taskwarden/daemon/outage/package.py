@@ -21,7 +21,7 @@ from taskwarden.system import daemon_contact
 _FOLDER = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 # What it takes to end a task and tell of it; and what else the daemon may come to need.
 TO_TELL = ("core", "text", "messages", "notify", "daemon.outage.memory", "formats.worker", "store.deferred")
-TO_WATCH = (*TO_TELL, "agents", "store", "wake")
+TO_WATCH = (*TO_TELL, "agents", "answers", "store", "usage", "wake")
 _NOT_NEEDED = ("notify.channels.", "wake.routes.", "store.sql.postgres", "setup", "install", "launcher")
 _WHOLE_EVERY, _SETTLED, _TRY_EVERY = 10.0, 1.5, 5.0
 
