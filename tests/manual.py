@@ -18,6 +18,8 @@ PAGES = {
     "team": ["teams.md"],
     "openclaw": ["openclaw.md"],
     "clawteam": ["clawteam.md"],
+    "budget": ["usage.md"],
+    "digest": ["usage.md"],
     "prices": ["usage.md"],
     "web": ["dashboard.md", "http-api.md"],
 }

@@ -30,6 +30,19 @@ class Options(TypedDict, total=False):
     stale_threshold: Seconds | None
     timeout: Seconds | None
     pid: int | None  # a process whose death fails the task
+    budget: str | float | None  # "$20", or "5M tokens"
+
+
+class Usage(TypedDict, total=False):
+    """What may be said about one call of a model: the options of `taskwarden spend`."""
+
+    model: str
+    input_tokens: int
+    output_tokens: int
+    cache_write_tokens: int
+    cache_read_tokens: int
+    cost_usd: float | None
+    key: str | None
 
 
 def _seconds(value: Seconds | None) -> float | None:
@@ -76,6 +89,13 @@ class Handle:
 
     def prompt_snapshot(self, prompt: str, metadata: Any = None) -> Task | None:
         return self._report(events.Prompt(self.id, self._now, prompt, metadata))
+
+    def spend(self, **usage: Unpack[Usage]) -> Task:
+        """Add a model call's tokens or cost. Unlike a report, it cannot wait in the spool."""
+        from taskwarden.usage import reports
+
+        reports.add(self._warden, self.id, **usage)
+        return self._warden.get(self.id)
 
     def complete(self, output: str = "", *, duration_ms: int | None = None) -> Task | None:
         return self._report(events.End(self.id, self._now, Status.COMPLETED, output, duration_ms=duration_ms))
@@ -128,6 +148,10 @@ class Tracker:
         event.wanted = list(options.get("notify_on", ()))
         event.stale_after = _seconds(options.get("stale_threshold"))
         event.timeout_after = _seconds(options.get("timeout"))
+        if (budget := options.get("budget")) is not None:
+            from taskwarden.text.amounts import parse_amount
+
+            event.budget = str(parse_amount(budget))
         event.process = None if pid is None else processes.identify(pid)
         if event.process and not event.process.started:
             raise Refusal(f"No process has pid {pid}")

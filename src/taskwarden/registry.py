@@ -64,6 +64,8 @@ TABLES = {
     "notify.deadman": "taskwarden.config.channels:DeadmanSettings",
     "wake": "taskwarden.config.wake:WakeSettings",
     "team": "taskwarden.config.team:TeamSettings",
+    "budget": "taskwarden.config.spending:BudgetSettings",
+    "digest": "taskwarden.config.spending:DigestSettings",
     "prices": "taskwarden.config.prices:PriceSettings",
     "web": "taskwarden.config.web:WebSettings",
 }

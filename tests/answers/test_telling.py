@@ -160,9 +160,11 @@ def test_the_branch_follows_the_checkout(claude, tmp_path):
     git("-C", "商店", "commit", "-q", "--allow-empty", "-m", "start")
     git("-C", "商店", "worktree", "add", "-q", "-b", "fix/login", "../other")
     claude.prompt(cwd=str(tmp_path / "商店/src"))
-    assert claude.task.place == {"project": "商店", "branch": "main"}
+    assert claude.task.place == (
+        place := {"project": "商店", "branch": "main", "checkout": str(tmp_path / "商店")}
+    )
     claude.stop(cwd=str(tmp_path / "other"))
-    assert claude.task.place == {"project": "商店", "branch": "fix/login"}
+    assert claude.task.place == place | {"branch": "fix/login"}
 
 
 def test_a_key_in_tmux_is_a_sign_of_the_person(claude, clock, tmp_path, env):

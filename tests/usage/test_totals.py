@@ -8,8 +8,8 @@ from taskwarden.cli import output
 from taskwarden.cli.commands.usage import spend, usage
 from taskwarden.core.errors import Refusal
 from taskwarden.core.events import End, Open
+from taskwarden.system.projects import project_of
 from taskwarden.usage import reports, totals
-from taskwarden.usage.projects import project_of
 from taskwarden.usage.totals import Spend
 from tests.usage.rows import NOW, SONNET, append, counted, output_of, reply
 

@@ -31,6 +31,9 @@ if TYPE_CHECKING:
     Part = Literal["poll", "route", "installer", "launcher", "meter"]
     T = TypeVar("T")
 
+# The folder in our home through which hooks learn what is stopped. It is there only while something is.
+STOPS = "stops"
+
 
 class Agent:
     title = ""  # what people call it
@@ -115,6 +118,15 @@ class Agent:
 
     def answered(self, ledger: Ledger, question: Question, answer: Answer, at: float) -> None:
         """A person has answered one of its dialogs through us, and its hook is about to say so."""
+
+    # Stopping what is over its budget
+
+    def can_stop(self, task: Task) -> bool:
+        return False
+
+    def keep_stopped(self, warden: Warden, tasks: Sequence[Task]) -> None:
+        """Keep exactly these from going on, each for the reason in its link OVER_BUDGET. It is called again
+        and again, outside any transaction."""
 
     # Setup and teams
 

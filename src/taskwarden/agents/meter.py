@@ -100,6 +100,10 @@ class Meter:
         """A few milliseconds' worth, from the bookmark on. An empty bookmark is the start."""
         raise NotImplementedError
 
+    def quotas_printed(self, output: bytes, at: float) -> list[Quota]:
+        """What the agent says of its limits in a piece of its output, under `run`."""
+        return []
+
 
 class JsonLinesMeter(Meter):
     """For transcripts that grow by lines of JSON."""

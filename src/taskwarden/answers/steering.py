@@ -2,16 +2,19 @@
 
 from typing import Literal
 
+from taskwarden.answers import raising
 from taskwarden.answers.presence import FOREVER
 from taskwarden.core import events
+from taskwarden.core.effects import OWN_ID
 from taskwarden.core.states import Status
 from taskwarden.core.task import Task, handle
 from taskwarden.messages import answers as messages
+from taskwarden.text.amounts import parse_amount
 from taskwarden.text.durations import parse_duration, span
 from taskwarden.wake import now as waking
 from taskwarden.warden import Warden
 
-Verb = Literal["wake", "pause", "resume", "cancel", "mute", "unmute"]
+Verb = Literal["wake", "pause", "resume", "cancel", "mute", "unmute", "raise"]
 
 
 def mute(warden: Warden, task_id: str, seconds: float | None, by: str) -> Task:
@@ -23,8 +26,12 @@ def mute(warden: Warden, task_id: str, seconds: float | None, by: str) -> Task:
 
 
 def steer(warden: Warden, task_id: str, verb: Verb, by: str, rest: str = "") -> str:
-    """Returns what has been done, in words. `rest` is a wake-up's message, a reason, or how long to mute."""
+    """Returns what has been done, in words. `rest` is a wake-up's message, a reason, a time or an amount."""
     language, now, name = warden.settings.language, warden.now(), handle(task_id)
+    if verb == "raise":
+        return raising.set_budget(
+            warden, None if task_id == OWN_ID else task_id, parse_amount(rest) if rest else None, by
+        )
     if verb == "wake":
         waking.wake(warden, task_id, message=rest)
     elif verb == "pause":

@@ -24,8 +24,8 @@ COMMANDS = {
     "Look": {
         "commands.show": "status list trace-summary trace",
         "commands.search": "similar search failures stats",
-        "commands.usage": "usage",
     },
+    "Cost": {"cost.usage": "usage spend budget", "cost.digest": "digest"},
     "Answer": {"answering.questions": "questions answer away back mute", "answering.pairing": "pair"},
     "Wake": {"commands.wake": "heartbeat progress brief wake"},
     "Teams": {"team.rounds": "team", "commands.clawteam": "clawteam"},
@@ -53,6 +53,7 @@ _FOR_PEOPLE = (
     "resume",
     "cancel",
     "mute",
+    "budget",
 )
 _ENDINGS = ("complete", "fail", "timeout")
 

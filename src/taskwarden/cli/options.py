@@ -81,3 +81,7 @@ notify_user_option = click.option(
 notify_on_option = click.option(
     "--notify-on", multiple=True, callback=_optional_types, help="Also send: completed, cancelled, progress."
 )
+budget_option = click.option("--budget", metavar="AMOUNT", help="What it may spend: '$20' or '5M tokens'.")
+since_option = click.option(
+    "--since", metavar="WHEN", help="From then on: 7d, today, or a date such as 2026-08-13."
+)

@@ -37,6 +37,15 @@ def emit(data: Any, show: Callable[[], object] | None = None, *, indent: int | N
         display.fields(data)
 
 
+def user() -> str:
+    """Who runs this command, for a task's history."""
+    import getpass
+
+    with suppress(KeyError, OSError):
+        return getpass.getuser()
+    return "?"
+
+
 def warn(text: str) -> None:
     with suppress(OSError):
         print(f"taskwarden: {plain(text)}", file=sys.stderr, flush=True)

@@ -26,7 +26,7 @@ def _inside(value: object) -> str:
     return str(path)
 
 
-def _cron(value: object) -> str:
+def cron(value: object) -> str:
     from cronsim import CronSim, CronSimError
 
     try:
@@ -43,7 +43,7 @@ def _kind(value: object) -> str:
 Count = Annotated[int, _count]
 Limit = Annotated[float, positive_duration]
 Inside = Annotated[str, _inside]
-Cron = Annotated[str, _cron]
+Cron = Annotated[str, cron]
 
 
 class Member(Record):

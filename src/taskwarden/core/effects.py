@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 # The outbox's fixed lanes. Each channel has one too, under its own name.
 PEOPLE, SIGNAL, EXPORT, WAKE, REQUESTER = "people", "signal", "export", "wake", "requester"
+# What stands for the task in an alert that is about none.
+OWN_ID = "taskwarden"
 # For rewriting the cards of a question. No channel's name has a hyphen.
 CARDS = "card-updates"
 # These carry no alert to a person.

@@ -100,6 +100,8 @@ class Open(Event, kind=Kind.OPEN):
     timeout_after: float | None = None
     progress_every: float | None = None
     firm_timeout: bool = False
+    budget: str = ""
+    spent_before: float = 0
 
 
 class Amend(Event, kind=Kind.AMEND):
@@ -122,6 +124,8 @@ class Amend(Event, kind=Kind.AMEND):
     progress_every: float | None = None
     firm_timeout: bool | None = None
     excused_until: float | None = None
+    budget: str | None = None
+    budget_told: str | None = None
 
 
 class Alive(Event, kind=Kind.ALIVE):

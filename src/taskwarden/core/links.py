@@ -28,6 +28,7 @@ class TaskLink(Link):
     SESSION_ID = "session_id"
     SESSION_PID = "session_pid"
     ENTRYPOINT = "entrypoint"  # how the agent was started; "cli" is a person's terminal
+    OVER_BUDGET = "over_budget"  # why its agent is being kept from going on
     # How it can be woken, as its agent declares.
     WOKEN_BY = "woken_by"  # the route to its agent, where that is no session with hooks
     RESUMED_BY = "resumed_by"  # the route that starts the session again once its process is gone

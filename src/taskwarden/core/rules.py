@@ -23,6 +23,7 @@ _JOINED = {
     "supervised",
     "links",
     "place",
+    "budget",
     "requester",
     "wanted",
     "parent_id",

@@ -73,7 +73,7 @@ class Task(Record):
     supervised: bool = False  # `run` holds its process, and ends it
     stopping: bool = False  # `run` is ending it for its silence, so its last words are no recovery
     links: dict[Link, str] = {}  # what its agent needs to follow or reach it
-    place: dict[str, str] = {}  # what a person knows it by: project, branch, pane and label
+    place: dict[str, str] = {}  # what a person knows it by: project, branch, checkout, pane and label
     request: str = ""  # what a person last asked of it, where the goal is only the first such thing
     requested_at: float = 0
 
@@ -88,6 +88,9 @@ class Task(Record):
     firm_timeout: bool = False  # it was typed for this command, so `pace` does not move it
     pace: float = 0  # a silence that it has shown to be harmless, with a margin
     progress_every: float | None = None
+    budget: str = ""  # its own, as `text.amounts` writes one
+    spent_before: float = 0  # of that, by earlier attempts at the same work
+    budget_told: str = ""  # the last level that people heard of, with its budget
 
     steps: list[Step] = []
     last_step: str = ""

@@ -39,7 +39,11 @@ _BEHIND = 0.3
 # A home that is being deleted, or copied back, is left alone for this long.
 _HOME_WAIT = 3.0
 _CHECK_SECONDS = 600
-_DUTIES: dict[str, pollers.Poll] = {"dead-man URL": deadman.poll, "team schedule": team_cron.poll}
+_DUTIES: dict[str, pollers.Poll] = {
+    "dead-man URL": deadman.poll,
+    "team schedule": team_cron.poll,
+    "digest": pollers.digest,
+}
 _CHATS = "chats"
 
 

@@ -68,3 +68,12 @@ class Poller(threading.Thread):
             self.looked.set()
             self.nudge.wait(_IDLE_PAUSE if pause is None else pause)
             self.nudge.clear()
+
+
+def digest(warden: Warden) -> float | None:
+    """Most homes have no schedule, and need not import it."""
+    if not warden.settings.has("digest"):
+        return None
+    from taskwarden.digest import sending
+
+    return sending.poll(warden)

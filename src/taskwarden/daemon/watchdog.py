@@ -59,6 +59,7 @@ def _one_pass(warden: Warden, max_age: float | None) -> list[Task]:
         )
     ended += judge.judge_due(warden, warden.host, now, policy=policy)
     hosts.update(warden.db, warden.host, seen_at=now, skew=warden.db.skew)
+    _poll(warden, {"digest": pollers.digest})
     warden.outbox.reclaim()
     LaneWorkers().flush(warden, patience=_PATIENCE, limit=_LIMIT)
     _poll(warden, {"dead-man URL": deadman.poll})

@@ -123,6 +123,9 @@ TEXTS: dict[AnyAlertType, AlertText] = {
         Words("Fix the cause, then wake it", "请排除原因后手动唤醒"),
         "wake",
     ),
+    AlertType.BUDGET: AlertText("warning", Words("Budget", "预算"), _NOTHING, _DETAIL, _LOOK),
+    AlertType.QUOTA: AlertText("warning", Words("Quota", "额度"), _NOTHING, _DETAIL, _LOOK),
+    AlertType.DIGEST: AlertText("neutral", Words("Digest", "摘要"), _NOTHING, _DETAIL, _LOOK),
     AlertType.HOST_LOST: AlertText(
         "bad",
         Words("Host has gone silent", "主机失联"),

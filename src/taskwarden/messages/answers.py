@@ -120,6 +120,7 @@ VERBS = {
     "resume": Words("Resume", "继续"),
     "cancel": Words("Cancel", "取消"),
     "mute": Words("Mute", "静音"),
+    "raise": Words("Raise", "提高预算"),
 }
 APPROVE = Words("Approve", "批准")
 TASK_FORMS = Words("Send {verbs} with {id}, as in: {example}", "可发送 {verbs} 加编号 {id}，例如：{example}")
@@ -170,10 +171,10 @@ PAIRED = Words("Paired. You can now answer from here.", "配对成功。现在�
 HELP = Words(
     "Nothing was done. Quote a message to answer it, or send one of:\n"
     "{p}allow ID\n{p}deny ID REASON\n{p}choose ID NUMBER\n{p}reply ID TEXT\n"
-    "{p}wake ID (likewise pause, resume, cancel, mute, unmute)\n{p}questions\n{p}away\n{p}back",
+    "{p}wake ID (likewise pause, resume, cancel, mute, unmute, raise)\n{p}questions\n{p}away\n{p}back",
     "未执行任何操作。请引用某条消息来回复，或发送：\n"
     "{p}允许 编号\n{p}拒绝 编号 原因\n{p}选择 编号 序号\n{p}回复 编号 内容\n"
-    "{p}唤醒 编号（暂停、继续、取消、静音、取消静音同理）\n{p}问题\n{p}离开\n{p}回来",
+    "{p}唤醒 编号（暂停、继续、取消、静音、取消静音、提高预算同理）\n{p}问题\n{p}离开\n{p}回来",
 )
 FAILED = Words("That did not work: {why}", "操作未成功：{why}")
 DEAF_TITLE = Words("Answers cannot arrive", "无法接收回复")

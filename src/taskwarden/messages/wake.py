@@ -10,6 +10,7 @@ BEING_WOKEN = Words("being woken", "正在唤醒")
 PAUSED = Words("it is paused", "任务已暂停")
 NEEDS_INPUT = Words("a permission dialog or a question is open", "有权限确认或提问尚未回答")
 INTERRUPTED = Words("a person interrupted it, and has not prompted it since", "用户已中断该会话")
+OVER_BUDGET = Words("it is stopped until its budget is raised", "已超出预算，提高预算后才能继续")
 UNANSWERED = Words("no activity followed {count} wake-up(s)", "已唤醒 {count} 次，但之后没有任何活动")
 BUDGET = Words(
     "it has used its budget of {count} wake-ups; `taskwarden wake` wakes it and renews the budget",

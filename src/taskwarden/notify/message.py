@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from taskwarden.messages.alerts import Tone
 from taskwarden.text.recipients import Recipient
@@ -30,7 +30,7 @@ class Message:
     advice: str = ""
     tone: Tone = "neutral"
     to: tuple[Recipient, ...] = ()
-    facts: Mapping[str, str] = field(default_factory=dict)
+    facts: Mapping[str, Any] = field(default_factory=dict)
     minimal: bool = False
     buttons: tuple[tuple[Button, ...], ...] = ()
 

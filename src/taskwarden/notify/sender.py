@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from datetime import datetime, timedelta, timezone
 from typing import Any, NamedTuple
 
+from taskwarden.core.states import AlertType
 from taskwarden.notify import dispatch
 from taskwarden.notify.addressing import Addresser, Destination
 from taskwarden.notify.channel import Channel, Delayed, Rejected, Undelivered, Unreachable
@@ -134,8 +135,7 @@ class Sender:
         if not (head := deliveries.head(outbox, channel.name, task_id)):
             return None
         rows = deliveries.companions(outbox, head, same_target=channel.personal) if channel.merges else [head]
-        if isinstance(channel, Chat):  # a question needs a message of its own to be answered by
-            rows = [head] if _asks(head) else [row for row in rows if not _asks(row)]
+        rows = [head] if _stands_alone(head, channel) else [r for r in rows if not _stands_alone(r, channel)]
         # While the rate limit allows it, each alert gets a full message of its own.
         if not head.batch and len(rows) <= self.throttling.room(channel.burst, channel.gap):
             rows = [head]
@@ -222,9 +222,11 @@ class Sender:
         return 0
 
 
-def _asks(row: Row) -> bool:
-    delivery = delivery_of(row)
-    return bool(delivery and "question" in delivery.alert.extra)
+def _stands_alone(row: Row, channel: Channel) -> bool:
+    """The morning's digest is no line of another, and in a chat a question is answered by its own message."""
+    delivery = delivery_of(row) if isinstance(channel, Chat) else None
+    asks = delivery and not {"question", "raises"}.isdisjoint(delivery.alert.extra)
+    return row.type == AlertType.DIGEST or bool(asks)
 
 
 def _next_month(now: float) -> float:

@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from typing import get_args
 
-from taskwarden.core.effects import Alert
+from taskwarden.core.effects import OWN_ID, Alert
 from taskwarden.core.questions.question import Question, QuestionKind
 from taskwarden.core.states import AlertType
 from taskwarden.core.task import handle
-from taskwarden.messages import alerts, answers
+from taskwarden.messages import alerts, answers, spending
 from taskwarden.messages.alerts import Tone
 from taskwarden.messages.places import where
 from taskwarden.messages.words import Language
@@ -106,7 +106,8 @@ class Writer:
                 "agent": alert.agent,
                 "created_at": iso(alert.at, self.zone),
             }
-            | ({"question_id": question.id} if question else {}),
+            | ({"question_id": question.id} if question else {})
+            | ({"cost_usd": offer.spend.cost_usd} if offer and offer.spend else {}),
             minimal=first.minimal,
             buttons=offer.buttons(self.language) if offer else (),
         )
@@ -129,7 +130,11 @@ class Writer:
             self.language, elapsed=span(alert.elapsed, self.language)
         )
         agent = f" ({line(alert.agent, 40)})" if alert.agent and not delivery.minimal else ""
-        task_id = "" if alert.type == AlertType.TEST else line(alert.task_id, 200)
+        task_id = (
+            ""
+            if alert.type == AlertType.TEST or (alert.task_id == OWN_ID and not alert.goal)
+            else line(alert.task_id, 200)
+        )
         task = self._field(alerts.TASK.say(self.language), task_id and task_id + agent)
         if delivery.minimal:
             return "\n".join(filter(None, (news, task, alerts.WITHHELD.say(self.language))))
@@ -155,6 +160,7 @@ class Writer:
                 alerts.RESETS.say(self.language),
                 self._time(alert.until) if alert.type == AlertType.RATE_LIMITED else "",
             ),
+            self._field(spending.COST.say(self.language), self._cost(offer)),
             self._field(alerts.TIME.say(self.language), self._time(alert.at)),
             self._field(alerts.MEANT_FOR.say(self.language), line(meant_for, 120)),
             self._field(
@@ -198,6 +204,12 @@ class Writer:
     @property
     def _digest_advice(self) -> str:
         return alerts.DIGEST_ADVICE.say(self.language)
+
+    def _cost(self, offer: Offer | None) -> str:
+        if not (spend := offer and offer.spend):
+            return ""
+        unknown = f" ({spending.NO_PRICE.say(self.language)})" if spend.cost_usd is None else ""
+        return spend.brief() + unknown
 
     def _where(self, alert: Alert) -> str:
         return "" if alert.type == AlertType.TEST else where(_place(alert), self.language, self.host)

@@ -15,6 +15,7 @@ from taskwarden.runner.outcome import AgentRole
 from taskwarden.runner.repeats import Repeats
 from taskwarden.runner.reporter import Reporter
 from taskwarden.runner.silent_life import SilentLife
+from taskwarden.runner.spending import Spending
 from taskwarden.system import process_load, processes
 from taskwarden.system.logger import log_failure
 from taskwarden.text.clean import line
@@ -35,7 +36,7 @@ class Signs:
         self._followers = list(followers)
         self._threshold = min(reporter.policy.stale_after, reporter.policy.timeout_after)
         self._pace = min(self._threshold / 8, 5)
-        self._repeats = Repeats()
+        self._repeats, self._spending = Repeats(), Spending(warden)
         self._printed: Activity | Alive | None = None  # not reported yet
         self._programs = set(ask_each(warden.settings, lambda agent: agent.terminal_program))
         self._life = SilentLife(self._programs)
@@ -69,6 +70,18 @@ class Signs:
         for follower in self._followers:
             with suppress(Refusal, OSError):
                 follower.close()
+        self._see_to_spending(self._child.fresh_output(), last=True)
+
+    def _see_to_spending(self, output: bytes, *, last: bool = False) -> None:
+        try:
+            if self._reporter.online:
+                self._spending.read_output(output)
+                if TaskLink.PROGRAM in self._reporter.task.links:
+                    self._spending.count(last=last)
+        except Exception as error:  # the command must outlive our trouble with its bill
+            self._spending = Spending(self._warden)
+            if not isinstance(error, Refusal):
+                log_failure(f"The spend of task {self._reporter.task.id} cannot be counted", error)
 
     def agent_role(self, program: str, now: float) -> AgentRole:
         if self._session_pid == self._child.process.pid or os.path.basename(program) in self._programs:
@@ -107,7 +120,7 @@ class Signs:
 
     def _read_output(self) -> None:
         child, task = self._child, self._reporter.task
-        output = child.fresh_output()
+        self._see_to_spending(output := child.fresh_output())
         # An agent's screen is redrawn even while it hangs, so while its session reports, only that counts.
         if not output or (child.terminal and TaskLink.SESSION_ID in task.links and not self._agent_gone):
             return

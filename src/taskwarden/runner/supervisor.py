@@ -239,6 +239,8 @@ class Supervisor:
         self._reporter.refresh(judge=False)
         if verdict:
             outcome = outcomes.ended_by_us(child, verdict, tail)
+            if verdict == Status.CANCELLED and self.task.result:  # as by a budget
+                outcome = outcome._replace(cause=self.task.result.output)
             return self._past_max_time(outcome) if overran else outcome
         return self._ended_by_itself(child, signs, tail, env.get("TZ", ""))
 

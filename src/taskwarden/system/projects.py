@@ -6,21 +6,24 @@ from contextlib import suppress
 
 def place_in(folder: str) -> dict[str, str]:
     """The checkout that holds it, or else the folder itself. A worktree goes by its main checkout's name."""
-    folder = root = folder.rstrip("/")
+    root = os.path.normpath(folder).rstrip("/") if os.path.isabs(folder) else ""
     while root:
-        git = f"{root}/.git"
-        if linked := _first_line(git).removeprefix("gitdir:").strip():
-            git = os.path.normpath(os.path.join(root, linked))
-        if head := _first_line(f"{git}/HEAD"):
+        if os.path.lexists(git := f"{root}/.git"):
+            if linked := _first_line(git).removeprefix("gitdir:").strip():
+                git = os.path.normpath(os.path.join(root, linked))
             main, is_worktree, _ = git.partition("/.git/worktrees/")
+            head, checkout = _first_line(f"{git}/HEAD"), main if is_worktree else root
             branch = head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else head[:7]
             # With reftable, HEAD names no real branch.
-            return {
-                "project": os.path.basename(main if is_worktree else root),
-                "branch": branch.removesuffix(".invalid"),
-            }
+            branch = branch.removesuffix(".invalid")
+            return {"project": os.path.basename(checkout), "branch": branch, "checkout": checkout}
         root = root.rpartition("/")[0]
-    return {"project": os.path.basename(folder), "branch": ""} if folder else {}
+    name = folder.replace("\\", "/").rstrip("/").rpartition("/")[2]
+    return {"project": name, "branch": "", "checkout": ""} if folder else {}
+
+
+def project_of(folder: str) -> str:
+    return place_in(folder).get("project", "")
 
 
 def _first_line(path: str) -> str:

@@ -15,6 +15,7 @@ _WORDS = {
     "cancel": "cancel 取消",
     "mute": "mute 静音",
     "unmute": "unmute 取消静音",
+    "raise": "raise budget 提高预算 提高 预算",
     "questions": "questions show 问题 查看",
     "away": "away 离开",
     "back": "back 回来",

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from taskwarden.agents.meter import Tokens
 from taskwarden.store.ledger import Ledger
-from taskwarden.usage import claims, news, sums
+from taskwarden.usage import claims, sums
+from taskwarden.usage.budgets import checking
 from taskwarden.usage.postings import Account, Posting
 from taskwarden.usage.pricing import editions
 from taskwarden.usage.pricing.prices import PriceBook
@@ -48,7 +49,7 @@ def opened(warden: Warden, prices: PriceBook) -> Iterator["Books"]:
         yield books
         sums.renew(db, books.changed_since)
         if task_ids := books.changed_tasks - {""}:
-            news.spent(ledger, task_ids)
+            checking.check(ledger, task_ids, warden.now())
 
 
 def revise(warden: Warden, prices: PriceBook) -> None:

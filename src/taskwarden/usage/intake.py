@@ -3,12 +3,13 @@
 Any number of processes may do so at once, and be killed at any point: a call is stored under its own key.
 """
 
+import os
 import time
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
-from taskwarden.agents.base import ask_each
+from taskwarden.agents.base import STOPS, ask_each
 from taskwarden.agents.meter import Meter
 from taskwarden.system.logger import log_failure
 from taskwarden.usage import claims
@@ -31,7 +32,12 @@ def poll(warden: Warden) -> float | None:
     """One slice. Returns the seconds until the next; None if no session runs, and nothing is left to read."""
     intake = _intake_of(warden)
     try:
-        return _BREATH if intake.step(_SLICE) else _PAUSE if intake.watching else None
+        more = intake.step(_SLICE)
+        if warden.settings.has("budget") or os.path.isdir(os.path.join(warden.settings.home, STOPS)):
+            from taskwarden.usage.budgets import stopping
+
+            stopping.enforce(warden)
+        return _BREATH if more else _PAUSE if intake.watching else None
     except BaseException:
         _intake_of.cache_clear()  # it may hold for read what was never stored
         raise

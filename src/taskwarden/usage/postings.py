@@ -5,8 +5,8 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from taskwarden.agents.meter import ModelCall, Spender, Tokens
+from taskwarden.system.projects import project_of
 from taskwarden.text.clean import clean_id
-from taskwarden.usage.projects import project_of
 
 UNKNOWN_MODEL = "unknown"
 

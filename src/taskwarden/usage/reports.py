@@ -24,7 +24,6 @@ def add(
     cache_read_tokens: int = 0,
     cost_usd: float | None = None,
     key: str | None = None,
-    project: str = "",
 ) -> bool:
     """Add one call's spend to a task, running or not. Returns False if the task has had this key already.
 
@@ -40,7 +39,6 @@ def add(
     if stated is None and not any(tokens):
         raise Refusal("There is nothing to count: give a number of tokens, or a cost")
     model = clean_id(_text("model", model), _LONGEST_TEXT) or postings.UNKNOWN_MODEL
-    project = clean_id(_text("project", project), _LONGEST_TEXT)
     key = _text("key", "" if key is None else key) or os.urandom(16).hex()
     warden.drain()
     task, now, prices = warden.get(task_id), warden.now(), PriceBook(warden.settings)
@@ -48,7 +46,7 @@ def add(
         prices.prepare(model, now)
     # With its start, since a task's id may be used again once it is deleted.
     call_id = postings.call_id(f"/{task.id}/{task.created_at}", key)
-    account = postings.Account(task.id, "", "", task.agent, project, model)
+    account = postings.Account(task.id, "", "", task.agent, task.place.get("project") or "", model)
     with books.opened(warden, prices) as opened:
         return opened.add_once(postings.Posting(call_id, now, tokens, account, stated))
 

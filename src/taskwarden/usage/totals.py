@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from taskwarden.core.family import MAX_DEPTH
 from taskwarden.store.sql.database import Database
+from taskwarden.text import amounts
 from taskwarden.usage.sums import QUARTER, quarter_of
 
 K = TypeVar("K", bound=Hashable)
@@ -39,6 +40,12 @@ class Spend(NamedTuple):
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens + self.cache_write_tokens + self.cache_read_tokens
 
+    def brief(self) -> str:
+        """Its cost, with a plus if a part has no price; or else its tokens."""
+        if self.cost_usd is None:
+            return amounts.tokens(self.tokens)
+        return amounts.dollars(self.cost_usd) + "+" * bool(self.unpriced)
+
     def figures(self) -> dict[str, Any]:
         """For JSON."""
         return {name: value for name, value in self._asdict().items() if name != "unpriced"}
@@ -47,6 +54,12 @@ class Spend(NamedTuple):
 def of_task(db: Database, task_id: str) -> Spend | None:
     """With its descendants. None if nothing is known of its spend."""
     return of_tasks(db, [task_id]).get(task_id)
+
+
+def json_of(spend: Spend | None) -> dict[str, Any]:
+    """The keys that show a task's spend. They are null where nothing is known."""
+    usage = spend and spend.figures() | {"unpriced": spend.unpriced}
+    return {"cost_usd": spend and spend.cost_usd, "usage": usage}
 
 
 def of_tasks(db: Database, task_ids: Iterable[str]) -> dict[str, Spend]:

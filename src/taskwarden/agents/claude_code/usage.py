@@ -16,7 +16,7 @@ from taskwarden.agents.meter import (
     row_time,
     token_count,
 )
-from taskwarden.agents.payload import number, table, text
+from taskwarden.agents.payload import number, parse, table, text
 from taskwarden.config.settings import Settings
 from taskwarden.core.links import TaskLink
 from taskwarden.core.task import Task
@@ -96,6 +96,13 @@ class ClaudeCodeMeter(JsonLinesMeter):
         thread = f"{session}.{agent_id}" if agent_id else session
         spender = Spender(thread, session, cwd, model, "fast" if usage.get("speed") == "fast" else "")
         reading.calls.append(ModelCall(key or f"{thread} {at}", at, spender, tokens))
+
+    def quotas_printed(self, output: bytes, at: float) -> list[Quota]:
+        """With stream-json. A terminal session reports its quota to nobody until it is refused."""
+        if b'"rate_limit_event"' not in output:
+            return []
+        events = (parse(line) for line in output.splitlines() if b'"rate_limit_event"' in line[:100])
+        return [quota for event in events for quota in quotas_in(table(event, "rate_limit_info"), at)]
 
 
 def _task_id(session_id: str) -> str:

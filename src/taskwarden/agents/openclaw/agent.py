@@ -8,7 +8,7 @@ from taskwarden.agents.base import Agent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Iterable, Mapping, Sequence
 
     from taskwarden.agents.installer import Installer
     from taskwarden.agents.launcher import Launcher
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from taskwarden.config.settings import Settings
     from taskwarden.core.effects import Alert
     from taskwarden.core.links import Links
+    from taskwarden.core.task import Task
     from taskwarden.store.ledger import Ledger
     from taskwarden.store.spool import SpoolEntry
     from taskwarden.text.recipients import Recipient
@@ -74,6 +75,18 @@ class OpenClaw(Agent):
         from taskwarden.core.links import TaskLink
 
         return {OpenClawLink.SESSION: session, TaskLink.WOKEN_BY: self.name}
+
+    def can_stop(self, task: Task) -> bool:
+        """A subagent, and not a background command."""
+        from taskwarden.agents.openclaw.names import OpenClawLink
+
+        return OpenClawLink.CHILD in task.links and task.agent != "exec"
+
+    def keep_stopped(self, warden: Warden, tasks: Sequence[Task]) -> None:
+        if tasks:
+            from taskwarden.agents.openclaw import stopping
+
+            stopping.cancel(warden, tasks)
 
     def installer(self) -> Installer:
         from taskwarden.agents.openclaw import setup

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from taskwarden.agents.base import Agent
+from taskwarden.agents.base import STOPS, Agent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -77,6 +77,17 @@ class SessionAgent(Agent):
                 session.memory.denied = [*session.memory.denied, *closed]
             turns.answered(session, closed, Fate.ANSWERED)
             session.save()
+
+    def can_stop(self, task: Task) -> bool:
+        from taskwarden.core.links import TaskLink
+
+        return task.links.get(TaskLink.PROGRAM) == self.name and TaskLink.SESSION_ID in task.links
+
+    def keep_stopped(self, warden: Warden, tasks: Sequence[Task]) -> None:
+        if tasks or os.path.isdir(os.path.join(warden.settings.home, STOPS)):
+            from taskwarden.agents.sessions.answering import stops
+
+            stops.keep(self, warden.settings.home, tasks)
 
     def transcripts(self, process: psutil.Process, env: Mapping[str, str]) -> Transcripts | None:
         """If this process is one of its headless sessions: how `run` can follow that with no hooks."""

@@ -2,7 +2,8 @@
 # taskwarden's hook:  hook.sh AGENT AGENT_PID < payload
 #
 # The agent waits for this at every tool call, takes exit code 2 as an order and shows any output to
-# the model. So it only copies the payload into the spool, says nothing, and always exits 0.
+# the model. So it only copies the payload into the spool, says nothing unless the session is to stop,
+# and always exits 0.
 # With `answer` as a third word it is our other hook, which waits at a dialog and prints the decision.
 trap 'exit 0' EXIT
 umask 077
@@ -14,9 +15,9 @@ if [ "$3" = answer ]; then
     export TASKWARDEN_HOME="$home"
     exec "$python" -P -m taskwarden hook --answer "$1"
 fi
-exec >/dev/null 2>&1
+exec 3>&1 >/dev/null 2>&1
 
-source=$1 parent=${2:-$PPID} spool=$home/spool full=$home/spool.full room=
+source=$1 parent=${2:-$PPID} spool=$home/spool full=$home/spool.full room= told=
 max_blocks=122880 max_files=50000 max_kilobytes=524288  # a block is 512 bytes
 
 [ -n "$python" ] || variables=CLAUDE_PID  # a copy that `setup` has not filled in still sees a death
@@ -49,6 +50,15 @@ copy() {
     [ "$(wc -c <"$draft")" -ge $((max_blocks * 512)) ]
 }
 
+# The folder is there only while some session is over its budget.
+stop_if_told() {
+    for key in session_id hook_event_name; do
+        value=$(head -c 8192 "$draft" | grep -aEo "\"$key\": ?\"[A-Za-z0-9_.:@-]+" | head -n 1)
+        told=$told.${value##*\"}
+    done
+    cat "$home/stops/$source$told" >&3
+}
+
 set --
 for variable in $variables; do eval "set -- \"\$@\" \"$variable=\$$variable\""; done
 [ "$room" != none ] && {
@@ -57,6 +67,7 @@ for variable in $variables; do eval "set -- \"\$@\" \"$variable=\$$variable\""; 
         "DEFAULT_NOTIFY_USER=$DEFAULT_NOTIFY_USER" "SIGNAL_DIR=$SIGNAL_DIR" "TASK_TRACE_DIR=$TASK_TRACE_DIR" \
         "TMUX=$TMUX" "TMUX_PANE=$TMUX_PANE" "$@" "" && copy
 } >"$draft" && {
+    [ ! -d "$home/stops" ] || stop_if_told
     # With little room, only what says how a session stands.
     [ -z "$room" ] || ! grep -Eq '"hook_event_name": ?"(Pre|Post)Tool' "$draft"
 } && mv "$draft" "$spool/$name" || {
@@ -70,4 +81,4 @@ if read -r daemon <"$home/daemon.alive" && [ "$home/daemon.alive" -nt "$spool" ]
     [ -d "/proc/$daemon" ] && [ ! -L "/proc/$daemon/fd/2" ] || exit  # unless it is a zombie
 fi
 [ "$TASKWARDEN_AUTOSTART" != 0 ] || exit
-TASKWARDEN_HOME=$home "$python" -P -m taskwarden hook --summon </dev/null &
+TASKWARDEN_HOME=$home "$python" -P -m taskwarden hook --summon </dev/null 3>&- &

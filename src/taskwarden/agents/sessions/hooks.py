@@ -14,8 +14,10 @@ from taskwarden.core.states import State
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.memos import Memo
 from taskwarden.store.spool import SpoolEntry
+from taskwarden.text.clean import Json
 
 Handler = Callable[[Session, Payload], None]
+_STOPPING = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")
 _NOTES_PLACE = ("SessionStart", "UserPromptSubmit", "PermissionRequest", "Stop", "StopFailure")
 
 
@@ -52,6 +54,16 @@ class Hooks:
     def dialog_shows(self, session: Session, asker: str, env: Mapping[str, str]) -> bool:
         """Whether the desk can answer while a hook, which has this environment, waits."""
         return False
+
+    def stop_outputs(self, reason: str) -> dict[str, Json]:
+        """What a hook prints, by event, to end the turn and to refuse a new one."""
+        stop = {"continue": False, "stopReason": reason}
+        deny = {
+            "hookEventName": "PreToolUse",
+            "permissionDecision": "deny",
+            "permissionDecisionReason": reason,
+        }
+        return dict.fromkeys(_STOPPING, stop) | {"PreToolUse": stop | {"hookSpecificOutput": deny}}
 
     def read(self, agent: SessionAgent, entry: SpoolEntry, ledger: Ledger) -> None:
         payload = hook_payload.read(entry.data, entry.at)
@@ -91,6 +103,8 @@ def _handle(session: Session, payload: Payload, handler: Handler) -> None:
         turns.go_on(session)
     if memory.turn == "interrupted" and session.task.own_state == State.WORKING and not session.over:
         turns.interrupted(session)  # the call that Esc cut short has reported its end
+    if memory.turn == "open" and payload.event in _STOPPING and not payload.agent_id:
+        turns.halt_if_over_budget(session)
     dialogs.keep_open(session)
 
 

@@ -8,6 +8,7 @@ from taskwarden.agents.sessions import children, dialogs, messages, prompts, rep
 from taskwarden.agents.sessions.hook_payload import Payload
 from taskwarden.agents.sessions.session import Dialog, Session, SessionLink, Turn
 from taskwarden.core.events import Activity, Amend, Fault, Prompt, Remark, Rest, RoundOver, Throttle
+from taskwarden.core.links import TaskLink
 from taskwarden.core.questions.question import Fate
 from taskwarden.core.result import outcome_unknown
 from taskwarden.core.states import State, Status
@@ -120,6 +121,8 @@ def _take_reply(session: Session, payload: Payload) -> tuple[str, bool]:
 
 
 def replied(session: Session, reply: str, empty: bool) -> None:
+    if _is_halted(session):
+        return
     _finish(session, reply, empty)
     if reply or empty:
         session.tell(RoundOver(session.task_id, session.at, reply))
@@ -130,6 +133,16 @@ def _finish(session: Session, reply: str, empty: bool = False) -> None:
     _close_turn(session, "empty" if empty else "replied")
     session.tell(Rest(session.task_id, session.at, reply))
     waits.begin(session)
+
+
+def halt_if_over_budget(session: Session) -> None:
+    """Our own hook has ended the turn, and no other says so."""
+    if reason := session.task.links.get(TaskLink.OVER_BUDGET):
+        _finish(session, reason)
+
+
+def _is_halted(session: Session) -> bool:
+    return session.task.reply == session.task.links.get(TaskLink.OVER_BUDGET)
 
 
 def go_on(session: Session) -> None:
@@ -258,6 +271,8 @@ def _outcome(session: Session, deliberate: bool) -> tuple[Status, str]:
     work = children.running(session)
     if turn == "none":
         return session.memory.earlier or (Status.CANCELLED, messages.UNUSED.say(session.language))
+    if _is_halted(session):
+        return Status.CANCELLED, task.reply
     if turn == "failed":
         return Status.FAILED, task.fault or messages.UNEXPLAINED.say(session.language)
     if turn == "open" and session.ledger.may_have_missed_end(task):

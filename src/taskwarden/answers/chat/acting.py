@@ -4,7 +4,7 @@ from typing import cast, get_args
 
 from taskwarden.answers import giving, presence, steering
 from taskwarden.core.change import alert_about
-from taskwarden.core.effects import Alert
+from taskwarden.core.effects import OWN_ID, Alert
 from taskwarden.core.errors import Refusal, StoreTrouble
 from taskwarden.core.questions.question import (
     DIALOGS,
@@ -34,6 +34,8 @@ from taskwarden.text.chat_orders import Order
 from taskwarden.text.clean import clean, line
 from taskwarden.text.durations import parse_duration, span
 from taskwarden.text.recipients import Recipient
+from taskwarden.text.since import start_of_day
+from taskwarden.usage.budgets import limits
 from taskwarden.warden import Warden
 
 # A service may hold a text for hours, as while the laptop sleeps, and by then it may no longer be meant.
@@ -86,6 +88,8 @@ class _Speaker:
         order = chat_orders.read(self._heard.text)
         if len(order.id) >= HANDLE and order.verb in ("", *_ACTIONS) and giving.by_id(self._warden, order.id):
             return self._answer(giving.find(self._warden, order.id), order.verb, order.after_id)
+        if order.verb == "raise" and order.id.lower() == limits.TODAY:
+            return steering.steer(self._warden, OWN_ID, "raise", self._by, order.after_id)
         if order.verb in _VERBS and (task_id := self._task_named(order.id)):
             return steering.steer(self._warden, task_id, order.verb, self._by, order.after_id)
         quoted = chat_messages.by_id(self._db, self._heard.service, self._heard.quoted)
@@ -125,11 +129,16 @@ class _Speaker:
 
     def _steer_once(self, sent: ChatMessage, verb: steering.Verb, rest: str) -> str:
         """A message from before the person's latest request is about other work."""
-        task = self._warden.get(sent.task_id)
-        outdated = max(task.requested_at, task.created_at) > sent.created_at
+        if sent.task_id == OWN_ID:  # today's budget
+            began_at = start_of_day(self._warden.now(), self._warden.settings.zone)
+        else:
+            task = self._warden.get(sent.task_id)
+            # A prompt to a stopped session is refused, and so is no other work.
+            began_at = task.created_at if verb == "raise" else max(task.requested_at, task.created_at)
+        outdated = began_at > sent.created_at
         if outdated or (self._heard.pressed and not chat_messages.spend(self._db, sent.token, verb)):
             raise Refusal(self._say(messages.STALE))
-        return steering.steer(self._warden, task.id, verb, self._by, rest)
+        return steering.steer(self._warden, sent.task_id, verb, self._by, rest)
 
     def _about(self, sent: ChatMessage, order: Order) -> str:
         """Where any text is an answer, "cancel it" is one too."""

@@ -1,6 +1,5 @@
 """Seeing and answering questions, and saying where you are."""
 
-import getpass
 from contextlib import suppress
 
 import click
@@ -14,12 +13,6 @@ from taskwarden.messages import answers as messages
 from taskwarden.text.clean import plain
 from taskwarden.text.dates import iso
 from taskwarden.warden import Warden
-
-
-def _user() -> str:
-    with suppress(KeyError, OSError):
-        return getpass.getuser()
-    return "?"
 
 
 @click.command()
@@ -66,7 +59,7 @@ def answer(id: str, allow: bool, deny: bool, choose: tuple[str, ...], text: str 
         raise click.UsageError(messages.ONE_ANSWER.say(language))
     insiders.require_person(warden)
     done = giving.give(
-        warden, giving.find(warden, id), Answer(actions[0], text or "", choose, _user(), "terminal")
+        warden, giving.find(warden, id), Answer(actions[0], text or "", choose, output.user(), "terminal")
     )
     output.emit(
         question_replies.answered(done),
@@ -101,7 +94,7 @@ def back() -> None:
 def mute(task_id: str, seconds: float | None) -> None:
     """Hear nothing of one task. It is still watched."""
     warden = Warden()
-    task = steering.mute(warden, task_id, seconds, _user())
+    task = steering.mute(warden, task_id, seconds, output.user())
     reply = {
         "task_id": task.id,
         "muted": seconds != 0,

@@ -49,6 +49,7 @@ _FORWARDED = (
 @click.option(
     "--kill-after", type=options.DURATION, default=5, help="Time between TERM and KILL.  [default: 5s]"
 )
+@options.budget_option
 @options.steps_option
 @options.parent_option
 @options.notify_user_option
@@ -100,6 +101,13 @@ def run(
         outcome.status == Status.TIMEOUT
         or outcome.code in (126, 127)
         or outcome.output_lost
+        or (
+            outcome.status == Status.CANCELLED
+            and outcome.cause
+            and not outcome.by_key
+            and supervisor.task.result
+            and not supervisor.task.result.reaped
+        )
         or (outcome.status == Status.FAILED and os.isatty(2))
     ):
         silent = outcome.status == Status.TIMEOUT and not outcome.overran

@@ -1,14 +1,20 @@
 """Commands that show tasks."""
 
+from contextlib import suppress
+
 import click
 
 from taskwarden.api import Tracker
 from taskwarden.cli import options, output, reporting
+from taskwarden.core.errors import Unavailable
 from taskwarden.core.states import Kind, Status
 from taskwarden.core.task import Task
 from taskwarden.formats import replies, traces
-from taskwarden.store import tasks
+from taskwarden.store import summaries, tasks
+from taskwarden.store.summaries import Summary
 from taskwarden.text.clean import Json
+from taskwarden.usage import totals
+from taskwarden.usage.budgets import showing
 from taskwarden.warden import Warden
 
 PAGE = 500
@@ -33,7 +39,7 @@ def status(task_id: str) -> None:
 
         return display.status(task, warden)
     asked = _questions(warden, task) if task.questions else []
-    return output.emit({"ok": True} | replies.status(task, warden.settings.zone) | {"questions": asked})
+    return output.emit({"ok": True} | showing.status_json(warden, task) | {"questions": asked})
 
 
 def _questions(warden: Warden, task: Task) -> list[Json]:
@@ -45,23 +51,45 @@ def _questions(warden: Warden, task: Task) -> list[Json]:
 
 @click.command("list")
 @click.option("--status", type=options.STATUS, help="Only tasks with this status.")
-@click.option("--all", "everything", is_flag=True, help=f"All of them, not only the latest {PAGE}.")
-def list_(status: Status | None, everything: bool) -> None:
-    """List tasks."""
-    tracker = Tracker()
-    warden = tracker.warden
+@options.since_option
+@click.option("--project", help="Only this project's tasks.")
+@click.option(
+    "--all", "everything", is_flag=True, help=f"Not only the latest {PAGE}, and background commands as rows."
+)
+def list_(status: Status | None, since: str | None, project: str | None, everything: bool) -> None:
+    """List tasks.
+
+    With --since, those that have been active since then. Background commands are folded under their session.
+    """
+    warden = Warden()
+    with suppress(Unavailable):
+        warden.drain()
+    db, zone, start = warden.db, warden.settings.zone, None
+    if since is not None:
+        from taskwarden.text.since import read_since
+
+        start = read_since(since, warden.now(), zone)
     limit = None if everything else TERMINAL_PAGE if output.for_person() else PAGE
-    found = tracker.list(status, limit=limit)
-    total = tasks.count(warden.db, status) if len(found) == limit else len(found)
+    wanted = summaries.Wanted(status, start, project, folded=not everything)
+    found = summaries.matching(db, wanted, limit)
+    total = summaries.count(db, wanted) if len(found) == limit else len(found)
     reporting.warn_if_unwatched(warden)
     if total > len(found):
         output.warn(f"showing {len(found)} of {total} tasks; add --all for the rest")
+    spend = totals.of_tasks(db, (task.id for task in found))
+    commands = summaries.background_commands(db, found) if wanted.folded else {}
     if output.for_person():
         from taskwarden.cli.views import display
 
-        return display.task_list(found, warden.now(), warden.settings.language)
+        return display.task_list(found, warden.now(), warden.settings.language, spend, commands)
+
+    def row(task: Summary) -> Json:
+        return replies.row(task, zone) | {"goal": task.goal[:_GOAL_CHARS]}
+
     rows = [
-        replies.row(task, warden.settings.zone) | {"goal": task.goal[:_GOAL_CHARS]}
+        row(task)
+        | totals.json_of(spend.get(task.id))
+        | {"background": list(map(row, commands.get(task.id, ())))}
         for task in sorted(found, key=lambda task: task.id)
     ]
     return output.emit({"ok": True, "count": len(rows), "total": total, "tasks": rows})
@@ -86,6 +114,7 @@ def trace_summary(task_id: str) -> None:
         "events_count": sum(counts.values()) - counts.get(Kind.PROMPT, 0),
         "tool_calls_count": counts.get(Kind.TOOL_CALL, 0),
         "prompt_snapshots_count": counts.get(Kind.PROMPT, 0),
+        **totals.json_of(totals.of_task(warden.db, task.id)),
     }
     return output.emit({"ok": True} | summary | ({"recent_tool_calls": recent} if recent else {}), indent=2)
 

@@ -31,6 +31,7 @@ last_step_option = click.option("--last-step", default="", help="The step that i
 @options.notify_on_option
 @options.stale_option
 @options.timeout_option
+@options.budget_option
 @click.option("--pid", type=click.IntRange(1, 2**31 - 1), help="A process whose death fails the task.")
 def init(task_id: str, goal: str, agent: str, **given: Any) -> None:
     """Open a task."""
@@ -85,6 +86,10 @@ def prompt_snapshot(task_id: str, prompt: str, metadata: str | None) -> None:
 def _answer(tracker: Tracker, task_id: str, task: Task | None) -> None:
     zone = tracker.warden.settings.zone
     keys = task and (replies.result(task, zone) or {"status": task.status, "state": task.state})
+    if keys and task and task.result:
+        from taskwarden.usage import totals
+
+        keys |= totals.json_of(totals.of_task(tracker.warden.db, task_id))
     reporting.answer(tracker.warden, task, {"task_id": task_id} | (keys or {}))
 
 

@@ -27,6 +27,7 @@ _FIELDS = (
         "--output", "output_docs", multiple=True, metavar="PATH", help="A file that it must produce."
     ),
     click.option("--requires", multiple=True, metavar="WORDS", help="Capabilities that its agent needs."),
+    click.option("--budget", metavar="AMOUNT", help="For all its attempts together: '$20' or '5M tokens'."),
     click.option("--description"),
 )
 _agent = click.option("--agent", default="", help="Who reports.  [default: the agent that holds the task]")

@@ -1,7 +1,8 @@
 """Tasks as a person at a terminal sees them. Agent text goes in as Text, never as markup."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 from rich.cells import cell_len
@@ -15,11 +16,16 @@ from taskwarden.core.states import Kind, Status
 from taskwarden.core.task import Task, handle, place_of
 from taskwarden.formats import replies
 from taskwarden.messages.places import where
-from taskwarden.messages.words import Language
+from taskwarden.messages.spending import BY_LIST_PRICE, ESTIMATE
+from taskwarden.messages.words import Language, Words
 from taskwarden.store.summaries import Summary
+from taskwarden.text import amounts
 from taskwarden.text.clean import line, plain
 from taskwarden.text.dates import iso
 from taskwarden.text.durations import span
+from taskwarden.usage import totals
+from taskwarden.usage.budgets.showing import budget_line
+from taskwarden.usage.totals import Spend
 from taskwarden.warden import Warden
 
 STYLES = {
@@ -29,6 +35,11 @@ STYLES = {
     **dict.fromkeys(("idle", "paused", "cancelled"), "dim"),
     "waiting": "cyan",
 }
+
+_NONE: Mapping[str, Any] = MappingProxyType({})
+_FOLDED = Words(
+    "└ background commands: {count}, {running} running", "└ 后台命令 {count} 个，{running} 个运行中"
+)
 
 
 def console() -> Console:
@@ -67,34 +78,53 @@ def fields(data: Any) -> None:
         )
 
 
-def task_table(found: Sequence[Summary], now: float, width: int, language: Language = "en") -> Table:
+def task_table(
+    found: Sequence[Summary],
+    now: float,
+    width: int,
+    language: Language = "en",
+    spend: Mapping[str, Spend] = _NONE,
+    commands: Mapping[str, Sequence[Summary]] = _NONE,
+) -> Table:
     # Ids are there to be copied, so long ones go below the goal rather than being cut or crowding it out.
     beside = all(cell_len(handle(task.id)) <= width // 3 for task in found)
     view = table()
     if beside:
         view.add_column("ID", no_wrap=True)
     view.add_column("STATE", no_wrap=True)
-    view.add_column("DONE", justify="right", no_wrap=True)
-    view.add_column("QUIET", justify="right", no_wrap=True)
+    for heading in ("DONE", "QUIET", *["COST"] * bool(spend)):
+        view.add_column(heading, justify="right", no_wrap=True)
     view.add_column("GOAL" if beside else "GOAL AND ID", ratio=1)
     view.expand = True
     for task in found:
         quiet = span(max(0, round(now - task.active_at))) if task.status == Status.RUNNING else ""
         done = f"{task.progress_pct}%" if task.progress_pct else ""
+        cost = [spend[task.id].brief() if task.id in spend else ""] * bool(spend)
         lines = [Text(line(task.place.get("request") or task.goal, 200), no_wrap=True)]
         whole_id = "" if beside and handle(task.id) == task.id else plain(task.id)
         if below := "  ".join(filter(None, (where(task.place, language), whole_id))):
             lines.append(Text(below, "dim", overflow="fold"))
-        view.add_row(*[text(handle(task.id))] * beside, badge(task), done, quiet, Group(*lines))
+        if own := commands.get(task.id):
+            running = sum(command.status == Status.RUNNING for command in own)
+            lines.append(Text(_FOLDED.say(language, count=len(own), running=running), "dim", no_wrap=True))
+        view.add_row(*[text(handle(task.id))] * beside, badge(task), done, quiet, *cost, Group(*lines))
     return view
 
 
-def task_list(found: Sequence[Summary], now: float, language: Language = "en") -> None:
+def task_list(
+    found: Sequence[Summary],
+    now: float,
+    language: Language = "en",
+    spend: Mapping[str, Spend] = _NONE,
+    commands: Mapping[str, Sequence[Summary]] = _NONE,
+) -> None:
     screen = console()
     empty = (
         "No tasks. Start one with `taskwarden run -- COMMAND`, or track your agents with `taskwarden setup`."
     )
-    screen.print(task_table(found, now, screen.width, language) if found else empty)
+    screen.print(task_table(found, now, screen.width, language, spend, commands) if found else empty)
+    if spend:
+        screen.print(ESTIMATE.say(language), style="dim")
 
 
 def status(task: Task, warden: Warden) -> None:
@@ -125,7 +155,10 @@ def status(task: Task, warden: Warden) -> None:
         rows += [("quiet for", span(warden.now() - task.active_at)), ("last step", task.last_step)]
         rows += [("last calls", "\n".join(task.last_tools[-3:])), ("reply", task.reply)]
         rows += [("muted", "yes" if task.muted_until > warden.now() else "")]
-    _pairs(rows)
+    if spend := totals.of_task(warden.db, task.id):
+        tokens = "" if spend.cost_usd is None else f", {amounts.tokens(spend.tokens)}"
+        rows.append(("cost", f"{spend.brief()}{tokens} ({BY_LIST_PRICE.say(warden.settings.language)})"))
+    _pairs([*rows, ("budget", budget_line(warden, task))])
     if task.questions:
         from taskwarden.answers import giving
         from taskwarden.cli.views import questions

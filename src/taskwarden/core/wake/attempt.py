@@ -5,6 +5,7 @@ from taskwarden.core.change import Change
 from taskwarden.core.effects import Wake
 from taskwarden.core.errors import Refusal
 from taskwarden.core.events import End, Event
+from taskwarden.core.links import TaskLink
 from taskwarden.core.states import AlertType, Kind, State, Status
 from taskwarden.core.task import Task
 from taskwarden.core.wake.state import WakePhase, WakeReason, WakeState
@@ -48,6 +49,8 @@ def obstacle(task: Task) -> Words | None:
     """Why the agent must be left alone, if it must."""
     if task.running and task.state in _LEFT_ALONE:
         return _LEFT_ALONE[task.state]
+    if task.running and TaskLink.OVER_BUDGET in task.links:
+        return messages.OVER_BUDGET
     return messages.INTERRUPTED if wake_state(task).interrupted else None
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from taskwarden.config.salvage import keep_as_good
 from taskwarden.config.settings import Settings
-from taskwarden.core.effects import PEOPLE, Alert
+from taskwarden.core.effects import OWN_ID, PEOPLE, Alert
 from taskwarden.core.links import TaskLink
 from taskwarden.core.states import AlertType
 from taskwarden.core.task import Task
@@ -99,7 +99,7 @@ class Notices:
         guess = task and (task.notify_user or links.get(TaskLink.FALLBACK_USER))
         return Alert(
             trouble.type,
-            "taskwarden",
+            OWN_ID,
             os.uname().nodename,
             "",
             self._clock(),

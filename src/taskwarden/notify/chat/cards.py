@@ -19,6 +19,7 @@ from taskwarden.store.questions import chat_messages, rows
 from taskwarden.store.questions.chat_messages import ChatMessage
 from taskwarden.store.search.index import load_readable
 from taskwarden.text.clean import cut, plain
+from taskwarden.usage import totals
 from taskwarden.wake import now as waking
 from taskwarden.warden import Warden
 
@@ -30,17 +31,20 @@ def offer(ledger: Ledger, channel: Channel, key: str, delivery: Delivery, now: f
     db, alert, home = ledger.db, delivery.alert, ledger.settings.home
     question = rows.get(db, key_of) if isinstance(key_of := alert.extra.get("question"), str) else None
     plain_offer = Offer(now, question and rows.as_it_stands(question, ledger.host))
+    plain_offer = plain_offer._replace(spend=totals.of_task(db, alert.task_id))
     if not (isinstance(channel, Chat) and delivery.to and pairing.people(home, delivery.to.service)):
         paired = pairing.people(home) if question else []
         return plain_offer._replace(other_chat=paired[0].service if paired else "")
     task = load_readable(db, alert.task_id)
     verbs = _verbs(ledger, task) if task and alert.type != AlertType.RECOVERED else ()
+    raises = str(alert.extra.get("raises", ""))  # the name of a budget
+    verbs = ("raise", *verbs) if raises else verbs
     if not (question or verbs):
         return plain_offer
     prefix = sharing.prefix(ledger.settings, channel)
     return plain_offer._replace(
         verbs=verbs,
-        task=handle(alert.task_id),
+        task=raises or handle(alert.task_id),
         token=chat_messages.token_for(db, alert.task_id, key),
         has_buttons=channel.has_cards and not (prefix or delivery.minimal),
         prefix=prefix,

@@ -8,6 +8,7 @@ from taskwarden.messages import answers as messages
 from taskwarden.messages.words import Language
 from taskwarden.notify.message import Button
 from taskwarden.text.clean import line
+from taskwarden.usage.totals import Spend
 
 _OPTIONS = {"allow": "--allow", "deny": "--deny", "choose": "--choose NUMBER", "write": '--text "…"'}
 _MOST_BUTTONS = 8
@@ -19,6 +20,7 @@ class Offer(NamedTuple):
     whole: bool = False  # the message shows all of it
     verbs: tuple[str, ...] = ()  # what can be done to the task
     task: str = ""  # its handle
+    spend: Spend | None = None  # the task's, as it stands when the message leaves
     # Where someone is paired on this chat:
     token: str = ""
     has_buttons: bool = False

@@ -10,6 +10,7 @@ from taskwarden.store.sql.database import Database, to_json
 from taskwarden.system import processes
 
 _COLUMNS = ("task_id", "host", "fate", "asked_at", "due_at", "body")
+_LONGEST_LIFE = 30 * 86400
 _IS_OPEN = "due_at IS NOT NULL"
 
 
@@ -86,6 +87,12 @@ def any_sent_open(db: Database) -> bool:
 def any_reminder(db: Database, host: str) -> bool:
     sql = f"SELECT 1 FROM questions WHERE host = ? AND {_IS_OPEN} AND body NOT LIKE ? LIMIT 1"
     return bool(db.value(sql, (host, '%"remind_at":null%')))
+
+
+def waited_since(db: Database, since: float) -> list[Question]:
+    """Those that something waited for at any time since then, oldest first."""
+    found = _select(db, f"{_IS_OPEN} OR asked_at >= ? ORDER BY asked_at", (since - _LONGEST_LIFE,))
+    return [one for one in found if not one.optional and (one.closed_at or since) >= since]
 
 
 def latest(db: Database, task_id: str) -> Question | None:

@@ -20,7 +20,7 @@ from taskwarden.runner.outcome import Outcome
 from taskwarden.runner.supervisor import Job, Supervisor
 from taskwarden.system.processes import alive
 from taskwarden.system.projects import place_in
-from taskwarden.team.attempts import launch, pacing, prompt
+from taskwarden.team.attempts import launch, pacing, prompt, spending
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.queue.board import Board
 from taskwarden.team.queue.card import Card, safe_id
@@ -69,6 +69,7 @@ def opening(checkout: Checkout, attempt: str, goal: str, agent: str, card: Card 
     event.place = place_in(str(checkout.root))
     if card:
         event.links = {**event.links, TeamLink.CARD: card.id}
+        event.budget, event.spent_before = card.budget, spending.spent_before(checkout, card)
     return event
 
 
@@ -112,7 +113,8 @@ def _run_agent(
     if outcome.status == Status.COMPLETED:
         return Ending(last_words=said)
     if outcome.status == Status.CANCELLED:
-        return Ending(f"attempt {event.task_id} was cancelled", cancelled=True)
+        why = line(outcome.cause, 300)
+        return Ending(f"attempt {event.task_id} was cancelled", why, cancelled=True)
     if outcome.status == Status.TIMEOUT or outcome.signal:
         return Ending(
             f"{agent} {'hung' if outcome.status == Status.TIMEOUT else f'died of {outcome.signal}'}", said

@@ -4,7 +4,7 @@ import threading
 from pathlib import Path
 
 from taskwarden.core.errors import Refusal
-from taskwarden.team.attempts import launch, pacing, prompt, running
+from taskwarden.team.attempts import launch, pacing, prompt, running, spending
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.git.commits import Commit, FileChange
 from taskwarden.team.queue.broadcast_file import BroadcastItem, read_items
@@ -92,9 +92,8 @@ def hand_over(checkout: Checkout, stop: threading.Event) -> dict[str, str]:
     for agent in checkout.rules.agents:
         if not unread(checkout, agent):
             continue
-        if cause := launch.obstacle(checkout, agent) or (
-            "rate limited" if pacing.paused_until(checkout) > checkout.clock() else ""
-        ):
+        limited = "rate limited" if pacing.paused_until(checkout) > checkout.clock() else ""
+        if cause := launch.obstacle(checkout, agent) or limited or spending.hold(checkout, agent):
             outcomes[agent] = f"left in its inbox: {cause}"
         elif not stop.wait(max(next_start - checkout.clock(), 0)):
             next_start = checkout.clock() + checkout.rules.start_gap

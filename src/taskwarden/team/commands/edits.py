@@ -199,6 +199,8 @@ def _normal(checkout: Checkout, values: Mapping[str, Any]) -> Json:
                 normal[name] = list(fields.items(",".join(value)))
             elif name == "assigned_to":
                 normal[name] = "+".join(fields.agents(value))
+            elif name == "budget":
+                normal[name] = fields.budget(value)
             elif name == "priority":
                 normal[name] = f"P{fields.priority(value)}"
         except ValueError as error:

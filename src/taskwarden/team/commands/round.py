@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from taskwarden.config.checkouts import remember_checkout
 from taskwarden.core.errors import Refusal
 from taskwarden.system.processes import current
-from taskwarden.team.attempts import claims, launch, pacing, running, verify
+from taskwarden.team.attempts import claims, launch, pacing, running, spending, verify
 from taskwarden.team.attempts.baseline import Baseline
 from taskwarden.team.attempts.reconcile import reconcile
 from taskwarden.team.attempts.running import Ending
@@ -139,7 +139,8 @@ class Round:
 
     def _obstacle(self, card: Card, agent: str) -> str | None:
         strangers = (launch.unknown(self.checkout, name) for name in card.agents)
-        return next(filter(None, strangers), None) or launch.obstacle(self.checkout, agent)
+        cause = next(filter(None, strangers), None) or launch.obstacle(self.checkout, agent)
+        return cause or spending.hold(self.checkout, agent)
 
     def _start(self, plan: TeamPlan, card: Card, agent: str) -> None:
         checkout, me = self.checkout, current()

@@ -42,6 +42,7 @@ class Card:
     deadline: float | None = None
     scheduled_at: float | None = None
     next_retry: float | None = None
+    budget: str = ""
     _values: Json | None = field(default=None, compare=False)
     _audit_log: AuditLog | None = field(default=None, compare=False)
 
@@ -188,6 +189,7 @@ _READERS: tuple[tuple[str, str, Any, bool], ...] = (
     ("deadline", "deadline", _deadline, True),
     ("scheduled_at", "scheduled_at", _moment, True),
     ("next_retry", "next_retry", _moment, True),
+    ("budget", "budget", fields.budget, False),
 )
 
 

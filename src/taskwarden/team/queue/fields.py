@@ -7,6 +7,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
+from taskwarden.core.errors import Refusal
 from taskwarden.text.clean import Json
 
 MAX_FILE = 4_000_000
@@ -52,6 +53,16 @@ _PRIORITIES = {"urgent": 0, "high": 1, "medium": 2, "normal": 2, "low": 3}
 _SEPARATORS = re.compile(r"[,;，；、\n]")
 _JOINERS = re.compile(r"[+＋,;，；、]")
 _NOTHING = ("", "-", "none", "null", "n/a", "无")
+
+
+def budget(value: object) -> str:
+    """One that is an object is the user's own, as it was before this key had a meaning."""
+    from taskwarden.text.amounts import parse_amount
+
+    try:
+        return "" if is_blank(value) or isinstance(value, dict | list) else str(parse_amount(value))
+    except Refusal as error:
+        raise ValueError(error) from None
 
 
 def decode(data: bytes) -> Any:

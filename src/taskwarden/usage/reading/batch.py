@@ -1,7 +1,8 @@
 """What has been read and is not yet stored. Calls and bookmarks go in together, or not at all."""
 
 from taskwarden.agents.meter import MeterReading, ModelCall, Quota
-from taskwarden.usage import books, news, quotas
+from taskwarden.usage import books
+from taskwarden.usage.budgets import quota_warnings
 from taskwarden.usage.postings import postings_of
 from taskwarden.usage.pricing.prices import PriceBook
 from taskwarden.usage.reading import bookmarks
@@ -36,5 +37,4 @@ class ReadBatch:
             bookmarks.save(warden.db, warden.host, self.marks)
             opened.add(postings)
             for agent, reported in self._quotas.items():
-                if quotas.keep(warden.db, warden.host, agent, reported):
-                    news.quota_reported(opened.ledger, agent)
+                quota_warnings.note(opened.ledger, agent, reported, warden.now())

@@ -1,1 +1,1 @@
-"""Answering a session's dialog through its hook."""
+"""What our hooks say back to a session: a person's answer, or that it must stop."""

@@ -1,17 +1,17 @@
 """Commands that show and report what was spent."""
 
-import os
-from contextlib import suppress
-from datetime import datetime
 from typing import Any
 
 import click
 
-from taskwarden.cli import output
-from taskwarden.core.errors import Refusal, Unavailable
+from taskwarden.cli import options, output
+from taskwarden.core.errors import Unavailable
+from taskwarden.messages import spending as messages
 from taskwarden.messages.words import Language, Words
-from taskwarden.text.durations import parse_duration
+from taskwarden.text.amounts import parse_amount
+from taskwarden.text.since import read_since
 from taskwarden.usage import totals
+from taskwarden.usage.budgets.showing import budget_json, budget_line
 from taskwarden.usage.totals import Grouping, Spend
 from taskwarden.warden import Warden
 
@@ -32,10 +32,6 @@ _FIGURES = (
 _TOTAL = Words("Total", "合计")
 _UNKNOWN = Words("unknown", "未知")
 _NOTHING = Words("No token use is known for this time.", "这段时间没有已知的 token 用量。")
-_ESTIMATE = Words(
-    "Costs are estimates at list prices, in US dollars. A subscription is billed otherwise.",
-    "费用是按标价估算的美元金额，订阅套餐另行计费。",
-)
 _UNPRICED = Words(
     "No price is known for {models}. Set one under [prices] in config.toml.",
     "{models} 没有已知价格，可在 config.toml 的 [prices] 中设置。",
@@ -43,7 +39,7 @@ _UNPRICED = Words(
 
 
 @click.command()
-@click.option("--since", metavar="WHEN", help="From then on: 7d, today, or a date such as 2026-08-13.")
+@options.since_option
 @click.option(
     "--by",
     type=click.Choice(totals.GROUPINGS, case_sensitive=False),
@@ -56,7 +52,7 @@ def usage(since: str | None, by: Grouping) -> None:
     from taskwarden.usage import intake
 
     warden = Warden()
-    start = 0 if since is None else _start(since, warden)
+    start = 0 if since is None else read_since(since, warden.now(), warden.settings.zone)
     try:
         warden.drain()
         intake.catch_up(warden)  # a daemon comes round to sessions without a task only now and then
@@ -79,24 +75,6 @@ def usage(since: str | None, by: Grouping) -> None:
     output.emit(reply, lambda: _show(by, rows, whole, warden.settings.language))
 
 
-def _start(since: str, warden: Warden) -> float:
-    from taskwarden.text.dates import read_time
-
-    zone, now = warden.settings.zone, warden.now()
-    if since.strip().lower() in ("today", "今天"):
-        return (
-            datetime.fromtimestamp(now, zone).replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
-        )
-    # A number of eight digits or more is a date, or a time in seconds since the epoch.
-    if not (since.isdecimal() and len(since) >= 8):
-        with suppress(Refusal):
-            return now - parse_duration(since)
-    try:
-        return read_time(int(since) if since.isdecimal() and 8 < len(since) < 14 else since, zone)
-    except ValueError as error:
-        raise Refusal(f"--since: {error}, or a duration such as 7d") from None
-
-
 def _show(by: Grouping, rows: list[tuple[str, Spend]], whole: Spend, language: Language) -> None:
     from taskwarden.cli.views.display import console, table, text
 
@@ -111,16 +89,13 @@ def _show(by: Grouping, rows: list[tuple[str, Spend]], whole: Spend, language: L
         view.add_row(text(name or unknown), *_cells(total, unknown))
     view.add_row(_TOTAL.say(language), *_cells(whole, unknown), style="bold")
     screen.print(view)
-    screen.print(_ESTIMATE.say(language), style="dim")
+    screen.print(messages.ESTIMATE.say(language), style="dim")
     if whole.unpriced:
         screen.print(text(_UNPRICED.say(language, models=", ".join(whole.unpriced)), "yellow"))
 
 
 def _cells(total: Spend, unknown: str) -> list[str]:
-    """A plus marks a cost of which a part is unknown."""
-    cost = total.cost_usd
-    shown = unknown if cost is None else "<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
-    return [*(f"{count:,}" for count in total[:4]), shown + "+" * bool(cost is not None and total.unpriced)]
+    return [*(f"{count:,}" for count in total[:4]), unknown if total.cost_usd is None else total.brief()]
 
 
 @click.command()
@@ -135,11 +110,32 @@ def _cells(total: Spend, unknown: str) -> list[str]:
 def spend(task_id: str, **report: Any) -> None:
     """Add a model call's tokens or cost to a task."""
     from taskwarden.usage import reports
-    from taskwarden.usage.projects import project_of
 
     warden = Warden()
-    added = reports.add(warden, task_id, project=project_of(os.getcwd())[:200], **report)
+    added = reports.add(warden, task_id, **report)
     total = totals.of_task(warden.db, task_id) or Spend()
+    reply = {"ok": True, "task_id": task_id, "added": added, **total.figures(), "unpriced": total.unpriced}
+    output.emit(reply | budget_json(warden, warden.get(task_id)))
+
+
+@click.command()
+@click.argument("task_id", metavar="ID")
+@click.argument("amount", required=False)
+def budget(task_id: str, amount: str | None) -> None:
+    """Show, set or raise a budget.
+
+    ID is a task's, or `today`. AMOUNT is such as '$40' or '5M tokens'. What was stopped then goes on.
+    """
+    from taskwarden.answers import insiders, raising
+    from taskwarden.usage.budgets import limits
+
+    warden, today = Warden(), task_id.lower() in (limits.TODAY, "今天")
+    if amount is not None:
+        insiders.require_person(warden)
+        raising.set_budget(warden, None if today else task_id, parse_amount(amount), output.user())
+    task = None if today else warden.get(task_id)
+    reply = {"ok": True, "task_id": task and task.id} | budget_json(warden, task)
     output.emit(
-        {"ok": True, "task_id": task_id, "added": added, **total.figures(), "unpriced": total.unpriced}
+        reply,
+        lambda: click.echo(budget_line(warden, task) or messages.NO_BUDGET.say(warden.settings.language)),
     )

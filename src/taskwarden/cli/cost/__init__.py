@@ -1,0 +1,1 @@
+"""The commands about what was spent, and the digest."""

@@ -1,0 +1,38 @@
+"""What budgets and quotas mean for a team's attempts."""
+
+from taskwarden.config.spending import BudgetSettings
+from taskwarden.messages import spending as messages
+from taskwarden.team.checkout import Checkout
+from taskwarden.team.queue.card import Card
+from taskwarden.text.amounts import parse_amount
+from taskwarden.usage import totals
+from taskwarden.usage.budgets import levels, limits, quota_warnings
+
+
+def hold(checkout: Checkout, agent: str) -> str | None:
+    """Why no attempt of this agent's should start now. People have been told of either already."""
+    ledger, now, language = checkout.warden.reader, checkout.clock(), checkout.settings.language
+    if limits.day_is_closed(ledger, now):
+        return messages.HELD_FOR_DAY.say(language)
+    member = checkout.rules.member(agent)
+    if member and (quota := quota_warnings.spent(ledger, member.kind, now)):
+        percent = int(100 * round(quota.used, 4))
+        return messages.HELD_FOR_QUOTA.say(language, agent=member.kind, percent=percent, window=quota.window)
+    return None
+
+
+def spent_before(checkout: Checkout, card: Card) -> float:
+    """By its earlier attempts on this store, in its budget's unit. Without a budget of its own, a person's
+    word to go on starts the count afresh."""
+    limit = parse_amount(card.budget) if card.budget else checkout.settings.section(BudgetSettings).per_task
+    attempts: list[str] = []
+    for entry in card.sealed_entries if limit else ():
+        if entry["action"] == "claimed":
+            attempts.append(str(entry.get("attempt")))
+        elif entry["action"] == "reopened" and not card.budget:
+            attempts = []
+    return (
+        levels.used(totals.combined(totals.of_tasks(checkout.warden.db, attempts).values()), limit)
+        if limit
+        else 0
+    )
