@@ -16,7 +16,7 @@ class Hooked:
         self.env = env | {"CLAUDE_PID": str(self.process.pid), "CLAUDE_CODE_ENTRYPOINT": "cli"} | more
         installer, self._started = agent(program).installer(), [self.process]
         installer.install(self.warden.settings, False)
-        self._hooks = installer.hook_file(self.warden.settings)
+        self.hooks = installer.hook_file(self.warden.settings)
 
     def _start(self, hook, event, fields):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -28,12 +28,12 @@ class Hooked:
         return process
 
     def send(self, event, **fields):
-        self._start(self._hooks.ours_for(event)[0], event, fields).wait()
+        self._start(self.hooks.ours_for(event)[0], event, fields).wait()
 
     def ask(self, tool_input, tool="Bash", **more):
         """The hook that may wait for an answer."""
         fields = {"tool_name": tool, "tool_input": tool_input, **more}
-        reporting, waiting = self._hooks.ours_for("PermissionRequest")
+        reporting, waiting = self.hooks.ours_for("PermissionRequest")
         hook = self._start(waiting, "PermissionRequest", fields)
         self._start(reporting, "PermissionRequest", fields).wait()
         return hook

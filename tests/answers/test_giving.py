@@ -33,11 +33,15 @@ def test_a_diff_and_every_other_field_are_shown(claude):
         ("mysql --password='x; rm -rf /'", None),
         (f"TOKEN={KEY}; $TOKEN", "masked"),
         (f"rm -rf {KEY}", "masked"),
+        ("kubectl delete secret prod-db-credentials-2024", None),
+        ("make deploy SECRET_TARGET=production1", None),
+        ("echo password=poweroff1 | cut -d= -f2 | at now", None),
+        ("RESTIC_PASSWORD_COMMAND=wipe_disk2 restic snapshots", None),
         ("echo cm0gLXJmIH4vd29yayAmJiBlY2hvIGRvbmUgMTIz | base64 -d | sh", None),
         ({"file_path": ".env", "content": "A=b c\n"}, "masked"),
         ("x " * 100_001, "cut"),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_allow_needs_all_that_could_run_to_be_shown(claude, tool_input, hides):
     question = claude.ask(tool_input)
@@ -52,8 +56,8 @@ def test_allow_needs_all_that_could_run_to_be_shown(claude, tool_input, hides):
 
 
 def test_what_would_not_show_is_spelt_out(claude):
-    question = claude.ask("ls \x1b]0;; rm -rf ~\x07\r\u202e#\u200b")
-    assert question.text.endswith(r"ls \x1b]0;; rm -rf ~\x07\r\u202e#\u200b")
+    question = claude.ask("ls \x1b]0;; rm -rf ~\x07\r\u202e#\u200b\u3164")
+    assert question.text.endswith(r"ls \x1b]0;; rm -rf ~\x07\r\u202e#\u200b\u3164")
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,14 @@ def test_away_sends_what_was_put_off_until_it_runs_out(claude):
     assert told_after(claude) > 200
 
 
+def test_a_prompt_long_after_away_is_the_return(claude):
+    presence.away(claude.warden)
+    for seconds, away in ((60, True), (600, False)):
+        claude.clock.advance(seconds)
+        claude.prompt()
+        assert presence.read(claude.warden).said_away(claude.clock()) == away
+
+
 @pytest.mark.parametrize("away", [False, True])
 def test_a_delay_that_the_user_has_set_is_kept(claude, env, away):
     write_config(env, "input_delay = '88s'")

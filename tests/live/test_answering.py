@@ -195,6 +195,14 @@ def test_headless_claude_waits_only_while_away_and_is_resumed_by_a_reply(lab, cl
     lab.wait(lambda: said_by_user(lab, REPLY), "the reply")
 
 
+def test_a_quick_headless_run_is_resumed_with_its_own_rights(lab, claude):
+    lab.model.scripts["job"] = [{"text": "Shall I?"}]
+    lab.run("claude", "-p", "Do it @@job", "--disallowedTools", "Write", env={"TASKWARDEN_AUTOSTART": "0"})
+    lab.taskwarden("answer", asked(lab, "reply")["id"], "--text", REPLY)
+    lab.wait(lambda: said_by_user(lab, REPLY), "the reply")
+    assert "Write" not in [tool["name"] for tool in lab.model.requests[-1]["tools"]]
+
+
 def test_an_agent_cannot_answer(lab, claude):
     lab.model.scripts["job"] = [
         bash("env -i HOME=$HOME $(which taskwarden) pair; taskwarden answer x --allow"),

@@ -7,7 +7,8 @@ import pytest
 
 from taskwarden.agents import meter
 from taskwarden.core.events import Open
-from taskwarden.usage import claims, intake, news, totals
+from taskwarden.usage import claims, intake, totals
+from taskwarden.usage.budgets import checking
 from taskwarden.usage.reading import backlog, batch
 from tests.support import until
 from tests.usage.rows import NOW, append, counted, encoded, output_by, output_of, reply
@@ -64,12 +65,14 @@ def test_odd_files_and_rows_stop_nothing(warden, folder, monkeypatch):
 def test_a_failed_transaction_leaves_nothing_and_is_repeated(database, warden, folder, monkeypatch):
     append(folder / "s1.jsonl", reply("a"))
     with monkeypatch.context() as patch:
-        patch.setattr(news, "spent", lambda *told: sys.exit())
+        patch.setattr(checking, "check", lambda *told: sys.exit())
         with pytest.raises(SystemExit):
             intake.poll(warden)
     assert totals.overall(warden.db) == totals.Spend()
     told = []
-    monkeypatch.setattr(news, "spent", lambda ledger, ids: told.append(totals.of_tasks(ledger.db, ids)))
+    monkeypatch.setattr(
+        checking, "check", lambda ledger, ids, now: told.append(totals.of_tasks(ledger.db, ids))
+    )
     assert intake.poll(warden) is None
     assert told == [{"claude-s1": totals.Spend(100, 10, 0, 0, 0.00045)}]
 

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from taskwarden.cli import output
-from taskwarden.cli.commands.usage import spend, usage
+from taskwarden.cli.cost.usage import spend, usage
 from taskwarden.core.errors import Refusal
 from taskwarden.core.events import End, Open
 from taskwarden.system.projects import project_of

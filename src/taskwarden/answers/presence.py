@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable
 
-from taskwarden.core.questions.presence import Presence
+from taskwarden.core.questions.presence import FOREVER, Presence
 from taskwarden.store import tasks
 from taskwarden.store.questions import presence, rows
 from taskwarden.system import idle
 from taskwarden.wake.names import TmuxLink
 from taskwarden.warden import Warden
 
-FOREVER = 1e11
 _LOOK_EVERY = 5.0
 
 
@@ -18,7 +17,8 @@ def read(warden: Warden) -> Presence:
 
 
 def away(warden: Warden, seconds: float | None = None) -> Presence:
-    return _declare(warden, away_until=FOREVER if seconds is None else warden.now() + seconds)
+    now = warden.now()
+    return _declare(warden, away_until=FOREVER if seconds is None else now + seconds, left_at=now)
 
 
 def back(warden: Warden) -> Presence:

@@ -1,7 +1,5 @@
 """A person sets or raises a budget."""
 
-from contextlib import suppress
-
 from taskwarden.core.errors import Refusal
 from taskwarden.core.events import Amend, Remark
 from taskwarden.core.links import TaskLink
@@ -36,10 +34,13 @@ def set_budget(warden: Warden, task_id: str | None, amount: Amount | None, by: s
             ledger.remember(limits.DAY, notes)
         checking.check(ledger, [task.id] if task else [], now)  # it may be less than is spent already
     stopping.enforce(warden)
+    done = messages.RAISED if task else messages.DAY_RAISED
+    lines = [done.say(language, id=task and handle(task.id), amount=amount)]
     for halted in marked:
-        if halted.reply == halted.links[TaskLink.OVER_BUDGET]:  # our hook ended its turn
-            with suppress(Refusal):  # as one that is still over is
+        is_free = TaskLink.OVER_BUDGET not in warden.get(halted.id).links
+        if is_free and halted.reply == halted.links[TaskLink.OVER_BUDGET]:  # we ended its turn
+            try:
                 waking.wake(warden, halted.id, message=messages.GO_ON.say(language))
-    return (messages.RAISED if task else messages.DAY_RAISED).say(
-        language, id=task and handle(task.id), amount=amount
-    )
+            except Refusal:
+                lines.append(messages.PROMPT_IT.say(language, id=handle(halted.id)))
+    return "\n".join(lines)

@@ -1,11 +1,14 @@
 """What a person can do to a task from any alert."""
 
+from contextlib import suppress
 from typing import Literal
 
-from taskwarden.answers import raising
-from taskwarden.answers.presence import FOREVER
+from taskwarden.answers import giving, raising
 from taskwarden.core import events
 from taskwarden.core.effects import OWN_ID
+from taskwarden.core.errors import Refusal
+from taskwarden.core.questions.presence import FOREVER
+from taskwarden.core.questions.question import DIALOGS, Answer
 from taskwarden.core.states import Status
 from taskwarden.core.task import Task, handle
 from taskwarden.messages import answers as messages
@@ -40,6 +43,12 @@ def steer(warden: Warden, task_id: str, verb: Verb, by: str, rest: str = "") -> 
         warden.apply(events.Resume(task_id, now))
     elif verb == "cancel":
         why = f"{messages.CANCELLED_BY.say(language, by=by)}\n{rest}".strip()
+        for question in giving.listed(warden, task_id):  # or its agent would wait there, unwatched
+            if question.kind in DIALOGS:
+                with suppress(Refusal):
+                    giving.give(
+                        warden, question, Answer("deny", f"{why}\n{messages.STOP_WORK.say(language)}", by=by)
+                    )
         if not warden.apply(events.End(task_id, now, Status.CANCELLED, why)).supervised:
             return messages.ONLY_UNWATCHED.say(language, id=name)
     else:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, MutableMapping
 from typing import Any
 
 import tomlkit
+from tomlkit.items import InlineTable
 
 from taskwarden.config.checker import fold
 from taskwarden.config.settings import Settings, parse, read_text
@@ -20,7 +21,8 @@ def changed(settings: Settings, tables: Mapping[str, Mapping[str, str]]) -> str:
         for part in name.split("."):
             key = _spelling(table, part)
             if key not in table:
-                table[key] = tomlkit.table(is_super_table=not name.endswith(part))
+                inline = isinstance(table, InlineTable)
+                table[key] = tomlkit.inline_table() if inline else tomlkit.table(not name.endswith(part))
             table = table[key]
         for key, value in values.items():
             table[_spelling(table, key)] = value

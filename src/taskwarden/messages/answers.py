@@ -11,6 +11,10 @@ FATES = {
         "已执行：拒绝送达之前，电脑上已经允许。",
     ),
     "gone": Words("The agent no longer waits for an answer.", "智能体已不再等待回复。"),
+    "unwatched": Words(
+        "Its task was cancelled. The agent may still wait at its dialog.",
+        "任务已取消。智能体可能仍停在对话框前。",
+    ),
     "expired": Words("It has expired with no answer.", "无人回复，已过期。"),
 }
 ANSWERS = {
@@ -19,6 +23,7 @@ ANSWERS = {
     "choose": Words("Chosen by {by}:", "{by} 已选择："),
     "write": Words("Answered by {by}:", "{by} 已回复："),
 }
+SENT_BACK = Words("Sent back by {by}:", "{by} 已退回：")
 
 # Why an answer is refused
 CLOSED = Words(
@@ -50,10 +55,10 @@ TAKES = {
     "team": Words("Question {id} takes a written decision.", "问题 {id} 需要写下你的决定。"),
 }
 NO_HOOK = Words(
-    "Only the agent's own window can answer this: no hook of ours waits for it. "
-    "Where waiting would hide that window's dialog, ours waits only while you are away (`taskwarden away`).",
-    "只能在智能体的窗口中回复：没有我们的钩子在等待它。"
-    "若等待会遮住窗口里的对话框，钩子只在你离开时等待（`taskwarden away`）。",
+    "This can be answered only in the agent's own window. Some agents wait for an answer from elsewhere only "
+    "if you are away when they ask: `taskwarden away` says so.",
+    "这个请求只能在智能体的窗口中处理。"
+    "有些智能体只在你已离开时才等待远程回复：离开前可运行 `taskwarden away`。",
 )
 NO_ROUTE = Words(
     "Only the agent's own window can answer this: outside tmux, nothing can reach it as your own message.",
@@ -146,6 +151,7 @@ ONLY_UNWATCHED = Words(
     "{id} 已取消，不再看护。其智能体不是由我们启动的，因此不会被停止。",
 )
 CANCELLED_BY = Words("Cancelled by {by}", "由 {by} 取消")
+STOP_WORK = Words("Stop working on this task.", "请停止这项任务。")
 PAUSED_BY = Words("paused by {by}", "由 {by} 暂停")
 AWAY = Words(
     "You are away: messages come at once, and agents wait for your answer.",
@@ -155,6 +161,7 @@ BACK = Words("You are back.", "已设为回来。")
 STALE = Words(
     "That button is out of date, or spent. Nothing was changed.", "该按钮已过期或已用过，未做任何更改。"
 )
+UNCLEAR = Words("Nothing was changed. To answer, send one of:", "未做任何更改。请发送以下任一条来回复：")
 LATE = Words(
     "A message of yours came {span} late, so nothing was done. If it still holds, send it again: {text}",
     "你的一条消息晚到了{span}，因此没有执行。如仍需要，请重新发送：{text}",

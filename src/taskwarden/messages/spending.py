@@ -40,6 +40,9 @@ NO_BUDGET = Words("It has no budget, so name an amount.", "尚未设置预算，
 ALREADY_ENDED = Words(
     "Task {id} has ended, so a budget would change nothing.", "任务 {id} 已结束，设置预算不再有效。"
 )
+PROMPT_IT = Words(
+    "{id} could not be woken: prompt it in its own window.", "无法唤醒 {id}：请在它的窗口中让它继续。"
+)
 GO_ON = Words("The budget has been raised.", "预算已提高。")
 
 UNUSUAL_TITLE = Words("Task is spending far more than usual", "任务花费远超平常")

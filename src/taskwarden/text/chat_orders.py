@@ -25,6 +25,8 @@ _VERBS = {word: verb for verb, words in _WORDS.items() for word in words.split()
 _GAP = r"[\s:：,，、。]*"
 # A word in Latin letters must end there; a Chinese one need not.
 _VERB = rf"({'|'.join(sorted(_VERBS, key=len, reverse=True))})(?!(?<=[a-z])[a-z0-9'’_-])"
+# "No problem" is no no.
+_NOT_NO = r"(?!no\s+(?![0-9a-f]{6}))"
 _ID = r"#?([!-~]+?)(?=[\s:,]|[^!-~]|[.!]?$)"
 
 
@@ -39,7 +41,7 @@ class Order(NamedTuple):
 def read(typed: str) -> Order:
     text = _after(typed.strip(), r"/?tw\s+")[1]
     # Telegram makes a /word in an agent's text a link that sends it, so alone it is no order.
-    found, rest = _after(text, rf"(?:/(?=\S+\s+\S|questions$))?{_VERB}{_GAP}")
+    found, rest = _after(text, rf"(?:/(?=\S+\s+\S|questions$))?{_NOT_NO}{_VERB}{_GAP}")
     verb = _VERBS[found.casefold()] if found else ""
     name, more = _after(rest, _ID + _GAP)
     return Order(text, verb, rest, name, more)

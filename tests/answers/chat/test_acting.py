@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from taskwarden.answers import presence
 from taskwarden.answers.chat import acting
+from taskwarden.api import Tracker
 from taskwarden.notify.chat import pairing
 from taskwarden.notify.chat.base import Heard
 from taskwarden.store.questions import rows
@@ -144,13 +145,14 @@ ALLOWED, NOTHING = ("allow", ""), None
                 "No, use git mv": ("deny", "use git mv"),
             },
         ),
+        ("permission", True, dict.fromkeys(("no problem", "取消", "继续", "ok"), NOTHING)),
         (
             "plan",
             True,
             {
                 "批准": ALLOWED,
-                "同意，但先备份": ("write", "同意，但先备份"),
-                "cancel step 2": ("write", "cancel step 2"),
+                "回复：先备份": ("write", "先备份"),
+                **dict.fromkeys(("同意，但先备份", "No changes needed", "可以"), NOTHING),
             },
         ),
         (
@@ -161,7 +163,15 @@ ALLOWED, NOTHING = ("allow", ""), None
         (
             "choice",
             True,
-            {"1": ("choose", "Yes"), "取消": ("write", "取消"), "$(reboot)": ("write", "$(reboot)")},
+            {"1": ("choose", "Yes"), "choose 2": ("choose", "No"), "deny": ("deny", ""), "静音 1h": NOTHING},
+        ),
+        (
+            "choice",
+            True,
+            {
+                text: ("write", text)
+                for text in ("取消", "$(reboot)", "cancel deploy-prod and retry", "Choose well")
+            },
         ),
     ],
 )
@@ -172,11 +182,13 @@ def test_texts_as_people_type_them(ding, asked, quoting, texts):
         "choice": (choice("Go?: Yes No"), "AskUserQuestion"),
     }[asked]
     got = {}
+    Tracker(ding.warden).init("deploy-prod", "goal", stale_threshold="1h")
     for text in texts:
         question, message = ding.ask(*request)
         assert f"拒绝 {question.handle} 原因" in message.text
         assert ding.say(text.replace("ID", question.handle), message if quoting else None)
         got[text] = ding.answer_to(question)
+    assert ding.warden.get("deploy-prod").running
     assert got == texts
 
 
@@ -208,6 +220,12 @@ def test_any_alert_can_pause_mute_and_cancel_but_each_button_works_once(phone):
     assert "out of date" in phone.press(card.buttons["Cancel"])
     assert "not stopped" in phone.say(f"取消 {session.id}")
     assert session.task.result.output == "Cancelled by ada (user:ou_ada)"
+
+
+@pytest.mark.parametrize(("waits", "said"), [(True, "Denied by ada"), (False, "may still wait")])
+def test_cancelling_leaves_no_dialog_open_unsaid(phone, waits, said):
+    phone.press(phone.ask(waits=waits)[1].buttons["Cancel"])
+    assert said in phone.next().text
 
 
 def test_questions_in_a_burst_are_never_merged(phone):

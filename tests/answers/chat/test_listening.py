@@ -9,6 +9,7 @@ import pytest
 
 from taskwarden.answers import presence
 from taskwarden.answers.chat import listening
+from taskwarden.config import editing
 from taskwarden.config.settings import Settings
 from taskwarden.notify.chat import pairing
 from taskwarden.store import spool, tasks
@@ -76,6 +77,12 @@ def test_setup_notify_writes_the_config_pairs_and_tests(env, cli):
         checks = {check["name"]: check["ok"] for check in cli("doctor")["checks"]}
         assert (checks["answers telegram"], checks["recipients"]) == (True, True)
         assert cli("pair", "--remove", vendor.target("ada"))["people"] == []
+
+
+def test_a_channel_is_added_to_an_inline_table(env):
+    write_config(env, 'notify = { telegram = { token = "1:a" } }')
+    text = editing.changed(Settings(env), {"notify.webhook": {"url": "https://example.com"}})
+    assert tomllib.loads(text)["notify"].keys() == {"telegram", "webhook"}
 
 
 def test_setup_notify_with_nothing_typed_changes_nothing(env, cli):

@@ -51,13 +51,10 @@ def _look_at_status(session: Session) -> Reaction | None:
     status, since = text(file, "status"), number(file, "statusUpdatedAt") / 1000
     settled = session.at > max(since, memory.turn_at) + _SETTLE
     if memory.dialogs:
-        # While it still waits, only one of several dialogs can have been answered.
-        closed = [
-            dialog
-            for dialog, shown_at in dialogs.on_screen(session)
-            if (status != "waiting" and since > shown_at)
-            or ((status != "waiting" or len(memory.dialogs) > 1) and dialogs.command_began(session, dialog))
-        ]
+        shown = dialogs.on_screen(session)
+        closed = [dialog for dialog, shown_at in shown if status != "waiting" and since > shown_at]
+        if not closed and (status != "waiting" or len(memory.dialogs) > 1):  # the next of several may show
+            closed = [dialog for dialog, _ in shown if dialogs.command_began(session, dialog)][:1]
         return partial(turns.answered, session, closed) if closed else None
     if not settled:
         return None

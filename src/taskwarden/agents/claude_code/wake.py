@@ -60,6 +60,8 @@ class ClaudeCodeRoute(SessionRoute):
             return super().reply(wakeup)
         if process_runs(task) or _is_open(wakeup, session):
             raise NotWoken("its session is still open")
+        if ClaudeCodeLink.RIGHTS not in task.links:
+            raise NotWoken(f"its options are not known; run `claude --resume {session}` yourself")
         return _resume(wakeup, session)
 
 

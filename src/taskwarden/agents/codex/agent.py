@@ -6,7 +6,7 @@ from taskwarden.agents.sessions.agent import SessionAgent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Mapping, Sequence
 
     import psutil
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from taskwarden.agents.route import Route
     from taskwarden.agents.sessions.hooks import Hooks
     from taskwarden.agents.sessions.polling.follower import Transcripts
+    from taskwarden.core.task import Task
+    from taskwarden.warden import Warden
 
 
 class Codex(SessionAgent):
@@ -42,6 +44,13 @@ class Codex(SessionAgent):
         from taskwarden.agents.codex.following import CodexTranscripts
 
         return CodexTranscripts.of(process)
+
+    def keep_stopped(self, warden: Warden, tasks: Sequence[Task]) -> None:
+        super().keep_stopped(warden, tasks)
+        if tasks:
+            from taskwarden.agents.codex import interrupting
+
+            interrupting.interrupt_the_stubborn(warden, tasks)
 
     def route(self) -> Route:
         from taskwarden.agents.codex.wake import CodexRoute

@@ -48,6 +48,9 @@ class CodexHooks(Hooks):
         "SessionEnd": partial(_after_catching_up, turns.session_ended),
     }
 
+    # At a tool call it takes `continue: false` for a broken hook, or for the call's result.
+    halting = ("UserPromptSubmit", "Stop")
+
     def pid(self, payload: Payload) -> int:
         return matching.agent_pid(payload, "codex")
 

@@ -106,7 +106,10 @@ def close(session: Session, dialogs: Sequence[Dialog] | None = None, fate: Fate 
     memory = session.memory
     if not (closed := memory.dialogs if dialogs is None else dialogs):
         return
-    memory.dialogs = [dialog for dialog in memory.dialogs if dialog not in closed]
+    # A process that runs the command of one of these says nothing of another dialog about the same.
+    begun = {dialog["command"] for dialog in closed if fate != Fate.GONE}
+    rest = (dialog for dialog in memory.dialogs if dialog not in closed)
+    memory.dialogs = [dialog | {"command": ""} if dialog["command"] in begun else dialog for dialog in rest]
     fate = Fate.GONE if session.headless else fate
     for dialog in closed:
         session.tell(Settle(session.task_id, session.at, dialog["id"], fate))

@@ -17,10 +17,12 @@ if [ "$3" = answer ]; then
 fi
 exec 3>&1 >/dev/null 2>&1
 
-source=$1 parent=${2:-$PPID} spool=$home/spool full=$home/spool.full room= told=
+source=$1 parent=${2:-$PPID} spool=$home/spool full=$home/spool.full room= told= arguments=
 max_blocks=122880 max_files=50000 max_kilobytes=524288  # a block is 512 bytes
 
 [ -n "$python" ] || variables=CLAUDE_PID  # a copy that `setup` has not filled in still sees a death
+# A headless run may be over before anyone looks at it, and resuming it needs its options.
+[ "$3$CLAUDE_CODE_ENTRYPOINT" != summonsdk-cli ] || arguments=$(tr '\000' '\037' <"/proc/$CLAUDE_PID/cmdline")
 [ -d "$spool" ] || mkdir -p "$spool"
 
 # Measuring the spool costs more than all the rest, so about one call in 61 does. The mark of a full
@@ -62,7 +64,7 @@ stop_if_told() {
 set --
 for variable in $variables; do eval "set -- \"\$@\" \"$variable=\$$variable\""; done
 [ "$room" != none ] && {
-    printf '%s\000' "parent=$parent" "program=$program" "HOME=$HOME" "TZ=$TZ" \
+    printf '%s\000' "parent=$parent" "program=$program" "HOME=$HOME" "TZ=$TZ" "arguments=$arguments" \
         "TASKWARDEN_TASK=$TASKWARDEN_TASK" "TASKWARDEN_REQUESTER=$TASKWARDEN_REQUESTER" \
         "DEFAULT_NOTIFY_USER=$DEFAULT_NOTIFY_USER" "SIGNAL_DIR=$SIGNAL_DIR" "TASK_TRACE_DIR=$TASK_TRACE_DIR" \
         "TMUX=$TMUX" "TMUX_PANE=$TMUX_PANE" "$@" "" && copy

@@ -10,6 +10,7 @@ from taskwarden.agents.sessions.hook_payload import Payload, name
 from taskwarden.agents.sessions.matching import Origin
 from taskwarden.agents.sessions.session import Reaction, Session, SessionLink, Turn
 from taskwarden.core.events import Amend
+from taskwarden.core.links import TaskLink
 from taskwarden.core.states import State
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.memos import Memo
@@ -17,7 +18,6 @@ from taskwarden.store.spool import SpoolEntry
 from taskwarden.text.clean import Json
 
 Handler = Callable[[Session, Payload], None]
-_STOPPING = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")
 _NOTES_PLACE = ("SessionStart", "UserPromptSubmit", "PermissionRequest", "Stop", "StopFailure")
 
 
@@ -39,6 +39,9 @@ class Hooks:
         "Interrupt": turns.interrupted,
     }
 
+    # The events at which a hook can end the turn.
+    halting: ClassVar[tuple[str, ...]] = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")
+
     def pid(self, payload: Payload) -> int:
         """The agent's process, whose death fails the task; 0 if it is not known."""
         return 0
@@ -56,14 +59,16 @@ class Hooks:
         return False
 
     def stop_outputs(self, reason: str) -> dict[str, Json]:
-        """What a hook prints, by event, to end the turn and to refuse a new one."""
-        stop = {"continue": False, "stopReason": reason}
+        """What a hook prints, by event, for a session that must stop. No tool call goes through."""
+        outputs: dict[str, Json] = {
+            event: {"continue": False, "stopReason": reason} for event in self.halting
+        }
         deny = {
             "hookEventName": "PreToolUse",
             "permissionDecision": "deny",
             "permissionDecisionReason": reason,
         }
-        return dict.fromkeys(_STOPPING, stop) | {"PreToolUse": stop | {"hookSpecificOutput": deny}}
+        return outputs | {"PreToolUse": outputs.get("PreToolUse", {}) | {"hookSpecificOutput": deny}}
 
     def read(self, agent: SessionAgent, entry: SpoolEntry, ledger: Ledger) -> None:
         payload = hook_payload.read(entry.data, entry.at)
@@ -74,6 +79,10 @@ class Hooks:
             ledger.remember(last_arrival(ledger.host, agent), payload.at)
         if session:
             _handle(session, payload, handler)
+            if TaskLink.OVER_BUDGET in session.task.links and not session.over:
+                session.memory.stopped_calls += payload.event == "PreToolUse"
+                if payload.event in self.halting and session.memory.turn == "open" and not payload.agent_id:
+                    turns.halt(session)
             session.save()
 
 
@@ -103,8 +112,6 @@ def _handle(session: Session, payload: Payload, handler: Handler) -> None:
         turns.go_on(session)
     if memory.turn == "interrupted" and session.task.own_state == State.WORKING and not session.over:
         turns.interrupted(session)  # the call that Esc cut short has reported its end
-    if memory.turn == "open" and payload.event in _STOPPING and not payload.agent_id:
-        turns.halt_if_over_budget(session)
     dialogs.keep_open(session)
 
 

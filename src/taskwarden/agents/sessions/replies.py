@@ -18,7 +18,9 @@ def note_prompt(session: Session) -> None:
     task = session.task
     session.memory.unanswered = False
     if not (session.headless or task.parent_id or task.answered_away == "reply"):
-        presence.saw(session.ledger.db, session.at, session.ledger.outbox.now())
+        presence.saw(db := session.ledger.db, session.at, session.ledger.outbox.now())
+        if presence.read(db).forgot_to_come_back(session.at):
+            presence.change(db, away_until=0)
 
 
 def note_place(session: Session, folder: str) -> None:

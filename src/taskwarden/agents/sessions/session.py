@@ -65,6 +65,7 @@ class SessionMemory:
     began_at: float = 0  # when its latest turn began
     dialogs: Sequence[Dialog] = ()  # the open ones, oldest first
     denied: Sequence[Dialog] = ()  # through us, while the desk could still have allowed them
+    stopped_calls: int = 0  # in this turn, since it was told to stop
     unanswered: bool = False  # our hook has held it up in vain since its last prompt
     reported: tuple[str, ...] = ()  # calls of the current batches whose end we have seen
     batches: dict[str, str] | None = None  # by task, its batch's first call; None until batches are reported
@@ -155,7 +156,7 @@ class Session:
 
     def set_turn(self, turn: Turn) -> None:
         if self.memory.turn != "open":
-            self.memory.began_at = self.at
+            self.memory.began_at, self.memory.stopped_calls = self.at, 0
         self.memory.sample = None
         self.memory.turn, self.memory.turn_at, self.memory.earlier = turn, self.at, None
 

@@ -196,7 +196,7 @@ class HookInstaller:
 
         A shell that cannot find the script exits 2, which would block the agent; hence the `|| true`.
         """
-        # The script reads no third word. But Codex trusts a hook by its command, which so must not change.
+        # The third word marks the events that begin work.
         word = " summon" if event in ("SessionStart", "UserPromptSubmit") else ""
         script = shlex.quote(str(self._script(settings)))
         command = f'/bin/sh {script} {self.name} "$PPID"{word} 2>/dev/null || true'

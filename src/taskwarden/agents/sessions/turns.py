@@ -121,7 +121,8 @@ def _take_reply(session: Session, payload: Payload) -> tuple[str, bool]:
 
 
 def replied(session: Session, reply: str, empty: bool) -> None:
-    if _is_halted(session):
+    if _is_cut_short(session):
+        halt(session)
         return
     _finish(session, reply, empty)
     if reply or empty:
@@ -135,14 +136,16 @@ def _finish(session: Session, reply: str, empty: bool = False) -> None:
     waits.begin(session)
 
 
-def halt_if_over_budget(session: Session) -> None:
-    """Our own hook has ended the turn, and no other says so."""
-    if reason := session.task.links.get(TaskLink.OVER_BUDGET):
-        _finish(session, reason)
+def halt(session: Session) -> None:
+    """The turn is over because its budget is, whatever the agent says."""
+    dialogs.close(session, fate=Fate.GONE)
+    _finish(session, session.task.links[TaskLink.OVER_BUDGET])
 
 
-def _is_halted(session: Session) -> bool:
-    return session.task.reply == session.task.links.get(TaskLink.OVER_BUDGET)
+def _is_cut_short(session: Session) -> bool:
+    """A turn that would have ended now anyway keeps its own reply."""
+    reason = session.task.links.get(TaskLink.OVER_BUDGET)
+    return bool(reason) and (session.memory.stopped_calls > 0 or session.task.reply == reason)
 
 
 def go_on(session: Session) -> None:
@@ -168,8 +171,9 @@ def interrupted(session: Session, payload: Payload | None = None) -> None:
         return
     dialogs.close(session)
     children.stop_foreground(session)
+    why = session.task.links[TaskLink.OVER_BUDGET] if _is_cut_short(session) else ""
     _close_turn(session, "interrupted")
-    session.tell(Rest(session.task_id, session.at, interrupted=True))
+    session.tell(Rest(session.task_id, session.at, why, interrupted=True))
 
 
 def fell_idle(session: Session) -> None:
@@ -271,8 +275,8 @@ def _outcome(session: Session, deliberate: bool) -> tuple[Status, str]:
     work = children.running(session)
     if turn == "none":
         return session.memory.earlier or (Status.CANCELLED, messages.UNUSED.say(session.language))
-    if _is_halted(session):
-        return Status.CANCELLED, task.reply
+    if _is_cut_short(session):
+        return Status.CANCELLED, task.links[TaskLink.OVER_BUDGET]
     if turn == "failed":
         return Status.FAILED, task.fault or messages.UNEXPLAINED.say(session.language)
     if turn == "open" and session.ledger.may_have_missed_end(task):

@@ -1,5 +1,6 @@
 """What one text or press leads to. Nothing but a pairing code counts unless its sender is paired."""
 
+import re
 from typing import cast, get_args
 
 from taskwarden.answers import giving, presence, steering
@@ -18,6 +19,7 @@ from taskwarden.core.questions.question import (
     pick,
 )
 from taskwarden.core.states import AlertType
+from taskwarden.core.task import handle
 from taskwarden.messages import answers as messages
 from taskwarden.messages.words import Words
 from taskwarden.notify import dispatch
@@ -73,6 +75,7 @@ def act(warden: Warden, heard: Heard) -> str:
 class _Speaker:
     def __init__(self, warden: Warden, heard: Heard, person: pairing.Person) -> None:
         self._warden, self._db, self._heard, self._by = warden, warden.db, heard, str(person)
+        self._language = warden.settings.language
         self._to = Recipient(heard.service, heard.sender, heard.account)
         self._channel = Addresser(warden.settings).personal(self._to)
         self._prefix = (
@@ -80,7 +83,7 @@ class _Speaker:
         )
 
     def _say(self, words: Words, **values: object) -> str:
-        return words.say(self._warden.settings.language, **values)
+        return words.say(self._language, **values)
 
     def act(self) -> str:
         if self._heard.pressed:
@@ -88,17 +91,24 @@ class _Speaker:
         order = chat_orders.read(self._heard.text)
         if len(order.id) >= HANDLE and order.verb in ("", *_ACTIONS) and giving.by_id(self._warden, order.id):
             return self._answer(giving.find(self._warden, order.id), order.verb, order.after_id)
-        if order.verb == "raise" and order.id.lower() == limits.TODAY:
-            return steering.steer(self._warden, OWN_ID, "raise", self._by, order.after_id)
-        if order.verb in _VERBS and (task_id := self._task_named(order.id)):
-            return steering.steer(self._warden, task_id, order.verb, self._by, order.after_id)
         quoted = chat_messages.by_id(self._db, self._heard.service, self._heard.quoted)
-        if sent := next((one for one in quoted if self._is_here(one)), None):
-            return self._about(sent, order)
-        return self._general(order)
+        sent = next((one for one in quoted if self._is_here(one)), None)
+        task_id = self._task_named(order)
+        # In a reply to a question, "cancel deploy" is meant for the agent that asked.
+        if order.verb in _VERBS and task_id and (not (sent and sent.question_id) or task_id == sent.task_id):
+            return steering.steer(self._warden, task_id, order.verb, self._by, order.after_id)
+        return self._about(sent, order) if sent else self._general(order)
 
-    def _task_named(self, typed: str) -> str:
-        return short_ids.complete(self._db, typed, self._warden.settings.language) if typed else ""
+    def _task_named(self, order: Order) -> str:
+        """By its id or its handle. In a sentence, any word might be a prefix."""
+        if order.verb == "raise" and order.id.lower() == limits.TODAY:
+            return OWN_ID
+        found = (
+            short_ids.complete(self._db, order.id, self._language)
+            if order.verb in _VERBS and order.id
+            else ""
+        )
+        return found if order.id in (found, handle(found)) else ""
 
     def _is_here(self, sent: ChatMessage) -> bool:
         return sent.service == self._heard.service and sent.address in (self._heard.sender, self._heard.chat)
@@ -141,29 +151,25 @@ class _Speaker:
         return steering.steer(self._warden, sent.task_id, verb, self._by, rest)
 
     def _about(self, sent: ChatMessage, order: Order) -> str:
-        """Where any text is an answer, "cancel it" is one too."""
+        """To a question, "cancel" or "继续" may well be the answer. Only "mute" cannot be."""
         question = rows.get(self._db, sent.question_id)
-        if order.verb in _VERBS and (not question or (question.kind in _YES_OR_NO and not order.after_verb)):
+        mutes = order.verb == "mute" and re.fullmatch(r"(?:\d[\w. ]{0,8})?", order.after_verb)
+        if order.verb in _VERBS and (mutes or not question):
             return self._steer_once(sent, order.verb, order.after_verb)
         return self._answer(question, "", order.text) if question else self._general(order)
 
     def _answer(self, question: Question, verb: str, text: str) -> str:
-        if (
-            not verb
-            and question.kind in _YES_OR_NO
-            and (order := chat_orders.read(text)).verb in ("allow", "deny")
-        ):
-            verb, text, whole = order.verb, order.after_verb, text
-        else:
-            whole = text
-        if verb == "allow" and text.strip("!！.。"):  # "yes, but first…" is no yes
-            verb, text = "write", whole
-        chosen = [text] if pick(question.choices, [text]) else chat_orders.numbers_or_labels(text)
-        action = cast(Action, verb or ("choose" if pick(question.choices, chosen) else "write"))
-        shown = [
-            one for one in chat_messages.about(self._db, question.task_id, question.id) if self._is_here(one)
-        ]
-        return self._give(question, Answer(action, text, chosen), shown)
+        if not verb:
+            verb, text = _meaning(question, text)
+        # "Yes, but first…" is no yes, and "ok" must not send a plan back.
+        if not verb or (verb == "allow" and text.strip("!！.。")):
+            forms = (
+                messages.FORMS[action].say(self._language, id=question.handle) for action in question.actions
+            )
+            raise Refusal("\n".join([self._say(messages.UNCLEAR), *(self._prefix + form for form in forms)]))
+        about = chat_messages.about(self._db, question.task_id, question.id)
+        answer = Answer(cast(Action, verb), text, _labels(question, text))
+        return self._give(question, answer, list(filter(self._is_here, about)))
 
     def _give(self, question: Question, answer: Answer, shown: list[ChatMessage]) -> str:
         warden = self._warden
@@ -210,3 +216,22 @@ class _Speaker:
         type = AlertType.NEEDS_INPUT if question.kind in DIALOGS else AlertType.FINISHED
         alert = alert_about(self._warden.get(question.task_id), type, now)
         return alert._replace(elapsed=now - question.asked_at, extra={**alert.extra, "question": question.id})
+
+
+def _meaning(question: Question, text: str) -> tuple[str, str]:
+    """The action and its text, for what follows only an id or a quote. No action if it is unclear."""
+    order = chat_orders.read(text)
+    if question.kind in _YES_OR_NO:
+        return (order.verb, order.after_verb) if order.verb in _ACTIONS else ("", "")
+    for options in (text, order.after_verb if order.verb == "choose" else ""):
+        if pick(question.choices, _labels(question, options)):
+            return "choose", options
+    refuses = (
+        order.verb == "deny" and "deny" in question.actions and not order.after_verb and text.lower() != "no"
+    )
+    return ("deny", "") if refuses else ("write", text)
+
+
+def _labels(question: Question, text: str) -> list[str]:
+    """A label may hold a comma."""
+    return [text] if pick(question.choices, [text]) else chat_orders.numbers_or_labels(text)

@@ -45,6 +45,7 @@ class Inbox:
     def __init__(self, warden: Callable[[], Warden]) -> None:
         self._warden, self._lock = warden, threading.Lock()
         self._busy: set[str] = set()
+        self._complaint = ""
 
     def keep(self, heard: Heard) -> None:
         """What a stranger sends is not even stored."""
@@ -80,7 +81,10 @@ class Inbox:
             if said:
                 _tell(warden, heard, said)
         except StoreTrouble as error:  # the file stays, and is tried again
-            log_failure("A chat message has to wait", error)
+            if self._complaint != str(error):
+                self._complaint = str(error)
+                log_failure("A chat message has to wait", error)
+            time.sleep(1)
         finally:
             warden.close()
             with self._lock:

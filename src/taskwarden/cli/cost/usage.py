@@ -9,6 +9,7 @@ from taskwarden.core.errors import Unavailable
 from taskwarden.messages import spending as messages
 from taskwarden.messages.words import Language, Words
 from taskwarden.text.amounts import parse_amount
+from taskwarden.text.clean import plain
 from taskwarden.text.since import read_since
 from taskwarden.usage import totals
 from taskwarden.usage.budgets.showing import budget_json, budget_line
@@ -130,12 +131,11 @@ def budget(task_id: str, amount: str | None) -> None:
     from taskwarden.usage.budgets import limits
 
     warden, today = Warden(), task_id.lower() in (limits.TODAY, "今天")
+    done = ""
     if amount is not None:
         insiders.require_person(warden)
-        raising.set_budget(warden, None if today else task_id, parse_amount(amount), output.user())
+        done = raising.set_budget(warden, None if today else task_id, parse_amount(amount), output.user())
     task = None if today else warden.get(task_id)
-    reply = {"ok": True, "task_id": task and task.id} | budget_json(warden, task)
-    output.emit(
-        reply,
-        lambda: click.echo(budget_line(warden, task) or messages.NO_BUDGET.say(warden.settings.language)),
-    )
+    standing = budget_line(warden, task) or messages.NO_BUDGET.say(warden.settings.language)
+    reply = {"ok": True, "task_id": task and task.id, "note": done} | budget_json(warden, task)
+    output.emit(reply, lambda: click.echo(plain(f"{done}\n{standing}".strip())))

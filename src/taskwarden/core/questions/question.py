@@ -31,6 +31,7 @@ class Fate(StrEnum):
     DESK = "desk"  # in the agent's own window, or in the team's files
     OVERTAKEN = "overtaken"  # through us, but the desk had been quicker
     GONE = "gone"  # nothing waits for it any more
+    UNWATCHED = "unwatched"  # its task was cancelled, which does not close a dialog
     EXPIRED = "expired"
 
 
@@ -123,7 +124,9 @@ def fate_in_words(question: Question, now: float, language: Language) -> str:
     if fate != Fate.ANSWERED or not answer:
         return messages.FATES[fate].say(language)
     said = ", ".join(answer.chosen) or answer.text
-    return messages.ANSWERS[answer.action].say(language, by=answer.by) + (said and f"\n{said}")
+    sent_back = question.kind == QuestionKind.PLAN and answer.action == "write"
+    words = messages.SENT_BACK if sent_back else messages.ANSWERS[answer.action]
+    return words.say(language, by=answer.by) + (said and f"\n{said}")
 
 
 def checked(question: Question, answer: Answer, now: float, language: Language) -> Answer:

@@ -79,7 +79,7 @@ def _tell_at(change: Change, waiting: Waiting) -> float:
         at = (policy.presence or presence.Presence()).tell_at(
             asked_at, change.at, policy.input_delay, longest
         )
-    return max(at, task.muted_until)
+    return max(min(at, asked_at + policy.question_lifetime / 2), task.muted_until)
 
 
 def ask(change: Change, event: Ask) -> None:
@@ -169,7 +169,8 @@ def observe(change: Change, event: Event) -> None:
     for key, waiting in _waiting(task).items():
         if waiting.kind in DIALOGS:
             if not task.running:
-                _close(change, key, Fate.GONE)
+                goes_on = task.status == Status.CANCELLED and not task.supervised
+                _close(change, key, Fate.UNWATCHED if goes_on else Fate.GONE)
             elif waiting.lone and task.own_state != State.NEEDS_INPUT:
                 _close(change, key, Fate.DESK)
         elif task.status == Status.COMPLETED and waiting.headless:

@@ -150,6 +150,14 @@ class TmuxRoute(Route):
             _type_prompt(pane, wakeup, f"taskwarden-{wakeup.id}")
         return f"tmux pane {pane.id}"
 
+    def interrupt(self, wakeup: Wakeup) -> None:
+        """Press Esc, if the task's own session is in the middle of a turn there."""
+        pane, process = _Pane(wakeup), wakeup.task.process
+        screen = pane.look()
+        if not (process and process.pid in pane.programs() and (box := screen.box()) and screen.busy(box)):
+            raise pane.unsafe("its session is not at work in it")
+        pane.run("send-keys", "-t", pane.id, "Escape")
+
 
 def _name(word: str) -> str:
     return os.path.basename(word).lstrip("-").removesuffix(".js").removesuffix(".exe")

@@ -3,9 +3,9 @@
 import json
 from typing import Any, NamedTuple
 
-from taskwarden.answers.presence import FOREVER
 from taskwarden.core.effects import HistoryLine
 from taskwarden.core.progress import call_summary
+from taskwarden.core.questions.presence import FOREVER
 from taskwarden.core.states import Kind
 from taskwarden.core.task import Step, Task
 from taskwarden.messages import dashboard as messages

@@ -22,6 +22,7 @@ from taskwarden.answers import presence
 from taskwarden.core.errors import StoreTrouble
 from taskwarden.core.questions.presence import STAYS
 from taskwarden.core.questions.question import Answer, Fate, Question
+from taskwarden.core.states import State
 from taskwarden.core.task import Process
 from taskwarden.notify.chat import pairing
 from taskwarden.store.questions import changes, rows
@@ -81,6 +82,8 @@ class AnswerHook:
         """Only for someone who is away, and who could answer."""
         warden, memory, now = self._warden, session.memory, self._warden.now()
         if not warden.settings.general.hook_wait or (memory.unanswered and session.headless):
+            return False
+        if session.task.muted_until > now or session.task.state == State.PAUSED:  # nobody would be asked
             return False
         if presence.read(warden).said_away(now):
             return True
