@@ -75,9 +75,9 @@ class Signs:
     def _see_to_spending(self, output: bytes, *, last: bool = False) -> None:
         try:
             if self._reporter.online:
-                self._spending.read_output(output)
-                if TaskLink.PROGRAM in self._reporter.task.links:
-                    self._spending.count(last=last)
+                self._spending.look(
+                    output, has_agent=TaskLink.PROGRAM in self._reporter.task.links, last=last
+                )
         except Exception as error:  # the command must outlive our trouble with its bill
             self._spending = Spending(self._warden)
             if not isinstance(error, Refusal):

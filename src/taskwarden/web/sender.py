@@ -8,21 +8,21 @@ import psutil
 from starlette.requests import Request
 
 
-class Sender(NamedTuple):
+class RequestSender(NamedTuple):
     name: str  # the token names nobody, so this is an address, with the user if the process is known
     pid: int | None = None
 
 
-def sender_of(request: Request) -> Sender:
+def sender_of(request: Request) -> RequestSender:
     if not request.client:
-        return Sender("?")
+        return RequestSender("?")
     ends = _end(request.client), _end(request.scope["server"])
     address = ends[0][0]
     pid = next((pid for pid, own, other in _connections() if (_end(own), _end(other)) == ends), None)
     if pid:
         with suppress(psutil.Error):
-            return Sender(f"{psutil.Process(pid).username()}@{address}", pid)
-    return Sender(address, pid)
+            return RequestSender(f"{psutil.Process(pid).username()}@{address}", pid)
+    return RequestSender(address, pid)
 
 
 def _end(address: Sequence[Any]) -> tuple[str, int]:

@@ -99,6 +99,7 @@ def test_what_a_person_has_watched_or_asked_for_is_no_runaway(claude, clock):
         claude.prompt()
         clock.advance(5)
         handle.spend(cost_usd=60)
+        clock.advance(5)
     claude.prompt()
     clock.advance(700)
     handle.spend(cost_usd=10)

@@ -27,7 +27,7 @@ _ASSIGNMENT = r"""(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*["']?([^\s"'#]*)
 _parsed: dict[tuple[str, Callable[[str], Any]], tuple[tuple[int, ...], Any]] = {}
 
 
-class Account(NamedTuple):
+class ChatAccount(NamedTuple):
     service: str
     name: str
     options: Json  # its own, over those of its channel
@@ -42,10 +42,10 @@ class Accounts:
         self.config = table({"": _included(_read(path, _json5), (path,))}, "")
 
     @cached_property
-    def enabled(self) -> list[Account]:
+    def enabled(self) -> list[ChatAccount]:
         return [account for name in table(self.config, "channels") for account in self._of_channel(name)]
 
-    def _of_channel(self, channel: str) -> Iterator[Account]:
+    def _of_channel(self, channel: str) -> Iterator[ChatAccount]:
         shared = self.config["channels"][channel]
         if channel in _NO_CHANNELS or not isinstance(shared, dict) or shared.get("enabled") is False:
             return
@@ -55,14 +55,14 @@ class Accounts:
         implied = implied or (channel == "telegram" and bool(self._variable(_TELEGRAM_TOKEN)))
         for name in {DEFAULT: None} | named if implied else named:
             if (own := table(named, name)).get("enabled") is not False:
-                yield Account("feishu" if channel == "lark" else channel.lower(), name, shared | own)
+                yield ChatAccount("feishu" if channel == "lark" else channel.lower(), name, shared | own)
 
     def has_bot(self, service: str, bot_id: str) -> bool:
         # DingTalk's plugins come from others, under names such as dingtalk-connector.
         accounts = (account for account in self.enabled if service in account.service)
         return bool(bot_id) and any(self._bot_id(account) == bot_id for account in accounts)
 
-    def _bot_id(self, account: Account) -> str:
+    def _bot_id(self, account: ChatAccount) -> str:
         options = account.options
         if account.service != "telegram":
             return self.value(options.get("appId") or options.get("clientId") or options.get("appKey"))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from taskwarden.agents.openclaw import config
-from taskwarden.agents.openclaw.accounts import DEFAULT, Account, Accounts
+from taskwarden.agents.openclaw.accounts import DEFAULT, Accounts, ChatAccount
 from taskwarden.agents.payload import parse, table, text
 from taskwarden.config.notify import NotifySettings
 from taskwarden.config.settings import Settings
@@ -89,7 +89,7 @@ def _only_person(accounts: Accounts) -> list[Recipient]:
     return [people[0]] if people[0] else []
 
 
-def _person(account: Account, entry: str) -> Recipient | None:
+def _person(account: ChatAccount, entry: str) -> Recipient | None:
     """None unless the entry is one person's id on this account's service."""
     head, colon, rest = entry.partition(":")
     if colon and _SHORT_NAMES.get(head.lower(), head.lower()) == account.service:
@@ -107,7 +107,7 @@ def _entries(accounts: Accounts, listed: object) -> list[str]:
     return [entry for entry in entries if entry and not entry.endswith("*")]
 
 
-def _let_in(accounts: Accounts) -> Iterator[tuple[Account, str]]:
+def _let_in(accounts: Accounts) -> Iterator[tuple[ChatAccount, str]]:
     """Those who may write to it directly, by its settings or by pairing."""
     state = Path(accounts.state_dir)
     paired = _rows(state / "state/openclaw.sqlite", "channel_pairing_allow_entries")
@@ -121,7 +121,7 @@ def _let_in(accounts: Accounts) -> Iterator[tuple[Account, str]]:
         yield from ((account, entry) for entry in entries)
 
 
-def _heard_from(accounts: Accounts) -> Iterator[tuple[Account, str]]:
+def _heard_from(accounts: Accounts) -> Iterator[tuple[ChatAccount, str]]:
     """Those who have written to a main session, which holds direct chats only.
 
     Its last chat would not do: that changes whenever the agent writes to somebody.
@@ -136,7 +136,7 @@ def _heard_from(accounts: Accounts) -> Iterator[tuple[Account, str]]:
                     yield account, row["actor_id"]
 
 
-def _is(account: Account, channel: str, name: str) -> bool:
+def _is(account: ChatAccount, channel: str, name: str) -> bool:
     return (channel, (name or DEFAULT).lower()) == (account.service, account.name.lower())
 
 
