@@ -100,7 +100,7 @@ def test_a_question_has_only_the_controls_that_can_work(web, warden, tracker, cl
     assert {key: re.findall(f"/api/questions/{key}/(\\w+)", html) for key in expected} == expected
     assert words.startswith("2 tasks need you")
     assert "A masked part" in words
-    assert words.count("no hook of ours waits") == 2
+    assert words.count("only in the agent") == 2
     assert "Which licence?" not in read(web, "/tasks/t")
 
 

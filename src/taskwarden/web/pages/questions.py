@@ -13,11 +13,11 @@ class Option(NamedTuple):
 
 
 def options(question: Question) -> list[list[Option]]:
-    """For each choice. Labels may repeat, so numbers are sent; with zeros before one that is a label too."""
+    """Labels may repeat, so numbers are sent, with the zeros that tell them from labels."""
     labels, numbers = {label.strip() for label in question.labels}, count(1)
 
     def option(number: int, label: str) -> Option:
-        words = (str(number).zfill(width) for width in range(1, 5))
+        words = (f"{zeros}{number}" for zeros in ("0", "00"))
         return Option(number, label, next((word for word in words if word not in labels), label))
 
     return [[option(next(numbers), label) for label in choice.options] for choice in question.choices]
