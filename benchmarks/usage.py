@@ -23,7 +23,7 @@ from taskwarden.config.settings import Settings
 from taskwarden.core.events import Open
 from taskwarden.usage import totals
 from taskwarden.warden import Warden
-from tests.support import until
+from tests.support import Receiver, until
 
 VERSION = "20.0.24"
 CACHE = Path(__file__).parents[1] / ".cache" / f"ccusage-{VERSION}"
@@ -127,26 +127,32 @@ def reply(session, number):
     )
 
 
-def latency(folder):
-    """Of a running session's rows: while the daemon works through the large set, and afterwards."""
-    with scratch(CLAUDE_CONFIG_DIR=str(folder)) as env, closing(Warden(Settings(env))) as warden:
-        (path := Path(env["HOME"], "live.jsonl")).write_text(reply("live", 0))
-        links = {"program": "claude-code", "session_id": "live", "transcript": str(path)}
-        warden.apply(Open("claude-live", warden.now(), "work", "claude-code", links=links))
+def latency(folder, count=30):
+    """From the row that crosses a budget to a webhook: while the large set is taken in, and afterwards."""
+    with (
+        Receiver() as receiver,
+        scratch(CLAUDE_CONFIG_DIR=str(folder), TASKWARDEN_WEBHOOK_URL=receiver.url) as env,
+        closing(Warden(Settings(env))) as warden,
+    ):
+        paths = [Path(env["HOME"], f"live-{number}.jsonl") for number in range(count)]
+        for path in paths:
+            path.write_text(reply(path.stem, 0))
+            links = {"program": "claude-code", "session_id": path.stem, "transcript": str(path)}
+            task_id, now = f"claude-{path.stem}", warden.now()
+            warden.apply(Open(task_id, now, "work", "claude-code", links=links, budget="4 tokens"))
         with daemon(env) as process:
-            until(lambda: totals.of_task(warden.db, "claude-live"))
+            until(lambda: totals.of_task(warden.db, task_id))
             waits, chance = [], random.Random(0)
-            for number in range(1, 31):
+            for path in paths:
                 time.sleep(chance.random() * 0.4)
                 with open(path, "a") as file:
-                    file.write(reply("live", number))
-                began = time.monotonic()
-                while totals.of_task(warden.db, "claude-live").input_tokens <= number:
-                    time.sleep(0.01)
-                waits.append(time.monotonic() - began)
-            report(
-                "a new row is counted, median / worst", f"{statistics.median(waits):.2f} / {max(waits):.2f} s"
-            )
+                    file.write(reply(path.stem, 1))
+                began = time.time()
+                until(lambda: len(receiver.bodies) > len(waits))
+                assert receiver.bodies[-1]["task_id"] == f"claude-{path.stem}"
+                waits.append(receiver.bodies[-1]["received_at"] - began)
+            figures = f"{statistics.median(waits):.2f} / {max(waits):.2f} s"
+            report(f"from a row to its budget alert, median / worst of {count}", figures, "2 s")
             report("the daemon after that intake, memory", f"{process.memory_info().rss / 1e6:.0f} MB")
 
 

@@ -101,9 +101,9 @@ def test_codex_with_a_subagent_and_a_quota(lab, store, hooks):
     assert quotas.current(store.db, store.host, store.now())["codex"][0][:3] == ("5h", 0.835, 4e9)
 
 
-@pytest.mark.timeout(1200)
-@pytest.mark.xdist_group("openclaw")
-def test_openclaw_with_a_subagent(lab, store, monkeypatch):
+@pytest.fixture
+def gateway(lab, monkeypatch):
+    """A watched OpenClaw whose model counts 1,020 tokens for each reply."""
     usage = {"prompt_tokens": 1000, "completion_tokens": 20, "prompt_tokens_details": {"cached_tokens": 300}}
     counts, answer = json.dumps({"id": "c", "choices": [], "usage": usage}), openclaw._Handler.answer
 
@@ -112,10 +112,17 @@ def test_openclaw_with_a_subagent(lab, store, monkeypatch):
 
     monkeypatch.setattr(openclaw._Handler, "answer", with_counts)
     lab.env["TASKWARDEN_AUTOSTART"] = "0"
+    lab.configure('[budget]\naction = "stop"\nper_task = "4000 tokens"\n')
     gateway = openclaw.Gateway(lab, "work")
     assert lab.start("taskwarden", "setup", "openclaw", env={"OPENCLAW_PROFILE": "work"}).wait() == 0
     lab.start("taskwarden", "watch")
     gateway.start()
+    return gateway
+
+
+@pytest.mark.timeout(1200)
+@pytest.mark.xdist_group("openclaw")
+def test_openclaw_with_a_subagent_and_another_that_is_stopped(lab, store, gateway):
     long = {"text": "It is finished. " * 500}  # which it stores compressed
     gateway.turn("agent:main:one", [gateway.spawn("kid", [openclaw.tool("exec", command="true"), long])])
     ended = lambda: lab.taskwarden("list", "--status", "completed")["tasks"]  # noqa: E731
@@ -130,3 +137,10 @@ def test_openclaw_with_a_subagent(lab, store, monkeypatch):
         return ours, [own[name] for name in ("input", "output", "cacheWrite", "cacheRead")]
 
     lab.wait(lambda: (pair := both())[0] == pair[1], both)
+
+    steps = [openclaw.tool("exec", command=f"sleep 2; echo {'x' * n}") for n in range(100)]
+    gateway.turn("agent:main:two", [gateway.spawn("greedy", steps)])
+    stopped = lambda: lab.taskwarden("list", "--status", "cancelled")["tasks"]  # noqa: E731
+    [child] = lab.wait(stopped, "the child's stop", 240)
+    assert 4000 <= sum(totals.of_task(store.db, child["task_id"])[:4]) < 50_000
+    assert {alert["type"] for alert in lab.alerts if alert["task_id"] == child["task_id"]} == {"budget"}
