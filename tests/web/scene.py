@@ -4,18 +4,23 @@ import json
 import random
 from pathlib import Path
 
+from taskwarden.agents.meter import Quota, Tokens
 from taskwarden.config.checkouts import remember_checkout
-from taskwarden.core.events import Ask, Checkpoint, End, Open, Prompt, Rest, Tick, ToolCall, Wait
+from taskwarden.core.events import Amend, Ask, Checkpoint, End, Open, Prompt, Rest, Tick, ToolCall, Wait
 from taskwarden.core.questions.question import Question, QuestionKind, new_id
 from taskwarden.core.questions.rules import TurnOver
 from taskwarden.core.wake.schedule import Heartbeat
 from taskwarden.notify import dispatch
 from taskwarden.notify.addressing import Destination
 from taskwarden.notify.delivery import delivery_of
+from taskwarden.store import tasks
 from taskwarden.store.overview import SEEN
 from taskwarden.store.questions import rows
 from taskwarden.system import processes
 from taskwarden.text.recipients import parse_target
+from taskwarden.usage import books, quotas
+from taskwarden.usage.postings import Account, Posting, call_id
+from taskwarden.usage.pricing.prices import PriceBook
 
 PAST = [
     ("Migrate the orders table to the new schema", "claude-code", "dump,transform,load,verify"),
@@ -145,6 +150,37 @@ def _present(ledger, chance, now):
     ledger.apply(Wait("train", now - 1500, "training job", now + 2400))
     open_("deploy", 1000, PAST[2][0], "codex", PAST[2][2], 1)
     ledger.apply(End("deploy", now - 780, "failed", ERRORS[0].format(n=30), "push"))
+
+
+def spend(warden, calls):
+    """Each call is a task's id, a time, a project, a model, its tokens, and its cost or None."""
+    with books.opened(warden, PriceBook(warden.settings)) as opened:
+        for task_id, at, project, model, tokens, cost in calls:
+            account = Account(task_id, "", "", "claude-code", project, model)
+            key = call_id(task_id, f"{at} {project} {model}")
+            opened.add_once(Posting(key, at, Tokens(tokens, 0, 0, 0), account, cost))
+
+
+def stage_spend(warden, now):
+    """On top of `stage`."""
+    chance = random.Random(4)
+    projects = ("shop-api", "ranking", "官网改版", "infra", "docs", "mobile", "")
+    calls = [
+        (f"run-{220 - day * 7 - n}", now - day * 86400, project, "claude-sonnet-4-5", int(cost * 9e5), cost)
+        for day in range(1, 30)
+        for n, project in enumerate(projects)
+        if (cost := chance.uniform(-4, 14) / (n + 1)) > 0
+    ]
+    calls += [
+        ("orders", at, "shop-api", "claude-opus-4-5", 70_000, chance.uniform(0.01, 0.14))
+        for at, kind, _ in tasks.history(warden.db, "orders")
+        if kind == "tool_call"
+    ]
+    calls += [("crawl", now - 500, "", "house-model", 420_000, None)]
+    spend(warden, calls)
+    with warden.ledger() as ledger:
+        ledger.apply(Amend("orders", now, budget="$20"))
+        quotas.keep(ledger.db, warden.host, "codex", [Quota("5h", 0.62, now + 5400, now - 20)])
 
 
 def _deliveries(warden):

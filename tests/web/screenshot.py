@@ -31,6 +31,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home, server.listen("127.0.0.1", 0) as listener:
         warden = Warden(Settings({"HOME": home, "TASKWARDEN_AUTOSTART": "0"}), lambda: NOW)
         scene.stage(warden, NOW)
+        scene.stage_spend(warden, NOW)
         hosts.update(warden.db, warden.host, seen_at=NOW - 1)
         threading.Thread(target=server.build(warden, TOKEN).run, args=([listener],), daemon=True).start()
         site = f"http://127.0.0.1:{listener.getsockname()[1]}"

@@ -8,6 +8,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from taskwarden.core.events import Tick
 from taskwarden.store import hosts
+from tests.web import scene
 from tests.web.conftest import program
 
 RULES = Path(__file__).parents[2] / "docs" / "prometheus-alerts.yml"
@@ -79,7 +80,8 @@ def promtool(*args, **options):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_promtool_accepts_the_metrics(web):
+def test_promtool_accepts_the_metrics(web, warden, clock):
+    scene.spend(warden, [("t", clock.now, "", 'a "模型"', 1000, 2)])
     promtool("check", "metrics", input=web.get("/metrics").text)
 
 

@@ -40,6 +40,14 @@ GOAL = Words("Goal", "目标")
 ID = Words("Id", "ID")
 STEPS = Words("Steps", "步骤")
 QUIET = Words("Quiet", "沉寂")
+COST = Words("Est. cost", "估算费用")
+TODAY = Words("today {cost} (list-price estimate)", "今日 {cost}（按标价估算）")
+TODAY_TOKENS = Words("today {tokens}", "今日 {tokens}")
+DAY_BUDGET = Words("budget: {used} of {limit}", "预算：已用 {used}，共 {limit}")
+QUOTA = Words("{agent} {window} quota: {percent}% used", "{agent} {window} 额度：已用 {percent}%")
+STOPPED = Words("Stopped until a person raises the budget", "已停止，提高预算后才能继续")
+NO_PROJECT = Words("No project", "无项目")
+OTHER_PROJECTS = Words("Other projects", "其他项目")
 TIMED_OUT = Words("timed out", "超时")
 UNKNOWN = Words("unknown", "未知")
 STUCK = Words("Stuck", "卡住")
@@ -117,6 +125,10 @@ LABELS: dict[str, Words] = {
     AlertType.HOST_LOST: Words("Host lost", "主机失联"),
     AlertType.HOST_BACK: Words("Host is back", "主机已恢复"),
     AlertType.DISK_FULL: Words("Disk full", "磁盘已满"),
+    AlertType.BUDGET: Words("Budget", "预算"),
+    AlertType.QUOTA: Words("Quota", "额度"),
+    AlertType.DIGEST: Words("Digest", "摘要"),
+    "over_budget": Words("Over budget", "超出预算"),
     AlertType.TEST: Words("Test", "测试"),
     "asks_permission": Words("Permission", "权限请求"),
     "asks_choice": Words("Question", "提问"),

@@ -1,11 +1,14 @@
-"""Reading parts of one task's history, without loading all of it."""
+"""Reading parts of a task's history, or of the list of tasks, without loading all of it."""
 
 from taskwarden.core.effects import HistoryLine
 from taskwarden.core.questions.question import Question
 from taskwarden.core.task import Task
-from taskwarden.store import tasks
+from taskwarden.store import summaries, tasks
 from taskwarden.store.questions import rows as question_rows
+from taskwarden.store.search.fulltext import Mention, Mentions
+from taskwarden.store.search.index import load_readable
 from taskwarden.store.sql.database import Database
+from taskwarden.store.summaries import Summary
 from taskwarden.store.tasks import read_line
 
 
@@ -42,3 +45,27 @@ def children(db: Database, task_id: str, most: int) -> list[Task]:
     """Those that run come first, then the newest."""
     sql = "SELECT id, body FROM tasks WHERE parent_id = ? ORDER BY status <> 'running', created_at DESC"
     return tasks.readable(db.execute(f"{sql} LIMIT {most:d}", (task_id,)))
+
+
+def folded(db: Database, limit: int, offset: int) -> tuple[Mentions, dict[str, list[Summary]]]:
+    """Tasks, newest first, and apart from them their background commands.
+
+    A command whose session has been deleted is listed as a task.
+    """
+    where, params = summaries.Wanted(folded=True).where()
+    rows = db.execute(
+        f"SELECT task_id FROM digests WHERE EXISTS (SELECT 1 FROM tasks own WHERE id = task_id AND ({where}"
+        " OR NOT EXISTS (SELECT 1 FROM tasks WHERE id = own.parent_id)))"
+        f" ORDER BY created_at DESC LIMIT {limit + 1:d} OFFSET {offset:d}",
+        params,
+    )
+    found = list(filter(None, (load_readable(db, task_id) for (task_id,) in rows[:limit])))
+    mentions = Mentions([Mention(task, "goal", "") for task in found], len(rows) > limit)
+    return mentions, summaries.background_commands(db, list(map(_summary, found)))
+
+
+def _summary(task: Task) -> Summary:
+    times = task.created_at, task.active_at, task.result.at if task.result else None
+    return Summary(
+        task.id, task.goal, task.agent, task.status, task.state, task.parent_id, *times, task.progress_pct
+    )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from taskwarden.core.links import TaskLink
 from taskwarden.core.questions.question import Question
 from taskwarden.core.states import TROUBLE, State, condition
 from taskwarden.core.task import Task
@@ -44,6 +45,11 @@ class Overview(NamedTuple):
     def asking(self) -> dict[str, Task]:
         return {task.id: task for _, task in self.asked if task}
 
+    @property
+    def task_ids(self) -> set[str]:
+        listed = (*self.trouble, *self.unseen, *(task for _, task in self.tree))
+        return {*self.asking, *(task.id for task in listed)}
+
 
 def overview(db: Database, now: float, host: str) -> Overview:
     states = running_by_state(db)
@@ -56,12 +62,14 @@ def overview(db: Database, now: float, host: str) -> Overview:
     troubled = tasks.readable(
         db.execute(
             "SELECT id, body FROM tasks WHERE status = 'running' AND (state IN ('needs_input', 'stalled',"
-            " 'looping') OR state = 'idle' AND body LIKE ?) ORDER BY state <> 'needs_input', created_at",
-            ('%"fault":"%',),
+            " 'looping') OR state = 'idle' AND body LIKE ? OR links LIKE ?)"
+            " ORDER BY state <> 'needs_input', created_at",
+            ('%"fault":"%', f"% {TaskLink.OVER_BUDGET} %"),
         )
     )
     # The LIKE also matches a note or a link of that name.
-    troubled = [task for task in troubled if condition(task) in TROUBLE and task.id not in asking]
+    troubled = [task for task in troubled if condition(task) in TROUBLE or is_stopped(task)]
+    troubled = [task for task in troubled if task.id not in asking]
     running = db.execute(
         "SELECT id, body FROM tasks WHERE status = 'running'"
         f" ORDER BY state IN ('idle', 'paused'), active_at DESC LIMIT {MOST_RUNNING}"
@@ -83,6 +91,11 @@ def overview(db: Database, now: float, host: str) -> Overview:
         sum(states.values()),
         db.value("SELECT count(*) FROM digests WHERE ended_at > ? AND status = 'completed'", (now - DAY,)),
     )
+
+
+def is_stopped(task: Task) -> bool:
+    """For its budget, so that only a person can let it go on. A pause says that they know."""
+    return task.running and TaskLink.OVER_BUDGET in task.links and task.state != State.PAUSED
 
 
 def running_by_state(db: Database) -> dict[State, int]:

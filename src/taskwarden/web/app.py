@@ -18,9 +18,9 @@ from taskwarden.core.errors import Refusal, Unavailable, Unknown
 from taskwarden.warden import Warden
 from taskwarden.web import metrics
 from taskwarden.web.access import Guard
-from taskwarden.web.api import actions, answers, queries, reports
+from taskwarden.web.api import actions, answers, queries, reports, spending
 from taskwarden.web.incoming import Incoming
-from taskwarden.web.pages import deliveries, overviews, task, team
+from taskwarden.web.pages import cost, deliveries, overviews, task, team
 from taskwarden.web.render import render
 
 MAX_BODY = 1 << 20
@@ -32,6 +32,7 @@ ROUTES: list[tuple[str, str, Endpoint]] = [
     ("GET", "/history", overviews.history),
     ("GET", "/failures", overviews.failures),
     ("GET", "/trends", overviews.trends),
+    ("GET", "/cost", cost.page),
     ("GET", "/team", team.page),
     ("GET", "/deliveries", deliveries.page),
     ("GET", "/metrics", metrics.page),
@@ -45,7 +46,12 @@ ROUTES: list[tuple[str, str, Endpoint]] = [
     ("GET", "/api/search", queries.search),
     ("GET", "/api/failures", queries.failures),
     ("GET", "/api/stats", queries.stats),
+    ("GET", "/api/usage", spending.usage),
+    ("GET", "/api/budget", spending.day_budget),
+    ("POST", "/api/budget", spending.set_day_budget),
     ("POST", "/api/tasks", reports.open_task),
+    ("POST", "/api/tasks/{task_id}/spend", reports.spend),
+    ("POST", "/api/tasks/{task_id}/budget", spending.set_task_budget),
     ("POST", "/api/tasks/{task_id}/wake", actions.wake),
     ("POST", "/api/tasks/{task_id}/mute", answers.mute),
     ("POST", "/api/tasks/{task_id}/unmute", answers.unmute),

@@ -10,6 +10,7 @@ from taskwarden.core.errors import Refusal
 from taskwarden.core.record import Record
 from taskwarden.core.task import check_id
 from taskwarden.store.search import short_ids
+from taskwarden.text.since import read_since
 from taskwarden.warden import Warden
 
 T = TypeVar("T", bound=Record)
@@ -44,6 +45,14 @@ class Incoming(NamedTuple):
         if not (value.isdecimal() and len(value) < 20 and 1 <= int(value) <= most):
             raise Refusal(f"{name} must be a whole number from 1 to {most}")
         return int(value)
+
+    def since(self) -> float | None:
+        if not (value := self.text("since")):
+            return None
+        try:
+            return read_since(value, self.warden.now(), self.warden.settings.zone)
+        except Refusal as error:
+            raise Refusal(str(error).removeprefix("--")) from None
 
     def read(self, shape: type[T]) -> T:
         """The body as a `shape`, whatever its content type says: `curl -d` calls JSON a form."""

@@ -1,4 +1,4 @@
-"""Prometheus metrics. Every label has a fixed set of values, so no agent can make the series grow."""
+"""Prometheus metrics. Every label has a bounded set of values, so no agent can swell the series."""
 
 import math
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ from taskwarden.store import stats
 from taskwarden.store.overview import running_by_state
 from taskwarden.store.search.index import DURATION_BUCKETS
 from taskwarden.warden import Warden
+from taskwarden.web import counters
 from taskwarden.web.health import check
 from taskwarden.web.incoming import Incoming
 
@@ -53,6 +54,19 @@ class _Store(Collector):
             ("hosts_lost", "Hosts with running tasks that have gone silent.", len(health.lost_hosts)),
         ):
             yield GaugeMetricFamily(f"taskwarden_{name}", about, value)
+        yield from self._spend()
+
+    def _spend(self) -> Iterator[Metric]:
+        tokens = CounterMetricFamily("taskwarden_tokens", "Tokens used.", labels=["agent", "model", "kind"])
+        cost = CounterMetricFamily(
+            "taskwarden_estimated_cost_usd", "Cost at list prices, in US dollars.", labels=["agent", "model"]
+        )
+        for agent, model, kind, _, value in counters.read(self._warden):
+            if kind == counters.COST:
+                cost.add_metric([agent, model], value)
+            else:
+                tokens.add_metric([agent, model, kind], value)
+        yield from (tokens, cost)
 
 
 def page(incoming: Incoming) -> Response:

@@ -8,15 +8,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
-from taskwarden.core.states import condition
 from taskwarden.core.task import handle
 from taskwarden.messages.words import Language
+from taskwarden.text import amounts
 from taskwarden.text.clean import line, plain
 from taskwarden.web.incoming import Incoming
 from taskwarden.web.pages.history_lines import alert_tone
 from taskwarden.web.pages.questions import options
 from taskwarden.web.pages.timeline import fatal_step, step_tone
-from taskwarden.web.wording import Wording
+from taskwarden.web.wording import Wording, shown_condition
 
 
 def _marked(text: str, query: str) -> Markup:
@@ -40,7 +40,7 @@ templates = Environment(
     lstrip_blocks=True,
 )
 templates.globals.update(
-    condition=condition,
+    condition=shown_condition,
     step_tone=step_tone,
     fatal_step=fatal_step,
     alert_tone=alert_tone,
@@ -53,6 +53,7 @@ templates.filters.update(
     marked=_marked,
     commands=lambda text: _wrap_odd(text.split("`"), "code"),
     segment=lambda text: quote(text, safe=""),
+    tokens=lambda count: amounts.tokens(count).removesuffix(" tokens"),
     percent=lambda share: "–" if share is None else f"{int(share * 100 + 1e-9)}%",
 )
 

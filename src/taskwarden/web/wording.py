@@ -7,11 +7,13 @@ from datetime import datetime, tzinfo
 from functools import cache
 from importlib.resources import files
 
-from taskwarden.core.states import BUSY, State, Status
+from taskwarden.core.links import TaskLink
+from taskwarden.core.states import BUSY, State, Status, condition
 from taskwarden.core.task import Task, place_of
 from taskwarden.messages import dashboard as messages
 from taskwarden.messages.places import where
 from taskwarden.messages.words import Language, Words
+from taskwarden.store.overview import is_stopped
 from taskwarden.store.search.causes import TIMED_OUT, UNKNOWN, telling_line
 from taskwarden.store.search.failures import Pattern
 from taskwarden.text.durations import span
@@ -22,6 +24,11 @@ from taskwarden.web.pages.timeline import step_name, step_tone
 @cache
 def chinese() -> dict[str, str]:
     return tomllib.loads(files(__package__).joinpath("zh.toml").read_text("utf-8"))
+
+
+def shown_condition(task: Task) -> str:
+    """One that is stopped for its budget is idle, or soon will be, but not by choice."""
+    return "over_budget" if is_stopped(task) else condition(task)
 
 
 class Wording:
@@ -74,6 +81,8 @@ class Wording:
 
     def why(self, task: Task) -> str:
         """What is the matter with a task."""
+        if is_stopped(task):
+            return self.say(messages.STOPPED)
         if task.result and task.status != Status.TIMEOUT:
             return telling_line(task.result.output)
         if task.running and task.until:
@@ -96,10 +105,10 @@ class Wording:
     def reply(self, task: Task) -> str:
         """How its turn ended, until it goes on."""
         rests = task.running and task.own_state in (State.IDLE, State.WAITING) and not task.fault
-        return task.reply if rests else ""
+        return task.reply if rests and task.reply != task.links.get(TaskLink.OVER_BUDGET) else ""
 
     def doing(self, task: Task) -> str:
-        if task.state not in BUSY:
+        if task.state not in BUSY or is_stopped(task):
             return self.why(task)
         busy = next((step.name for step in task.steps if step_tone(step) == "working"), "")
         last = task.last_tools[-1] if task.last_tools else task.last_note or step_name(task, task.last_step)

@@ -12,9 +12,11 @@ import click
 
 from taskwarden.cli import options, output
 from taskwarden.core.errors import Unavailable
+from taskwarden.core.task import Task
 from taskwarden.formats import question_replies, replies
-from taskwarden.store.overview import overview
+from taskwarden.store.overview import is_stopped, overview
 from taskwarden.text.clean import Json
+from taskwarden.usage import totals
 from taskwarden.warden import Warden
 
 
@@ -56,16 +58,23 @@ def top(interval: float, once: bool) -> None:
 
 def _snapshot(warden: Warden) -> Json:
     view, zone = overview(warden.db, warden.now(), warden.host), warden.settings.zone
+    spend = totals.of_tasks(warden.db, view.task_ids)
+
+    def cost(task: Task) -> Json:
+        return totals.json_of(spend.get(task.id)) | {"over_budget": is_stopped(task)}
+
     return {
         "ok": True,
         "needs_you": view.needy,
         "running": view.running_count,
         "trouble": [
-            replies.status(task, zone) for task in (*view.asking.values(), *view.trouble, *view.unseen)
+            replies.status(task, zone) | cost(task)
+            for task in (*view.asking.values(), *view.trouble, *view.unseen)
         ],
         "questions": [question_replies.question(one, warden.settings) for one, _ in view.asked],
         "tasks": [
-            replies.row(task, zone) | {"depth": depth, "reply": task.reply} for depth, task in view.tree
+            replies.row(task, zone) | cost(task) | {"depth": depth, "reply": task.reply}
+            for depth, task in view.tree
         ],
     }
 

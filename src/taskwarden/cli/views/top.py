@@ -9,17 +9,21 @@ from rich.table import Table
 from rich.text import Text
 
 from taskwarden.cli.views.display import STYLES, table, text
-from taskwarden.core.states import condition
 from taskwarden.core.task import Task, handle
 from taskwarden.messages import dashboard as messages
-from taskwarden.store.overview import Asked, Overview, overview
+from taskwarden.messages.spending import TO_RAISE
+from taskwarden.store.overview import Asked, Overview, is_stopped, overview
 from taskwarden.text.clean import line
+from taskwarden.usage import totals
+from taskwarden.usage.budgets.limits import TODAY
 from taskwarden.warden import Warden
+from taskwarden.web import spending
 from taskwarden.web.health import Health, check
-from taskwarden.web.wording import Wording
+from taskwarden.web.wording import Wording, shown_condition
 
 _BAR = 6
 _WIDE = 110
+_ROOM_FOR_COST = 80
 
 
 class Entry(NamedTuple):
@@ -31,11 +35,16 @@ class Entry(NamedTuple):
 def frame(warden: Warden, screen: Console, height: int = 10_000) -> RenderableType:
     wording = Wording(warden.settings.language, warden.settings.zone, warden.now())
     view = overview(warden.db, wording.now, warden.host)
-    heading = Text("\n").join(_heading(view, check(warden), wording))
+    today, roomy = spending.today(warden), screen.width >= _ROOM_FOR_COST
+    costs = totals.of_tasks(warden.db, (task.id for _, task in view.tree)) if roomy else {}
+    heading = Text("\n").join([*_heading(view, check(warden), wording), *_today(today, wording) * roomy])
     parts: list[RenderableType] = [*heading.wrap(screen, screen.width), Text()]
     room = height - len(parts) - 2
     needs = [_asked(one, wording) for one in view.asked]
-    needs += [_trouble(task, wording) for task in (*view.trouble, *view.unseen)]
+    needs += [
+        _trouble(task, spending.holding(warden, today.budget, task), wording)
+        for task in (*view.trouble, *view.unseen)
+    ]
     # What needs a person may take two thirds of the screen.
     if needs := _fitting(needs, 2 * room // 3 - bool(view.asked)) or needs[:1]:
         hint = [text(wording.say(messages.TO_ANSWER), "cyan")] * bool(view.asked)
@@ -43,8 +52,11 @@ def frame(warden: Warden, screen: Console, height: int = 10_000) -> RenderableTy
         room -= sum(len(entry.lines) for entry in needs) + len(hint) + 1
     asking = view.asking
     running = [_running(depth, task, wording, screen.width, task.id in asking) for depth, task in view.tree]
+    if costs:
+        for entry, (_, task) in zip(running, view.tree, strict=True):
+            entry.cells.insert(-1, costs[task.id].brief() if task.id in costs else "")
     if shown := _fitting(running, room):
-        parts.append(_running_table(shown, wording, screen.width))
+        parts.append(_running_table(shown, wording, screen.width, bool(costs)))
     if view.running_count > len(shown):
         parts.append(text(wording.say(messages.MORE, n=view.running_count - len(shown)), "dim"))
     elif not shown:
@@ -64,8 +76,27 @@ def _heading(view: Overview, health: Health, wording: Wording) -> list[Text]:
     return lines + [text(f"{problem} {remedy}", "red") for problem, remedy in wording.problems(health)]
 
 
+def _today(today: spending.Today, wording: Wording) -> list[Text]:
+    """One line, or none if nothing is known."""
+    spend, budget, quotas = today
+    said = []
+    if spend and spend.cost_usd is None:
+        said.append(text(wording.say(messages.TODAY_TOKENS, tokens=spend.brief()), "dim"))
+    elif spend:
+        said.append(text(wording.say(messages.TODAY, cost=spend.brief()), "dim"))
+    if budget:
+        used, style = budget.used or wording.say(messages.UNKNOWN), {"warn": "yellow", "bad": "red"}
+        words = wording.say(messages.DAY_BUDGET, used=used, limit=budget.standing.limit)
+        said.append(text(words, style.get(budget.tone, "dim")))
+    for agent, (window, share, *_) in quotas:
+        words = wording.say(messages.QUOTA, agent=agent, window=window, percent=int(100 * share + 1e-9))
+        said.append(text(words, "dim"))
+    return [text(" · ", "dim").join(said)] if said else []
+
+
 def _state(task: Task, wording: Wording) -> Text:
-    return text(wording.label(condition(task)), STYLES.get(condition(task), ""))
+    name = shown_condition(task)
+    return text(wording.label(name), "bold red" if is_stopped(task) else STYLES.get(name, ""))
 
 
 def _fitting(entries: list[Entry], room: int) -> list[Entry]:
@@ -87,9 +118,12 @@ def _asked(asked: Asked, wording: Wording) -> Entry:
     return Entry(label, lines, [wording.ago(question.asked_at)])
 
 
-def _trouble(task: Task, wording: Wording) -> Entry:
+def _trouble(task: Task, held: spending.Budget | None, wording: Wording) -> Entry:
     why, place = text(line(wording.why(task), 200)), wording.where(task)
     lines = [why, _about(task.id, place)] if place else [Text("  ").join([_about(task.id, ""), why])]
+    if held:
+        name = handle(held.task.id) if held.task else TODAY
+        lines.append(text(wording.say(TO_RAISE, id=name, amount=held.standing.doubled), "cyan"))
     title, at = line(wording.request(task), 200), task.result.at if task.result else task.active_at
     return Entry(_state(task, wording), [text(title, "bold"), *lines], [wording.ago(at)])
 
@@ -115,13 +149,15 @@ def _needs_table(entries: list[Entry]) -> Table:
     return _filled(view, entries)
 
 
-def _running_table(entries: list[Entry], wording: Wording, width: int) -> Table:
+def _running_table(entries: list[Entry], wording: Wording, width: int, costs: bool) -> Table:
     view = table()
     view.expand = True
     view.add_column(wording.say(messages.STATE).upper(), no_wrap=True, min_width=12)
     view.add_column(wording.say(messages.GOAL).upper(), no_wrap=True, ratio=1)
     view.add_column(wording.say(messages.ID).upper(), no_wrap=True, max_width=width // 6, style="dim")
     view.add_column(wording.say(messages.STEPS).upper(), no_wrap=True)
+    if costs:
+        view.add_column(wording.say(messages.COST).upper(), no_wrap=True, justify="right")
     view.add_column(wording.say(messages.QUIET).upper(), no_wrap=True, justify="right")
     return _filled(view, entries)
 

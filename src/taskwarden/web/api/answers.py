@@ -19,7 +19,7 @@ from taskwarden.text.dates import iso
 from taskwarden.warden import Warden
 from taskwarden.web.api.reports import Conflict
 from taskwarden.web.incoming import Incoming
-from taskwarden.web.sender import sender_of
+from taskwarden.web.sender import Sender, sender_of
 
 
 class AllowBody(Record):
@@ -62,9 +62,7 @@ def answer(incoming: Incoming) -> Response:
     warden, names = incoming.warden, incoming.request.path_params
     if (action := names["verb"]) not in ACTIONS:
         raise HTTPException(404, f"A question takes {', '.join(ACTIONS)}")
-    body, sender = vars(incoming.read(ACTIONS[action])), sender_of(incoming.request)
-    if sender.pid:
-        _require_person(warden, sender.pid)
+    body, sender = vars(incoming.read(ACTIONS[action])), person(incoming)
     question = _find(warden, names["question_id"])
     chosen = [str(word) for word in body.get("chosen", ())]
     given = Answer(action, body.get("text", ""), chosen, sender.name, "web")
@@ -77,13 +75,17 @@ def answer(incoming: Incoming) -> Response:
         raise Conflict(error) from None
 
 
-def _require_person(warden: Warden, pid: int) -> None:
+def person(incoming: Incoming) -> Sender:
+    """The sender, who is refused if their process is part of a watched task."""
+    sender = sender_of(incoming.request)
     try:
-        insiders.require_person(warden, pid)
+        if sender.pid:
+            insiders.require_person(incoming.warden, sender.pid)
     except StoreTrouble:
         raise
     except Refusal as error:
         raise HTTPException(403, str(error)) from None
+    return sender
 
 
 def _find(warden: Warden, typed: str) -> Question:

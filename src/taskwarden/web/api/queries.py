@@ -4,11 +4,12 @@ from starlette.responses import JSONResponse, Response
 
 from taskwarden.core.states import STATUSES, Status
 from taskwarden.formats import replies, search_replies
-from taskwarden.store import history, summaries, tasks
+from taskwarden.store import history, summaries
 from taskwarden.text.dates import iso
 from taskwarden.text.durations import parse_duration
+from taskwarden.usage import totals
 from taskwarden.web.api.answers import ACTIONS
-from taskwarden.web.api.reports import VERBS
+from taskwarden.web.api.reports import VERBS, task_json
 from taskwarden.web.health import check
 from taskwarden.web.incoming import Incoming
 
@@ -24,11 +25,14 @@ def index(incoming: Incoming) -> Response:
         "search",
         "failures",
         "stats",
+        "usage",
+        "budget",
     )
     acts = (
         "tasks",
-        *(f"tasks/ID/{verb}" for verb in (*VERBS, "wake", "mute", "unmute")),
+        *(f"tasks/ID/{verb}" for verb in (*VERBS, "spend", "budget", "wake", "mute", "unmute")),
         *(f"questions/ID/{action}" for action in ACTIONS),
+        "budget",
         "away",
         "back",
         "deliveries/retry",
@@ -46,16 +50,17 @@ def health(incoming: Incoming) -> Response:
 
 def task_list(incoming: Incoming) -> Response:
     db, status = incoming.warden.db, incoming.choice("status", STATUSES)
-    found = summaries.newest(db, status, incoming.number("limit", 100, search_replies.MOST))
-    rows = [replies.row(one, incoming.warden.settings.zone) for one in found]
-    return JSONResponse({"ok": True, "count": len(rows), "total": tasks.count(db, status), "tasks": rows})
+    wanted = summaries.Wanted(status, incoming.since(), incoming.text("project") or None)
+    limit, zone = incoming.number("limit", 100, search_replies.MOST), incoming.warden.settings.zone
+    found = summaries.matching(db, wanted, limit)
+    spend = totals.of_tasks(db, (one.id for one in found))
+    rows = [replies.row(one, zone) | totals.json_of(spend.get(one.id)) for one in found]
+    total = summaries.count(db, wanted) if len(found) == limit else len(found)
+    return JSONResponse({"ok": True, "count": len(rows), "total": total, "tasks": rows})
 
 
 def task(incoming: Incoming) -> Response:
-    return JSONResponse(
-        {"ok": True}
-        | replies.status(incoming.warden.get(incoming.whole_task_id()), incoming.warden.settings.zone)
-    )
+    return JSONResponse(task_json(incoming.warden, incoming.warden.get(incoming.whole_task_id())))
 
 
 def events(incoming: Incoming) -> Response:

@@ -7,6 +7,7 @@ from typing import Any
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
+from taskwarden.answers import giving
 from taskwarden.api import Tracker
 from taskwarden.config.checker import Duration
 from taskwarden.core import events
@@ -16,9 +17,14 @@ from taskwarden.core.links import Link, Links
 from taskwarden.core.record import Record
 from taskwarden.core.states import OPTIONAL, Status
 from taskwarden.core.task import Task, check_id
-from taskwarden.formats import replies
+from taskwarden.formats import question_replies, replies
 from taskwarden.store import tasks
 from taskwarden.store.ledger import Ledger
+from taskwarden.text.clean import Json
+from taskwarden.usage import reports as spend_reports
+from taskwarden.usage import totals
+from taskwarden.usage.budgets import showing
+from taskwarden.warden import Warden
 from taskwarden.web.incoming import Incoming
 
 _MOST_MARKS = 200
@@ -45,6 +51,17 @@ class OpenBody(Record):
     notify_on: list[str] = []  # noqa: RUF012 (a record copies it)
     stale_threshold: Duration | None = None
     timeout: Duration | None = None
+    budget: str | float | None = None
+
+
+class SpendBody(Record):
+    model: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_write_tokens: int = 0
+    cache_read_tokens: int = 0
+    cost_usd: float | None = None
+    key: str = ""
 
 
 class CheckpointBody(Record):
@@ -164,7 +181,7 @@ def _open(incoming: Incoming, event: events.Open) -> Response:
 
 def report(incoming: Incoming) -> Response:
     if (verb := incoming.request.path_params["verb"]) not in VERBS:
-        raise HTTPException(404, f"A task takes {', '.join(VERBS)}, wake, mute and unmute")
+        raise HTTPException(404, f"A task takes {', '.join(VERBS)}, spend, budget, wake, mute and unmute")
     warden, given = incoming.warden, incoming.read(VERBS[verb])
     task_id = incoming.whole_task_id() if verb in _FOR_PEOPLE else check_id(incoming.task_id)
     with warden.ledger() as ledger:
@@ -174,12 +191,25 @@ def report(incoming: Incoming) -> Response:
     return _answer(incoming, task, 200)
 
 
+def spend(incoming: Incoming) -> Response:
+    warden, task_id, given = incoming.warden, check_id(incoming.task_id), vars(incoming.read(SpendBody))
+    given["key"] = given["key"].strip() or _mark(incoming)
+    added = spend_reports.add(warden, task_id, **given)
+    task, total = warden.get(task_id), totals.of_task(warden.db, task_id) or totals.Spend()
+    reply = {"ok": True, "task_id": task_id, "status": task.status, "added": added, **total.figures()}
+    return JSONResponse(reply | {"unpriced": total.unpriced} | showing.budget_json(warden, task))
+
+
+def _mark(incoming: Incoming) -> str:
+    """What a request that has an idempotency key shares with its repeats."""
+    if not (key := incoming.request.headers.get("idempotency-key")):
+        return ""
+    return hashlib.sha256(repr((key, incoming.request.scope["path"], incoming.body)).encode()).hexdigest()
+
+
 def _apply_once(incoming: Incoming, ledger: Ledger, task: Task | None, news: Sequence[Event]) -> Task:
     marks = task.links.get(HttpLink.REQUESTS, "").split() if task else []
-    if key := incoming.request.headers.get("idempotency-key"):
-        mark = hashlib.sha256(
-            repr((key, incoming.request.scope["path"], incoming.body)).encode()
-        ).hexdigest()[:12]
+    if mark := _mark(incoming)[:12]:
         if task and mark in marks:
             return task
         links: Links = {HttpLink.REQUESTS: " ".join([*marks, mark][-_MOST_MARKS:])}
@@ -195,4 +225,14 @@ def _apply_once(incoming: Incoming, ledger: Ledger, task: Task | None, news: Seq
 def _answer(incoming: Incoming, task: Task, code: int) -> Response:
     if task.running:
         incoming.warden.ensure_daemon(b"")
-    return JSONResponse({"ok": True} | replies.status(task, incoming.warden.settings.zone), code)
+    try:
+        reply = task_json(incoming.warden, task)
+    except Unavailable:  # the report was taken, so it must not be sent again
+        reply = {"ok": True} | replies.status(task, incoming.warden.settings.zone)
+    return JSONResponse(reply, code)
+
+
+def task_json(warden: Warden, task: Task) -> Json:
+    asked = giving.listed(warden, task.id) if task.questions else []
+    questions = [question_replies.question(one, warden.settings) for one in asked]
+    return {"ok": True} | showing.status_json(warden, task) | {"questions": questions}

@@ -13,6 +13,7 @@ class Column(NamedTuple):
     label: str
     title: str
     parts: list[tuple[str, float, float]]  # series, y, height
+    short: bool = False  # a part of it is unknown
 
 
 class Plot(NamedTuple):

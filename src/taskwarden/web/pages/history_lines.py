@@ -50,7 +50,8 @@ def alert_tone(type: str) -> str:
         return "good"
     if type in ("failed", "api_error", "wake_failed", "host_lost", "disk_full"):
         return "bad"
-    return {"needs_input": "ask", "rate_limited": "calm", "cancelled": "plain"}.get(type, "warn")
+    tones = {"needs_input": "ask", "rate_limited": "calm", "cancelled": "plain", "digest": "plain"}
+    return tones.get(type, "warn")
 
 
 def shown_line(task: Task, seq: int, record: HistoryLine, wording: Wording) -> ShownLine:

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import pairwise
 
 from starlette.responses import Response
@@ -10,10 +11,14 @@ from starlette.responses import Response
 from taskwarden.answers import presence
 from taskwarden.core.states import STATUSES, Status
 from taskwarden.store import stats
+from taskwarden.store.history import folded
 from taskwarden.store.overview import overview
 from taskwarden.store.search import failures as failed
 from taskwarden.store.search import fulltext
 from taskwarden.store.search.similar import Goals
+from taskwarden.store.summaries import Summary
+from taskwarden.usage import totals
+from taskwarden.web import spending
 from taskwarden.web.api.actions import wakeable
 from taskwarden.web.health import check
 from taskwarden.web.incoming import Incoming
@@ -28,7 +33,7 @@ ENDINGS = STATUSES[1:]
 
 def now(incoming: Incoming) -> Response:
     warden = incoming.warden
-    view = overview(warden.db, warden.now(), warden.host)
+    view, today = overview(warden.db, warden.now(), warden.host), spending.today(warden)
     return render(
         incoming,
         "now.html",
@@ -38,13 +43,21 @@ def now(incoming: Incoming) -> Response:
         away=presence.read(warden).said_away(warden.now()),
         health=check(warden),
         wakeable=wakeable(warden),
+        today=today,
+        costs=totals.of_tasks(warden.db, view.task_ids),
+        holding=partial(spending.holding, warden, today.budget),
     )
 
 
 def history(incoming: Incoming) -> Response:
     db, text, agent = incoming.warden.db, incoming.text("q"), incoming.text("agent")
     status, page = incoming.choice("status", STATUSES) or "", incoming.number("page", 1, 100_000)
-    found = fulltext.find(db, text, status=status, agent=agent, limit=PAGE, offset=(page - 1) * PAGE)
+    offset = (page - 1) * PAGE
+    if text or status or agent:  # a command may match where its session does not
+        found = fulltext.find(db, text, status=status, agent=agent, limit=PAGE, offset=offset)
+        commands: dict[str, list[Summary]] = {}
+    else:
+        found, commands = folded(db, PAGE, offset)
     return render(
         incoming,
         "history.html",
@@ -55,6 +68,8 @@ def history(incoming: Incoming) -> Response:
         agents=sorted({*stats.agents(db, MOST_AGENTS), agent} - {""}),
         page=page,
         found=found,
+        commands=commands,
+        costs=totals.of_tasks(db, (mention.task.id for mention in found.mentions)),
         alike=[] if found.mentions or agent else Goals(db).like(text, status=status),
     )
 

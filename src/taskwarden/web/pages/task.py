@@ -1,7 +1,10 @@
 """The page of one task."""
 
+from functools import partial
+
 from starlette.responses import Response
 
+from taskwarden.core.links import TaskLink
 from taskwarden.core.questions.question import Fate, fate_in_words
 from taskwarden.core.states import Kind, Status
 from taskwarden.store import history
@@ -9,10 +12,12 @@ from taskwarden.store.overview import Asked
 from taskwarden.store.questions import rows
 from taskwarden.store.search.index import load_readable
 from taskwarden.store.search.similar import Goals
+from taskwarden.usage import totals
+from taskwarden.web import spending
 from taskwarden.web.api.actions import wakeable
 from taskwarden.web.incoming import Incoming
 from taskwarden.web.pages.history_lines import shown_line
-from taskwarden.web.pages.timeline import Timeline
+from taskwarden.web.pages.timeline import SLOTS, Timeline
 from taskwarden.web.render import render, wording_for
 
 PAGE = 50
@@ -38,6 +43,9 @@ def page(incoming: Incoming) -> Response:
         for question in history.questions(db, task.id, MOST_QUESTIONS)
         if question.fate_at(wording.now) != Fate.OPEN and (question.answer or not question.optional)
     ]
+    children = history.children(db, task.id, MOST_CHILDREN)
+    timeline = Timeline(task, history.outline(db, task.id), wording.now)
+    day = spending.today(incoming.warden).budget if TaskLink.OVER_BUDGET in task.links else None
     return render(
         incoming,
         "task.html",
@@ -46,8 +54,13 @@ def page(incoming: Incoming) -> Response:
         closed=closed,
         task=task,
         parent=task.parent_id and load_readable(db, task.parent_id),
-        children=history.children(db, task.id, MOST_CHILDREN),
-        timeline=Timeline(task, history.outline(db, task.id), wording.now),
+        children=children,
+        timeline=timeline,
+        # Steps finer than the slots, since the two do not start together.
+        outlays=timeline.outlays(totals.over_time(db, task.id, timeline.length / SLOTS / 4)),
+        costs=totals.of_tasks(db, (one.id for one in (task, *children))),
+        budget=spending.budget_of(incoming.warden, task),
+        holding=partial(spending.holding, incoming.warden, day),
         entries=[shown_line(task, seq, record, wording) for seq, record in records[:PAGE]],
         kind=kind,
         before=before,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from taskwarden.core.effects import HistoryLine
 from taskwarden.core.states import BAD_ENDINGS, BUSY, AlertType, Condition, Kind, State, Status
 from taskwarden.core.task import Step, Task
+from taskwarden.usage.totals import Spend, combined
 
 SLOTS = 160
 # The records that begin a silence with a reason, and the state that it is.
@@ -49,6 +50,15 @@ class Burst(NamedTuple):
     height: float  # from 0 to 1
     calls: int
     errors: int
+
+
+class Outlay(NamedTuple):
+    """The spend in one slot."""
+
+    x: float
+    height: float  # from 0 to 1
+    at: float
+    spend: Spend
 
 
 class Timeline:
@@ -126,6 +136,22 @@ class Timeline:
         return [
             Burst(round(100 * slot / SLOTS, 2), 0.35 + 0.65 * count / most, count, errors[slot])
             for slot, count in calls.items()
+        ]
+
+    def outlays(self, steps: Sequence[tuple[float, Spend]]) -> list[Outlay]:
+        """Their heights go by tokens unless all have a price. What lies outside the task is at its edge."""
+        slots: dict[int, list[Spend]] = {}
+        for at, spend in steps:
+            slots.setdefault(max(self._slot(at), 0), []).append(spend)
+        sums = {slot: combined(parts) for slot, parts in slots.items()}
+        priced = not any(spend.unpriced for spend in sums.values())
+        sizes = {slot: (spend.cost_usd or 0) if priced else spend.tokens for slot, spend in sums.items()}
+        most, width = max(sizes.values(), default=0) or 1, self.length / SLOTS
+        return [
+            Outlay(
+                round(100 * slot / SLOTS, 2), max(size / most, 0.08), self.start + slot * width, sums[slot]
+            )
+            for slot, size in sizes.items()
         ]
 
     def alerts(self) -> list[tuple[float, str]]:

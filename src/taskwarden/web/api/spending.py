@@ -1,0 +1,58 @@
+"""What was spent, and the budgets that a person sets."""
+
+from starlette.responses import JSONResponse, Response
+
+from taskwarden.answers import raising
+from taskwarden.core.errors import Refusal, Unavailable, Unknown
+from taskwarden.core.record import Record
+from taskwarden.text.amounts import parse_amount
+from taskwarden.usage import totals
+from taskwarden.usage.budgets.showing import budget_json
+from taskwarden.warden import Warden
+from taskwarden.web.api.answers import person
+from taskwarden.web.api.reports import Conflict
+from taskwarden.web.incoming import Incoming
+from taskwarden.web.spending import dearest_first
+
+
+class BudgetBody(Record):
+    amount: str | float | None = None
+
+
+def usage(incoming: Incoming) -> Response:
+    """Of what is stored: reading transcripts is the daemon's work."""
+    warden, by = incoming.warden, incoming.choice("by", totals.GROUPINGS) or "day"
+    found = totals.grouped(warden.db, [by], incoming.since() or 0, warden.settings.zone)
+    groups = list(found.items()) if by == "day" else dearest_first(found)
+    whole, label = totals.combined(found.values()), "task_id" if by == "task" else by
+    rows = [{label: name or None, **one.figures(), "unpriced": one.unpriced} for (name,), one in groups]
+    return JSONResponse({"ok": True, "totals": whole.figures(), "unpriced": whole.unpriced, "rows": rows})
+
+
+def day_budget(incoming: Incoming) -> Response:
+    return _budget(incoming.warden, None)
+
+
+def set_day_budget(incoming: Incoming) -> Response:
+    return _set(incoming, None)
+
+
+def set_task_budget(incoming: Incoming) -> Response:
+    return _set(incoming, incoming.whole_task_id())
+
+
+def _set(incoming: Incoming, task_id: str | None) -> Response:
+    warden, typed = incoming.warden, incoming.read(BudgetBody).amount
+    sender, amount = person(incoming), None if typed is None else parse_amount(typed)
+    try:
+        raising.set_budget(warden, task_id, amount, sender.name)
+    except (Unavailable, Unknown):
+        raise
+    except Refusal as error:
+        raise Conflict(error) from None
+    return _budget(warden, task_id)
+
+
+def _budget(warden: Warden, task_id: str | None) -> Response:
+    task = None if task_id is None else warden.get(task_id)
+    return JSONResponse({"ok": True, "task_id": task_id} | budget_json(warden, task))
