@@ -4,7 +4,7 @@ The sums themselves can fall, since a new price also applies to the past. So the
 beside the sum that it last saw, and only a rise of that sum is added.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ COST = "cost"
 OTHER = "other"
 MOST_AGENTS, MOST_PAIRS = 20, 100
 
-_KEPT = Memo[list[tuple[str, str, str, float, float]]]("web.counters")
+_KEPT = Memo[Sequence[tuple[str, str, str, float, float]]]("web.counters")
 
 
 class Counter(NamedTuple):
@@ -40,7 +40,7 @@ def read(warden: Warden) -> list[Counter]:
         with suppress(Unavailable), warden.ledger() as ledger:
             ledger.db.lock(_KEPT.key)
             if ledger.recall(_KEPT) == stored:  # or else another scrape was quicker, with newer sums perhaps
-                ledger.remember(_KEPT, [*after])
+                ledger.remember(_KEPT, after)
         return [Counter(*row) for row in memos.read(warden.db, _KEPT) or ()]
     return before
 

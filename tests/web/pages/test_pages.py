@@ -17,7 +17,7 @@ from taskwarden.web.wording import chinese
 from tests.support import write_config
 from tests.web import scene
 
-PAGES = ("/", "/history", "/failures", "/trends", "/team", "/deliveries")
+PAGES = ("/", "/history", "/failures", "/trends", "/cost", "/team", "/deliveries")
 
 
 def read(web, path, part="main", **params):
@@ -55,6 +55,7 @@ def test_empty_pages_say_what_to_do(database, web):
         "taskwarden import",
         "longer period",
         "longer period",
+        "taskwarden usage",
         "team init",
         "notify test",
     )
