@@ -3,7 +3,7 @@
 from itertools import count
 from typing import NamedTuple
 
-from taskwarden.core.questions.question import Question
+from taskwarden.core.questions.question import Question, has_numeric_label
 
 
 class Option(NamedTuple):
@@ -13,11 +13,12 @@ class Option(NamedTuple):
 
 
 def options(question: Question) -> list[list[Option]]:
-    """For each choice. Labels may repeat, so numbers are sent; with zeros before one that is a label too."""
+    """For each choice. Labels may repeat, so numbers are sent; with zeros before them if a label is a number."""
     labels, numbers = {label.strip() for label in question.labels}, count(1)
+    zero = "0" * has_numeric_label(question.choices)
 
     def option(number: int, label: str) -> Option:
-        words = (str(number).zfill(width) for width in range(1, 5))
+        words = (f"{zero}{number}".zfill(width) for width in range(1, 5))
         return Option(number, label, next((word for word in words if word not in labels), label))
 
     return [[option(next(numbers), label) for label in choice.options] for choice in question.choices]
