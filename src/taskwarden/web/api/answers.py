@@ -19,7 +19,7 @@ from taskwarden.text.dates import iso
 from taskwarden.warden import Warden
 from taskwarden.web.api.reports import Conflict
 from taskwarden.web.incoming import Incoming
-from taskwarden.web.sender import Sender, sender_of
+from taskwarden.web.sender import sender_of
 
 
 class AllowBody(Record):
@@ -62,10 +62,10 @@ def answer(incoming: Incoming) -> Response:
     warden, names = incoming.warden, incoming.request.path_params
     if (action := names["verb"]) not in ACTIONS:
         raise HTTPException(404, f"A question takes {', '.join(ACTIONS)}")
-    body, sender = vars(incoming.read(ACTIONS[action])), person(incoming)
+    body, by = vars(incoming.read(ACTIONS[action])), person(incoming)
     question = _find(warden, names["question_id"])
     chosen = [str(word) for word in body.get("chosen", ())]
-    given = Answer(action, body.get("text", ""), chosen, sender.name, "web")
+    given = Answer(action, body.get("text", ""), chosen, by, "web")
     _require_fit(warden, question, given)
     try:
         return JSONResponse(question_replies.answered(giving.give(warden, question, given)))
@@ -75,8 +75,8 @@ def answer(incoming: Incoming) -> Response:
         raise Conflict(error) from None
 
 
-def person(incoming: Incoming) -> Sender:
-    """The sender, who is refused if their process is part of a watched task."""
+def person(incoming: Incoming) -> str:
+    """The sender's name. They are refused if their process is part of a watched task."""
     sender = sender_of(incoming.request)
     try:
         if sender.pid:
@@ -85,7 +85,7 @@ def person(incoming: Incoming) -> Sender:
         raise
     except Refusal as error:
         raise HTTPException(403, str(error)) from None
-    return sender
+    return sender.name
 
 
 def _find(warden: Warden, typed: str) -> Question:

@@ -43,9 +43,9 @@ def set_task_budget(incoming: Incoming) -> Response:
 
 def _set(incoming: Incoming, task_id: str | None) -> Response:
     warden, typed = incoming.warden, incoming.read(BudgetBody).amount
-    sender, amount = person(incoming), None if typed is None else parse_amount(typed)
+    by, amount = person(incoming), None if typed is None else parse_amount(typed)
     try:
-        raising.set_budget(warden, task_id, amount, sender.name)
+        raising.set_budget(warden, task_id, amount, by)
     except (Unavailable, Unknown):
         raise
     except Refusal as error:

@@ -13,7 +13,7 @@ class Option(NamedTuple):
 
 
 def options(question: Question) -> list[list[Option]]:
-    """For each choice. Labels may repeat, so numbers are sent; with zeros before them if a label is a number."""
+    """For each choice. Labels may repeat, so numbers are sent; with a zero first if a label is a number."""
     labels, numbers = {label.strip() for label in question.labels}, count(1)
     zero = "0" * has_numeric_label(question.choices)
 
