@@ -212,6 +212,13 @@ class Pane:
     def press(self, *keys):
         self.lab.tmux("send-keys", "-t", self.id, *keys)
 
+    def close(self, dialog, key="Enter"):
+        """Claude Code ignores a key that comes in a dialog's first moment."""
+        self.wait_for(dialog)
+        while dialog in self.screen():
+            self.press(key)
+            time.sleep(0.5)
+
     def submit(self, line):
         self.press("-l", line)
         self.wait_for(line)

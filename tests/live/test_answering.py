@@ -115,8 +115,7 @@ def test_the_desk_answers_first(lab, claude):
     os.mkfifo(lab.project / "go")
     pane = claude_code.terminal(lab)
     question = asked(lab, "permission")
-    pane.wait_for("Do you want to proceed")
-    pane.press("Enter")
+    pane.close("Do you want to proceed")
     lab.wait((lab.project / "ran").exists, "the command")
     refusal = lab.taskwarden("answer", question["id"], "--deny", check=False)
     assert "answered at the computer" in refusal["error"]
@@ -127,8 +126,7 @@ def test_the_desk_says_no(lab, claude):
     lab.model.scripts["job"] = [bash("touch ran"), FINISHED]
     pane = claude_code.terminal(lab)
     question = asked(lab, "permission")
-    pane.wait_for("Do you want to proceed")
-    pane.press("Escape")
+    pane.close("Do you want to proceed", "Escape")
     lab.wait(lambda: not hooks(lab) and not questions(lab), "the question's end")
     assert not lab.taskwarden("answer", question["id"], "--allow", check=False)["ok"]
     assert not (lab.project / "ran").exists()
@@ -175,8 +173,7 @@ def test_a_background_subagent_is_held_only_for_someone_away(lab, claude, away):
         assert "touch ran" in claude.hears("needs_input")
         lab.taskwarden("answer", asked(lab, "permission")["id"], "--allow")
     else:
-        pane.wait_for("Do you want to proceed")
-        pane.press("Enter")
+        pane.close("Do you want to proceed")
     lab.wait((lab.project / "ran").exists, "the command")
 
 

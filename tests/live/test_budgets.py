@@ -34,6 +34,7 @@ def headless(agent):
     return claude_code.headless() if agent == "claude-code" else codex_cli.HEADLESS
 
 
+@pytest.mark.short
 def test_a_hooked_headless_session_is_stopped(lab, agent):
     watched = Watched(lab, agent)
     lab.run(*headless(agent), check=False)

@@ -4,8 +4,8 @@ from taskwarden.agents.meter import Tokens
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
 from taskwarden.core.events import Open
-from taskwarden.usage import books, reports
-from taskwarden.usage.pricing.prices import PriceBook
+from taskwarden.usage import reports, storing
+from taskwarden.usage.pricing.prices import PriceList
 from tests.support import write_config
 from tests.usage.rows import NOW, SONNET, append, counted, reply
 
@@ -16,7 +16,7 @@ K = 1000
 def cost(env):
     def cost(model, *tokens, config="", speed="", at=NOW):
         write_config(env, config)
-        found = PriceBook(Settings(env)).cost(model, speed, at, Tokens(*tokens))
+        found = PriceList(Settings(env)).cost(model, speed, at, Tokens(*tokens))
         return found and round(found, 6)
 
     return cost
@@ -78,7 +78,7 @@ def test_a_mistake_is_explained(cost, fields, said):
 
 
 def test_a_new_price_applies_to_what_is_counted_already(database, env, warden, folder, monkeypatch):
-    monkeypatch.setattr(books, "_MOST_REPRICED", 1)
+    monkeypatch.setattr(storing, "_MOST_REPRICED", 1)
     append(folder / "s1.jsonl", *(reply(key, 0, model="own", session=key) for key in "abc"))
     assert counted(warden)[4:] == (None, ("own",))
     (folder / "s1.jsonl").unlink()

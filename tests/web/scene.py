@@ -18,9 +18,9 @@ from taskwarden.store.overview import SEEN
 from taskwarden.store.questions import rows
 from taskwarden.system import processes
 from taskwarden.text.recipients import parse_target
-from taskwarden.usage import books, quotas
-from taskwarden.usage.postings import Account, Posting, call_id
-from taskwarden.usage.pricing.prices import PriceBook
+from taskwarden.usage import quotas, storing
+from taskwarden.usage.calls import Account, CountedCall, call_id
+from taskwarden.usage.pricing.prices import PriceList
 
 PAST = [
     ("Migrate the orders table to the new schema", "claude-code", "dump,transform,load,verify"),
@@ -154,11 +154,11 @@ def _present(ledger, chance, now):
 
 def spend(warden, calls):
     """Each call is a task's id, a time, a project, a model, its tokens, and its cost or None."""
-    with books.opened(warden, PriceBook(warden.settings)) as opened:
+    with storing.opened(warden, PriceList(warden.settings)) as opened:
         for task_id, at, project, model, tokens, cost in calls:
             account = Account(task_id, "", "", "claude-code", project, model)
             key = call_id(task_id, f"{at} {project} {model}")
-            opened.add_once(Posting(key, at, Tokens(tokens, 0, 0, 0), account, cost))
+            opened.add_once(CountedCall(key, at, Tokens(tokens, 0, 0, 0), account, cost))
 
 
 def stage_spend(warden, now):

@@ -14,6 +14,10 @@ USED = Words("It has used {used} of {limit} ({percent}%).", "已用 {used}，预
 DAY_USED = Words(
     "Today's work has used {used} of {limit} ({percent}%).", "今天已用 {used}，预算 {limit}（{percent}%）。"
 )
+USE_UNKNOWN = Words(
+    "The budget is {limit}. No spend is known that counts towards it.",
+    "预算 {limit}，目前没有已知的可计入用量。",
+)
 GOES_ON = Words("It goes on.", "任务仍在继续。")
 WILL_STOP = Words("It will be stopped at 100%.", "达到 100% 时将被停止。")
 STOPS = Words("It is being stopped.", "正在停止该任务。")

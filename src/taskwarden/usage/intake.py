@@ -20,7 +20,7 @@ from taskwarden.usage.reading.watched import Claimant, WatchedTasks
 from taskwarden.warden import Warden
 
 if TYPE_CHECKING:  # most looks find nothing to store
-    from taskwarden.usage.pricing.prices import PriceBook
+    from taskwarden.usage.pricing.prices import PriceList
     from taskwarden.usage.reading.batch import ReadBatch
 
 # Verdicts wait for a first look, and the daemon's other threads need their turn between two.
@@ -66,10 +66,10 @@ class Intake:
         self.watching = False  # some session runs
 
     @cached_property
-    def _prices(self) -> "PriceBook":
-        from taskwarden.usage.pricing.prices import PriceBook
+    def _prices(self) -> "PriceList":
+        from taskwarden.usage.pricing.prices import PriceList
 
-        return PriceBook(self._warden.settings)
+        return PriceList(self._warden.settings)
 
     def step(self, seconds: float, *, sweeps: bool = True) -> bool:
         """Work for about so long, on running sessions first. Returns whether more is waiting."""
@@ -144,9 +144,9 @@ class Intake:
             return False
         edition = self._prices.edition
         while claims.any_unsettled(db) or editions.progress(db, host, edition) is not None:
-            from taskwarden.usage import books
+            from taskwarden.usage import storing
 
-            books.revise(warden, self._prices)
+            storing.revise(warden, self._prices)
             if time.monotonic() > deadline:
                 return True
         return False

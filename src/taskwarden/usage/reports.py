@@ -5,8 +5,8 @@ import os
 from taskwarden.agents.meter import MOST_TOKENS, Tokens
 from taskwarden.core.errors import Refusal
 from taskwarden.text.clean import clean_id
-from taskwarden.usage import books, postings
-from taskwarden.usage.pricing.prices import PriceBook
+from taskwarden.usage import calls, storing
+from taskwarden.usage.pricing.prices import PriceList
 from taskwarden.warden import Warden
 
 _MOST_DOLLARS = 1e9
@@ -38,17 +38,17 @@ def add(
     stated = None if cost_usd is None else _dollars(cost_usd)
     if stated is None and not any(tokens):
         raise Refusal("There is nothing to count: give a number of tokens, or a cost")
-    model = clean_id(_text("model", model), _LONGEST_TEXT) or postings.UNKNOWN_MODEL
+    model = clean_id(_text("model", model), _LONGEST_TEXT) or calls.UNKNOWN_MODEL
     key = _text("key", "" if key is None else key) or os.urandom(16).hex()
     warden.drain()
-    task, now, prices = warden.get(task_id), warden.now(), PriceBook(warden.settings)
+    task, now, prices = warden.get(task_id), warden.now(), PriceList(warden.settings)
     if stated is None:
         prices.prepare(model, now)
     # With its start, since a task's id may be used again once it is deleted.
-    call_id = postings.call_id(f"/{task.id}/{task.created_at}", key)
-    account = postings.Account(task.id, "", "", task.agent, task.place.get("project") or "", model)
-    with books.opened(warden, prices) as opened:
-        return opened.add_once(postings.Posting(call_id, now, tokens, account, stated))
+    call_id = calls.call_id(f"/{task.id}/{task.created_at}", key)
+    account = calls.Account(task.id, "", "", task.agent, task.place.get("project") or "", model)
+    with storing.opened(warden, prices) as opened:
+        return opened.add_once(calls.CountedCall(call_id, now, tokens, account, stated))
 
 
 def _count(name: str, value: object) -> int:

@@ -1,6 +1,6 @@
 """Questions about what has been counted. They read only the store, and load no prices."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, tzinfo
 from functools import cache
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -115,6 +115,21 @@ def grouped(
         labels.append(list(map(day, values)) if name == "day" else values)
     keys = zip(*labels, strict=True) if by else [()] * len(rows)
     return dict(sorted(_folded(zip(keys, (row[len(by) :] for row in rows), strict=True)).items()))
+
+
+def dearest_first(found: Mapping[K, Spend]) -> list[tuple[K, Spend]]:
+    return sorted(found.items(), key=lambda item: (-(item[1].cost_usd or 0), -item[1].tokens))
+
+
+def listed(db: Database, by: Grouping, since: float, zone: tzinfo | None) -> list[tuple[str, Spend]]:
+    found = {name: spend for (name,), spend in grouped(db, [by], since, zone).items()}
+    return list(found.items()) if by == "day" else dearest_first(found)
+
+
+def json_of_list(by: Grouping, rows: list[tuple[str, Spend]]) -> dict[str, Any]:
+    whole, label = combined(spend for _, spend in rows), "task_id" if by == "task" else by
+    shown = [{label: name or None, **spend.figures(), "unpriced": spend.unpriced} for name, spend in rows]
+    return {"ok": True, "totals": whole.figures(), "unpriced": whole.unpriced, "rows": shown}
 
 
 def combined(parts: Iterable[Spend]) -> Spend:

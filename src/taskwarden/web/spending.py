@@ -1,7 +1,6 @@
 """Spend, budgets and quotas as the pages and `top` show them."""
 
-from collections.abc import Mapping
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 from urllib.parse import quote
 
 from taskwarden.agents.meter import Quota
@@ -14,8 +13,6 @@ from taskwarden.usage.budgets.levels import Standing
 from taskwarden.usage.totals import Spend
 from taskwarden.warden import Warden
 
-K = TypeVar("K")
-
 
 class Budget(NamedTuple):
     task: Task | None  # None is today
@@ -24,12 +21,10 @@ class Budget(NamedTuple):
 
     @property
     def used(self) -> str:
-        """Empty if unknown, which a standing counts as nothing."""
-        limit, used = self.standing
-        spend, in_dollars = self.spend or Spend(), limit.unit == "usd"
-        if not used and (spend.cost_usd is None or spend.unpriced or not in_dollars):
-            return ""
-        return levels.in_words(limit._replace(value=used)) + "+" * bool(in_dollars and spend.unpriced)
+        """Empty if unknown."""
+        limit, used, known = self.standing
+        lacks_a_part = limit.unit == "usd" and bool(self.spend and self.spend.unpriced)
+        return levels.in_words(limit._replace(value=used)) + "+" * lacks_a_part if known else ""
 
     @property
     def tone(self) -> str:
@@ -66,7 +61,3 @@ def holding(warden: Warden, day: Budget | None, task: Task) -> Budget | None:
         return None
     budgets = (*(budget_of(warden, one) for one in limits.lineage(warden.reader, task.id)), day)
     return next((one for one in budgets if one and one.standing.level == levels.OVER), None)
-
-
-def dearest_first(found: Mapping[K, Spend]) -> list[tuple[K, Spend]]:
-    return sorted(found.items(), key=lambda item: (-(item[1].cost_usd or 0), -item[1].tokens))

@@ -65,6 +65,19 @@ def test_a_budget_in_dollars_says_once_what_it_cannot_see(warden, tracker):
     assert ["No price is known for my-relay" in text for _, text in said(warden)] == [True]
 
 
+def test_a_use_that_is_not_known_is_not_shown_as_zero(cli):
+    def standing():
+        budget = cli("status", "job")["budget"]
+        return budget["used"], budget["percent"]
+
+    cli("init", "job", "goal", "agent", "--budget", "5usd")
+    assert standing() == (None, None)
+    cli("spend", "job", "--model", "home-made", "--input-tokens", "9")
+    assert standing() == (None, None)
+    cli("spend", "job", "--cost-usd", "1")
+    assert standing() == (1, 20)
+
+
 def test_the_day_starts_afresh_in_the_users_zone(database, warden, tracker, clock):
     handle = tracker('timezone = "+08:00"\n[budget]\nper_day = 100').init("job", "goal", stale_threshold="9d")
     for seconds in (0, 7.5 * 3600, 3600, 0):  # the clock starts at 16:00 there

@@ -59,24 +59,11 @@ def usage(since: str | None, by: Grouping) -> None:
         intake.catch_up(warden)  # a daemon comes round to sessions without a task only now and then
     except Unavailable as error:
         output.warn(f"The latest use may be missing. {error}")
-    found = totals.grouped(warden.db, [by], start, warden.settings.zone)
-    rows = [(name, total) for (name,), total in found.items()]
-    if by != "day":
-        rows.sort(key=lambda row: (-(row[1].cost_usd or 0), -row[1].tokens))
-    whole = totals.combined(found.values())
-    label = "task_id" if by == "task" else by
-    reply = {
-        "ok": True,
-        "totals": whole.figures(),
-        "unpriced": whole.unpriced,
-        "rows": [
-            {label: name or None, **total.figures(), "unpriced": total.unpriced} for name, total in rows
-        ],
-    }
-    output.emit(reply, lambda: _show(by, rows, whole, warden.settings.language))
+    rows = totals.listed(warden.db, by, start, warden.settings.zone)
+    output.emit(totals.json_of_list(by, rows), lambda: _show(by, rows, warden.settings.language))
 
 
-def _show(by: Grouping, rows: list[tuple[str, Spend]], whole: Spend, language: Language) -> None:
+def _show(by: Grouping, rows: list[tuple[str, Spend]], language: Language) -> None:
     from taskwarden.cli.views.display import console, table, text
 
     screen, view, unknown = console(), table(), _UNKNOWN.say(language)
@@ -88,6 +75,7 @@ def _show(by: Grouping, rows: list[tuple[str, Spend]], whole: Spend, language: L
         view.add_column(heading.say(language), justify="right", no_wrap=True)
     for name, total in rows:
         view.add_row(text(name or unknown), *_cells(total, unknown))
+    whole = totals.combined(total for _, total in rows)
     view.add_row(_TOTAL.say(language), *_cells(whole, unknown), style="bold")
     screen.print(view)
     screen.print(messages.ESTIMATE.say(language), style="dim")

@@ -16,6 +16,7 @@ _ENOUGH_TASKS = 5
 class Standing(NamedTuple):
     limit: Amount
     used: float
+    known: bool = True  # if not, nothing has been counted in the limit's unit, and `used` is 0
 
     @property
     def percent(self) -> int:
@@ -50,6 +51,12 @@ class Standing(NamedTuple):
 
 def used(spend: Spend | None, like: Amount) -> float:
     return 0 if not spend else spend.tokens if like.unit == "tokens" else spend.cost_usd or 0
+
+
+def standing(limit: Amount, spend: Spend | None, before: float = 0) -> Standing:
+    total = before + used(spend, limit)
+    is_free = spend is not None and spend.cost_usd == 0 and not spend.unpriced and limit.unit == "usd"
+    return Standing(limit, total, bool(total) or is_free)
 
 
 def in_words(amount: Amount) -> str:

@@ -39,7 +39,7 @@ def of_task(ledger: Ledger, task: Task) -> Standing | None:
     usual = None if task.parent_id else ledger.settings.section(BudgetSettings).per_task
     if not (limit := parse_amount(task.budget) if task.budget else usual):
         return None
-    return Standing(limit, task.spent_before + levels.used(totals.of_task(ledger.db, task.id), limit))
+    return levels.standing(limit, totals.of_task(ledger.db, task.id), task.spent_before)
 
 
 def day_notes(ledger: Ledger, now: float) -> DayNotes:
@@ -54,7 +54,7 @@ def of_day(ledger: Ledger, now: float) -> Standing | None:
     limit = (
         parse_amount(notes["budget"]) if notes["budget"] else ledger.settings.section(BudgetSettings).per_day
     )
-    return limit and Standing(limit, levels.used(totals.overall(ledger.db, notes["began_at"]), limit))
+    return limit and levels.standing(limit, totals.overall(ledger.db, notes["began_at"]))
 
 
 def day_is_closed(ledger: Ledger, now: float) -> bool:

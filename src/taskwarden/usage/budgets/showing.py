@@ -25,15 +25,18 @@ def budget_json(warden: Warden, task: Task | None) -> Json:
         "budget": {
             "limit": limit.value,
             "unit": limit.unit,
-            "used": standing.used,
-            "percent": standing.percent,
+            "used": standing.used if standing.known else None,
+            "percent": standing.percent if standing.known else None,
         }
     }
 
 
 def budget_line(warden: Warden, task: Task | None) -> str:
     standing, words = standing_of(warden, task), messages.USED if task else messages.DAY_USED
-    return words.say(warden.settings.language, **standing.words()) if standing else ""
+    if not standing:
+        return ""
+    words = words if standing.known else messages.USE_UNKNOWN
+    return words.say(warden.settings.language, **standing.words())
 
 
 def status_json(warden: Warden, task: Task) -> Json:

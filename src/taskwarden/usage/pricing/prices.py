@@ -10,7 +10,7 @@ from taskwarden.usage.pricing import list_prices, tariffs
 from taskwarden.usage.sums import quarter_of
 
 
-class PriceBook:
+class PriceList:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings.section(PriceSettings)
         self._tariff = lru_cache(4096)(self._look_up)

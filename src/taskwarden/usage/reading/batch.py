@@ -1,10 +1,10 @@
 """What has been read and is not yet stored. Calls and bookmarks go in together, or not at all."""
 
 from taskwarden.agents.meter import MeterReading, ModelCall, Quota
-from taskwarden.usage import books
+from taskwarden.usage import storing
 from taskwarden.usage.budgets import quota_warnings
-from taskwarden.usage.postings import postings_of
-from taskwarden.usage.pricing.prices import PriceBook
+from taskwarden.usage.calls import counted
+from taskwarden.usage.pricing.prices import PriceList
 from taskwarden.usage.reading import bookmarks
 from taskwarden.usage.reading.bookmarks import Bookmark
 from taskwarden.warden import Warden
@@ -28,13 +28,13 @@ class ReadBatch:
         self._calls.setdefault(agent, []).extend(reading.calls)
         self._quotas.setdefault(agent, []).extend(reading.quotas)
 
-    def store(self, warden: Warden, prices: PriceBook) -> None:
+    def store(self, warden: Warden, prices: PriceList) -> None:
         # All that may be slow comes before the transaction.
-        postings = [one for agent, calls in self._calls.items() for one in postings_of(agent, calls)]
-        for model, at in {posting.account.model: posting.at for posting in postings}.items():
+        calls = [one for agent, read in self._calls.items() for one in counted(agent, read)]
+        for model, at in {call.account.model: call.at for call in calls}.items():
             prices.prepare(model, at)
-        with books.opened(warden, prices) as opened:
+        with storing.opened(warden, prices) as opened:
             bookmarks.save(warden.db, warden.host, self.marks)
-            opened.add(postings)
+            opened.add(calls)
             for agent, reported in self._quotas.items():
                 quota_warnings.note(opened.ledger, agent, reported, warden.now())

@@ -12,7 +12,6 @@ from taskwarden.warden import Warden
 from taskwarden.web.api.answers import person
 from taskwarden.web.api.reports import Conflict
 from taskwarden.web.incoming import Incoming
-from taskwarden.web.spending import dearest_first
 
 
 class BudgetBody(Record):
@@ -22,11 +21,8 @@ class BudgetBody(Record):
 def usage(incoming: Incoming) -> Response:
     """Of what is stored: reading transcripts is the daemon's work."""
     warden, by = incoming.warden, incoming.choice("by", totals.GROUPINGS) or "day"
-    found = totals.grouped(warden.db, [by], incoming.since() or 0, warden.settings.zone)
-    groups = list(found.items()) if by == "day" else dearest_first(found)
-    whole, label = totals.combined(found.values()), "task_id" if by == "task" else by
-    rows = [{label: name or None, **one.figures(), "unpriced": one.unpriced} for (name,), one in groups]
-    return JSONResponse({"ok": True, "totals": whole.figures(), "unpriced": whole.unpriced, "rows": rows})
+    rows = totals.listed(warden.db, by, incoming.since() or 0, warden.settings.zone)
+    return JSONResponse(totals.json_of_list(by, rows))
 
 
 def day_budget(incoming: Incoming) -> Response:

@@ -28,7 +28,7 @@ def page(incoming: Incoming) -> Response:
     starts = [start_of_day(wording.now, wording.zone, back) for back in reversed(range(days))]
     dates = [wording.clock(start, "%F") for start in starts]
     found = totals.grouped(warden.db, ("day", "project", "model"), starts[0], wording.zone).items()
-    projects = spending.dearest_first(_summed((project, spend) for (_, project, _), spend in found))
+    projects = totals.dearest_first(_summed((project, spend) for (_, project, _), spend in found))
     total = totals.combined(spend for _, spend in projects)
     in_tokens = incoming.choice("unit", ("cost", "tokens")) == "tokens" or total.cost_usd is None
     ranked = sorted(projects, key=lambda item: -item[1].tokens) if in_tokens else projects
@@ -49,7 +49,7 @@ def page(incoming: Incoming) -> Response:
         cells=cells,
         by_day=_summed((day, spend) for (day, _), spend in cells.items()),
         projects=projects,
-        models=spending.dearest_first(_summed((model, spend) for (_, _, model), spend in found)),
+        models=totals.dearest_first(_summed((model, spend) for (_, _, model), spend in found)),
         most_rows=MOST_ROWS,
     )
 

@@ -21,7 +21,7 @@ class Account(NamedTuple):
     speed: str = ""
 
 
-class Posting(NamedTuple):
+class CountedCall(NamedTuple):
     id: int
     at: float
     tokens: Tokens
@@ -34,7 +34,7 @@ def call_id(source: str, key: str) -> int:
     return int.from_bytes(digest, signed=True)
 
 
-def postings_of(agent: str, calls: Iterable[ModelCall]) -> list[Posting]:
+def counted(agent: str, calls: Iterable[ModelCall]) -> list[CountedCall]:
     """One for each call. Of the rows that tell of it, the earliest says whose it is, the largest how much."""
     first: dict[str, ModelCall] = {}
     largest: dict[str, Tokens] = {}
@@ -45,7 +45,9 @@ def postings_of(agent: str, calls: Iterable[ModelCall]) -> list[Posting]:
         if key not in largest or sum(call.tokens) > sum(largest[key]):
             largest[key] = call.tokens
     accounts = {spender: _account(agent, spender) for spender in {call.spender for call in first.values()}}
-    return [Posting(call_id(agent, key), c.at, largest[key], accounts[c.spender]) for key, c in first.items()]
+    return [
+        CountedCall(call_id(agent, key), c.at, largest[key], accounts[c.spender]) for key, c in first.items()
+    ]
 
 
 def _account(agent: str, spender: Spender) -> Account:

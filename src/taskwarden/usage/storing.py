@@ -9,9 +9,9 @@ from taskwarden.agents.meter import Tokens
 from taskwarden.store.ledger import Ledger
 from taskwarden.usage import claims, sums
 from taskwarden.usage.budgets import checking
-from taskwarden.usage.postings import Account, Posting
+from taskwarden.usage.calls import Account, CountedCall
 from taskwarden.usage.pricing import editions
-from taskwarden.usage.pricing.prices import PriceBook
+from taskwarden.usage.pricing.prices import PriceList
 from taskwarden.warden import Warden
 
 _BATCH = 500
@@ -32,64 +32,64 @@ INSERT INTO usage_calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) D
 
 
 class _Stored(NamedTuple):
-    posting: Posting
+    call: CountedCall
     cost: float | None
     account_id: int
 
 
 @contextmanager
-def opened(warden: Warden, prices: PriceBook) -> Iterator["Books"]:
+def opened(warden: Warden, prices: PriceList) -> Iterator["CallWriter"]:
     """One transaction."""
     with warden.ledger() as ledger:
         db = ledger.db
         db.lock("usage")
         # If the stored costs are at other prices than we are about to add, all are due again.
         editions.note(db, warden.host, prices.edition, editions.progress(db, warden.host, prices.edition))
-        books = Books(ledger, prices)
-        yield books
-        sums.renew(db, books.changed_since)
-        if task_ids := books.changed_tasks - {""}:
+        writer = CallWriter(ledger, prices)
+        yield writer
+        sums.renew(db, writer.changed_since)
+        if task_ids := writer.changed_tasks - {""}:
             checking.check(ledger, task_ids, warden.now())
 
 
-def revise(warden: Warden, prices: PriceBook) -> None:
+def revise(warden: Warden, prices: PriceList) -> None:
     """One transaction's worth of following new claims and new prices."""
     db, host = warden.db, warden.host
     if editions.progress(db, host, prices.edition) is not None:
         for (model,) in db.execute("SELECT DISTINCT model FROM usage_accounts"):
             prices.prepare(model, warden.now())
-    with opened(warden, prices) as books:
-        books.settle_claims()
+    with opened(warden, prices) as writer:
+        writer.settle_claims()
         if (after := editions.progress(db, host, prices.edition)) is not None:
-            editions.note(db, host, prices.edition, books.reprice(after))
+            editions.note(db, host, prices.edition, writer.reprice(after))
 
 
-class Books:
-    def __init__(self, ledger: Ledger, prices: PriceBook) -> None:
+class CallWriter:
+    def __init__(self, ledger: Ledger, prices: PriceList) -> None:
         self.ledger, self._db, self._prices = ledger, ledger.db, prices
         self.changed_since: dict[int, float] = {}  # by account
         self.changed_tasks: set[str] = set()
         self._account_ids: dict[Account, int] = {}
         self._tenures: dict[str, list[claims.Tenure]] = {}
 
-    def add(self, postings: Sequence[Posting]) -> None:
+    def add(self, calls: Sequence[CountedCall]) -> None:
         """Each to the task that its thread works for. One that is stored already can only grow."""
-        for start in range(0, len(postings), _BATCH):
-            batch = postings[start : start + _BATCH]
+        for start in range(0, len(calls), _BATCH):
+            batch = calls[start : start + _BATCH]
             found = self._load(f"c.id IN ({', '.join('?' * len(batch))})", [new.id for new in batch])
-            stored = {old.posting.id: old for old in found}
+            stored = {old.call.id: old for old in found}
             self._put((self._merged(new, old := stored.get(new.id)), old) for new in batch)
 
-    def _merged(self, new: Posting, old: _Stored | None) -> Posting:
+    def _merged(self, new: CountedCall, old: _Stored | None) -> CountedCall:
         if not old:
             return self._owned(new)
-        first = self._owned(new) if new.at < old.posting.at else old.posting
-        return first._replace(tokens=max(old.posting.tokens, new.tokens, key=sum))
+        first = self._owned(new) if new.at < old.call.at else old.call
+        return first._replace(tokens=max(old.call.tokens, new.tokens, key=sum))
 
-    def add_once(self, posting: Posting) -> bool:
+    def add_once(self, call: CountedCall) -> bool:
         """To the task that it names. Returns whether it was new."""
-        if new := not self._load("c.id = ?", [posting.id]):
-            self._put([(posting, None)])
+        if new := not self._load("c.id = ?", [call.id]):
+            self._put([(call, None)])
         return new
 
     def settle_claims(self) -> None:
@@ -97,7 +97,7 @@ class Books:
         sql = f"SELECT thread, task_id, session FROM usage_claims WHERE settled = 0 LIMIT {_MOST_CLAIMS}"
         for thread, task_id, session in self._db.execute(sql):
             where = "session = ? AND ? IN (thread, session) AND task_id NOT IN (?, '')"
-            owned = ((self._owned(old.posting), old) for old in self._load(where, [session, thread, task_id]))
+            owned = ((self._owned(old.call), old) for old in self._load(where, [session, thread, task_id]))
             self._put(owned, reprices=False)
             done = "UPDATE usage_claims SET settled = 1 WHERE thread = ? AND task_id = ?"
             self._db.execute(done, (thread, task_id))
@@ -110,22 +110,22 @@ class Books:
         )
         for (account_id,) in ids:
             stored, after = self._load("account = ?", [account_id]), int(account_id)
-            self._put((old.posting, old) for old in stored)
+            self._put((old.call, old) for old in stored)
             if (count := count + len(stored)) >= _MOST_REPRICED:
                 return after
         return after if len(ids) == _BATCH else None
 
-    def _owned(self, posting: Posting) -> Posting:
+    def _owned(self, call: CountedCall) -> CountedCall:
         """A subagent's own task has all its spend. Otherwise that goes where its session's does."""
-        account = posting.account
+        account = call.account
         if account.thread != account.session and self._held(account.thread):
             task_id = account.thread
         else:
             held = self._held(account.session)
-            task_id = (held and claims.holder(held, posting.at)) or account.session
+            task_id = (held and claims.holder(held, call.at)) or account.session
         if task_id == account.task_id:
-            return posting
-        return posting._replace(account=account._replace(task_id=task_id))
+            return call
+        return call._replace(account=account._replace(task_id=task_id))
 
     def _held(self, thread: str) -> list[claims.Tenure]:
         if thread not in self._tenures:
@@ -134,30 +134,32 @@ class Books:
 
     def _load(self, where: str, params: Sequence[Any]) -> list[_Stored]:
         return [
-            _Stored(Posting(row[0], row[1], Tokens(*row[2:7]), Account(*row[10:]), row[7]), row[8], row[9])
+            _Stored(
+                CountedCall(row[0], row[1], Tokens(*row[2:7]), Account(*row[10:]), row[7]), row[8], row[9]
+            )
             for row in self._db.execute(_CALLS + where, params)
         ]
 
-    def _put(self, pairs: Iterable[tuple[Posting, _Stored | None]], *, reprices: bool = True) -> None:
-        """Write the postings that differ from what is stored of them."""
+    def _put(self, pairs: Iterable[tuple[CountedCall, _Stored | None]], *, reprices: bool = True) -> None:
+        """Write the calls that differ from what is stored of them."""
         rows = []
         for new, old in pairs:
             key, at, tokens, account, stated = new
             cost = old.cost if old and not reprices else stated
             if reprices and stated is None:
                 cost = self._prices.cost(account.model, account.speed, at, tokens)
-            if old and (old.posting, old.cost) == (new, cost):
+            if old and (old.call, old.cost) == (new, cost):
                 continue
             if old:
-                self._touch(old.account_id, old.posting)
-            account_id = old.account_id if old and old.posting.account == account else self._id_of(account)
+                self._touch(old.account_id, old.call)
+            account_id = old.account_id if old and old.call.account == account else self._id_of(account)
             self._touch(account_id, new)
             rows.append((key, account_id, at, *tokens, stated, cost))
         self._db.execute_many(_PUT, rows)
 
-    def _touch(self, account_id: int, posting: Posting) -> None:
-        self.changed_since[account_id] = min(posting.at, self.changed_since.get(account_id, posting.at))
-        self.changed_tasks.add(posting.account.task_id)
+    def _touch(self, account_id: int, call: CountedCall) -> None:
+        self.changed_since[account_id] = min(call.at, self.changed_since.get(account_id, call.at))
+        self.changed_tasks.add(call.account.task_id)
 
     def _id_of(self, account: Account) -> int:
         if account not in self._account_ids:
