@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from taskwarden.core.questions.presence import FOREVER, Presence
 from taskwarden.store import tasks
 from taskwarden.store.questions import presence, rows
-from taskwarden.system import idle
 from taskwarden.wake.names import TmuxLink
 from taskwarden.warden import Warden
 
@@ -41,6 +40,8 @@ def _declare(warden: Warden, **fields: float) -> Presence:
 
 def look(warden: Warden, tmux_servers: Iterable[str]) -> None:
     """Only the tmux servers that watched tasks run in are asked."""
+    from taskwarden.system import idle
+
     now, env = warden.now(), warden.settings.env
     signs = [idle.tmux_activity(server, env) for server in set(tmux_servers) if server]
     if (seconds := idle.desktop_idle(env)) is not None:

@@ -63,6 +63,10 @@ UNPRICED = Words(
     "No price is known for {models}, so that use does not count towards a budget in dollars.",
     "{models} 没有已知价格，因此其用量不计入以美元计的预算。",
 )
+UNREAD = Words(
+    'Team task {id} has started without its budget: "{typed}" is not one like "$20" or "5M tokens".',
+    '团队任务 {id} 已启动，但它的预算没有生效：“{typed}”不是 "$20" 或 "5M tokens" 这样的写法。',
+)
 SET_PRICE = Words(
     "Set a price under [prices] in config.toml, or a budget in tokens.",
     "请在 config.toml 的 [prices] 中设置价格，或改用 token 预算。",

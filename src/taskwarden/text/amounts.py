@@ -41,7 +41,7 @@ def parse_amount(typed: object) -> Amount:
     """Money is $20 or a bare 20. Tokens are 5M tokens, or 500万."""
     import unicodedata
 
-    text = unicodedata.normalize("NFKC", str(typed)[:100]).strip().lower()
+    text = unicodedata.normalize("NFKC", str(typed)[:100]).strip().rstrip("。.").lower()
     if re.search(r"[¥€£]|(?<![美词])元|块|rmb|cny", text):
         raise Refusal(f'{text!r} is not in dollars: costs are counted in US dollars, so write it like "$20"')
     found = re.fullmatch(_AMOUNT, text)

@@ -63,3 +63,13 @@ def test_a_tasks_budget_covers_all_its_attempts(clone):
     card = clone.shared_card("001")
     assert (card["status"], len(clone.starts())) == ("blocked", 2)
     assert "It has used $4.00 of $3" in card["result"]["error"]
+
+
+def test_a_budget_that_means_something_else_holds_nothing_up_and_is_told_once(clone):
+    clone.configure()
+    clone.add("001", ["exit 1", "exit 1", "exit 1"], budget="两周")
+    clone.publish()
+    clone.team("run")
+    assert len(clone.starts()) == 3
+    [told] = [alert for alert in alerts(clone.checkout().warden) if alert["type"] == "budget"]
+    assert '"两周"' in told["detail"]

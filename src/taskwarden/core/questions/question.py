@@ -1,6 +1,5 @@
 """A question, and what may be said to it."""
 
-import hashlib
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
@@ -116,6 +115,8 @@ class Question(NamedTuple):
 
 def new_id(*facts: object) -> str:
     """It follows from the facts, so a payload that is read twice, in an outage and after, gives one id."""
+    import hashlib  # slow to load, and most commands need none
+
     return hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()[:16]
 
 

@@ -83,6 +83,7 @@ def run_task(
     if root != checkout.root and "GIT_CONFIG_COUNT" not in checkout.settings.env:
         variables |= _PUSH_UPSTREAM
     event = opening(checkout, attempt, card.title, agent, card)
+    spending.tell_of_unread_budget(checkout, card)
     return _run_agent(checkout, event, root, f"{brief}\nThe project is in {root}.\n", variables, stop)
 
 

@@ -1,12 +1,15 @@
 """What budgets and quotas mean for a team's attempts."""
 
 from taskwarden.config.spending import BudgetSettings
+from taskwarden.core.states import AlertType
 from taskwarden.messages import spending as messages
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.queue.card import Card
 from taskwarden.text.amounts import parse_amount
+from taskwarden.text.clean import line
 from taskwarden.usage import totals
 from taskwarden.usage.budgets import levels, limits, quota_warnings
+from taskwarden.usage.budgets.checking import general_alert
 
 
 def hold(checkout: Checkout, agent: str) -> str | None:
@@ -19,6 +22,22 @@ def hold(checkout: Checkout, agent: str) -> str | None:
         percent = int(100 * round(quota.used, 4))
         return messages.HELD_FOR_QUOTA.say(language, agent=member.kind, percent=percent, window=quota.window)
     return None
+
+
+def tell_of_unread_budget(checkout: Checkout, card: Card) -> None:
+    """At its first attempt. Whoever meant it as a limit must not rely on it."""
+    typed = card.values.get("budget")
+    claims = sum(entry["action"] == "claimed" for entry in card.sealed_entries)
+    if card.budget or claims > 1 or not isinstance(typed, str) or not typed.strip():
+        return
+    own = {
+        "title": messages.UNPRICED_TITLE.in_each_language(),
+        "text": messages.UNREAD.in_each_language(id=card.id, typed=line(typed, 80)),
+    }
+    with checkout.warden.ledger() as ledger:
+        ledger.announce(
+            general_alert(AlertType.BUDGET, None, checkout.clock(), checkout.settings.language, own)
+        )
 
 
 def spent_before(checkout: Checkout, card: Card) -> float:

@@ -125,7 +125,9 @@ def read_card(path: str, data: bytes, zone: tzinfo | None) -> Card:
             setattr(card, attribute, read(value, zone) if timed else read(value))
         except ValueError as error:
             # What once scheduled a task that has been done no longer matters, and must hold nothing up.
-            if card.status not in (*FINISHED, CardStatus.NEEDS_REVIEW) or name == "output_docs":
+            # And `budget` may be the user's own word for something else: they are told when the task starts.
+            matters = card.status not in (*FINISHED, CardStatus.NEEDS_REVIEW) and name != "budget"
+            if matters or name == "output_docs":
                 raise BadField(name, error) from None
     if card.status not in WAITING:  # planning asks no more of the rest, and keeping it all is slow
         card._values = values

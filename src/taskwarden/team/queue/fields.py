@@ -56,7 +56,7 @@ _NOTHING = ("", "-", "none", "null", "n/a", "无")
 
 
 def budget(value: object) -> str:
-    """One that is an object is the user's own, as it was before this key had a meaning."""
+    """One that is an object is the user's own."""
     from taskwarden.text.amounts import parse_amount
 
     try:
