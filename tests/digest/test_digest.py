@@ -65,6 +65,14 @@ def test_a_night(database, claude, clock, tmp_path, env):
     assert "■ 文档: 1 项失败" in wording.for_phone(projects, "zh")
 
 
+def test_a_session_that_has_left_a_server_running_has_finished(claude, clock):
+    claude.prompt("Start it")
+    server = {"id": "b1", "type": "shell", "status": "running", "command": "npm run dev"}
+    claude.stop("It is up.", [server])
+    [project] = gather(claude.warden, clock.now - 10)
+    assert ([item.said for item in project.finished], project.running) == (["It is up."], 0)
+
+
 def test_a_large_night_fits_a_phone_and_keeps_its_counts(warden, clock):
     for n in range(60):
         handle = task_in(warden, f"项目 {n % 15}", f"t{n}", "实现用户认证模块" * 9)

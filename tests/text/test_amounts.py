@@ -9,7 +9,7 @@ from taskwarden.text.amounts import Amount, parse_amount
 @pytest.mark.parametrize(
     ("written", "spellings"),
     [
-        ("$20", ["$20", 20, 20.0, " 20 USD ", "US$20", "20$", "＄２０", "20美元", "20 dollars", "$20.00"]),
+        ("$20", ["$20", 20, 20.0, " 20 USD ", "US$20", "20$", "＄２０", "20美元", "20 dollars", "$20.00。"]),
         ("$1,200.50", ["$1,200.5", "1200.50", "$1.2005k"]),
         (
             "5M tokens",
@@ -43,8 +43,10 @@ def test_spellings(written, spellings):
         (True, "like"),
         ("9" * 400, "too much"),
         ("nan", "like"),
+        ("$0,500", "like"),
+        (5000000, "without its unit"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_refusals(typed, why):
     with pytest.raises(Refusal, match=why):

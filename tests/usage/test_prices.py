@@ -30,6 +30,8 @@ def test_list_prices(cost):
     assert cost("claude-opus-5-6", K, speed="fast") == 2 * cost("claude-opus-5-6", K)
     assert cost("claude-opus-4-6", 300 * K, at=1_770_000_000) == 2 * cost("claude-opus-4-6", 300 * K)
     assert [cost(model, K) for model in ("house-model", "", "unknown")] == [None] * 3
+    namesakes = ("deepseek/deepseek-r1:free", "deepseek-r1:7b", "ollama/deepseek-r1")
+    assert [cost(model, K, K) for model in namesakes] == [0, None, None]
 
 
 @pytest.mark.parametrize(

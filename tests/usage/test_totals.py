@@ -38,7 +38,8 @@ def test_a_family_over_time_and_once_it_is_finished(database, warden, clock):
     assert totals.of_finished(db) == [whole]
 
 
-def test_spend_is_dated_by_its_message(database, warden, folder):
+def test_spend_is_dated_by_its_message(database, warden, clock, folder):
+    clock.advance(86400)
     midnight = NOW + 10.25 * 3600  # in Nepal
     times = {1: midnight - 0.3, 2: midnight, 4: midnight + 400, 8: midnight + 900}
     append(folder / "s1.jsonl", *(reply(f"m{output}", output, at=at) for output, at in times.items()))
@@ -49,6 +50,12 @@ def test_spend_is_dated_by_its_message(database, warden, folder):
         ("2027-01-16", "shop"): 14,
     }
     assert [totals.overall(warden.db, at).output_tokens for at in times.values()] == [15, 14, 12, 8]
+
+
+def test_a_date_from_a_wrong_clock_counts_towards_one_day_only(warden, folder):
+    append(folder / "s1.jsonl", reply("ahead", at=NOW + 60 * 86400))
+    counted(warden)
+    assert [totals.overall(warden.db, NOW + n).output_tokens for n in (-1, 86400)] == [10, 0]
 
 
 def test_a_bad_report_is_refused(warden):
@@ -81,10 +88,11 @@ def test_the_commands(warden, folder, monkeypatch):
     answer = json.loads(run(usage, "--by", "task"))
     assert [(row["task_id"], row["cost_usd"]) for row in answer["rows"]] == [("t", 1.5), ("claude-s1", None)]
     assert answer["unpriced"] == ["[own]"]
-    for since in ("7d", "today", "2024-01-01", "20240101", "2024年1月1日", "1710000000"):
+    for since in ("7d", "７ｄ", "1w", "today", "2024-01-01", "20240101", "2024年1月1日", "1710000000"):
         assert json.loads(run(usage, "--since", since))["totals"] == nothing | {"cost_usd": 1.5}
-    with pytest.raises(Refusal, match="--since"):
-        run(usage, "--since", "a while")
+    for since in ("a while", "7", "1M"):
+        with pytest.raises(Refusal, match="--since"):
+            run(usage, "--since", since)
     monkeypatch.setattr(output, "for_person", lambda: True)
     shown = run(usage)
     assert [words for words in ("$1.50+", "unknown", "list prices", "[own]") if words not in shown] == []

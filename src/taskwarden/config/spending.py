@@ -14,7 +14,11 @@ def _budget(value: object) -> Amount | None:
 
 def _schedule(value: object) -> str:
     """A time of day, or a cron expression."""
-    text = str(value).replace("：", ":").strip()
+    import unicodedata
+
+    text = unicodedata.normalize("NFKC", str(value)).strip()
+    if text.lower() == "none":
+        return ""
     if found := re.fullmatch(r"(?a)([01]?\d|2[0-3]):([0-5]\d)(?::00)?", text):
         return f"{int(found[2])} {int(found[1])} * * *"
     if text and len(text.split()) < 5:

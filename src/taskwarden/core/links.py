@@ -29,6 +29,9 @@ class TaskLink(Link):
     SESSION_PID = "session_pid"
     ENTRYPOINT = "entrypoint"  # how the agent was started; "cli" is a person's terminal
     OVER_BUDGET = "over_budget"  # why its agent is being kept from going on
+    # An attempt at a team's task.
+    TEAM_TASK = "team_task"
+    TEAM_BUDGET = "team_budget"  # what its file said when it began
     # How it can be woken, as its agent declares.
     WOKEN_BY = "woken_by"  # the route to its agent, where that is no session with hooks
     RESUMED_BY = "resumed_by"  # the route that starts the session again once its process is gone

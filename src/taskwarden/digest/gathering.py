@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from taskwarden.config.team import TeamSettings
 from taskwarden.core.links import TaskLink
 from taskwarden.core.questions.question import Fate, Question, QuestionKind
 from taskwarden.core.states import BAD_ENDINGS, TROUBLE, State, Status, condition
@@ -23,6 +24,7 @@ from taskwarden.warden import Warden
 _MOST_TASKS, _MOST_COMMITS = 2000, 500
 # git dates a commit to the second.
 _COMMIT_SLACK = 1
+_TEAM_RECORDS = ".agent-coordination"
 
 
 class Item(NamedTuple):
@@ -58,9 +60,9 @@ def gather(warden: Warden, since: float) -> list[Project]:
 
     found, asked = _tasks(warden, since), rows.waited_since(db, since)
     open_ones = [question for question in asked if question.fate_at(now) == Fate.OPEN]
-    for task in found.values():
+    for task in _latest(found.values()):
         if not any(question.task_id == task.id and not question.checkout for question in open_ones):
-            _sort_in(project(task.place.get("project", "")), task, since)
+            _sort_in(warden, project(task.place.get("project", "")), task, since)
     waits = defaultdict[tuple[str, str], list[tuple[float, float]]](list)
     for question in asked:
         asker = (
@@ -89,27 +91,52 @@ def _tasks(warden: Warden, since: float) -> dict[str, Task]:
     return {task.id: task for task in tasks.readable(found) if not (task.bound or task.dormant)}
 
 
-def _sort_in(project: Project, task: Task, since: float) -> None:
-    def item(said: str) -> Item:
-        return Item(task.id, handle(task.id), _request(task), line(said, 300))
+def _latest(found: Iterable[Task]) -> Iterable[Task]:
+    """Of the attempts at a team's task, only the last."""
+    kept: dict[object, Task] = {}
+    for task in found:
+        card = task.links.get(TaskLink.TEAM_TASK)
+        key = (task.place.get("checkout"), card) if card else task.id
+        if key not in kept or task.created_at > kept[key].created_at:
+            kept[key] = task
+    return kept.values()
 
+
+def _sort_in(warden: Warden, project: Project, task: Task, since: float) -> None:
+    def item(said: str) -> Item:
+        return Item(
+            task.id, task.links.get(TaskLink.TEAM_TASK) or handle(task.id), _request(task), line(said, 300)
+        )
+
+    stopped = task.links.get(TaskLink.OVER_BUDGET)
     if result := task.result:
-        if task.status in BAD_ENDINGS or (
-            task.status == Status.CANCELLED and task.budget_told.startswith("100")
-        ):
+        if task.status in BAD_ENDINGS or (task.status == Status.CANCELLED and stopped):
             project.failed.append(item(result.output))
         elif task.status == Status.COMPLETED:
-            # A command's output ends with what matters, and a reply starts with it.
-            last = result.output.strip().rpartition("\n")[2]
-            project.finished.append(item(task.reply or (last if task.supervised else result.output)))
-    elif TaskLink.OVER_BUDGET in task.links:
-        project.waiting.append(item(task.links[TaskLink.OVER_BUDGET]))
+            project.finished.append(
+                item(task.reply or (_last_words(result.output) if task.supervised else result.output))
+            )
+    elif stopped:  # a phone has room only for what to do
+        project.waiting.append(item(f"over_budget: {stopped[stopped.rfind('taskwarden') :]}"))
     elif (standing := condition(task)) in TROUBLE:
         project.waiting.append(item(f"{standing}: {task.reason}".removesuffix(": ")))
-    elif task.state != State.IDLE:
+    elif task.state != State.IDLE and not _only_commands_remain(warden, task):
         project.running += 1
     elif task.reply and task.active_at >= since:
         project.finished.append(item(task.reply))
+
+
+def _last_words(output: str) -> str:
+    """A command's output ends with what matters, unless that is our own answer to its report."""
+    return next((one for one in reversed(output.strip().split("\n")) if not one.startswith('{"ok": ')), "")
+
+
+def _only_commands_remain(warden: Warden, task: Task) -> bool:
+    """It has replied, and left something running, such as a server."""
+    if task.state != State.WAITING or not task.reply or task.awaits_wake_up:
+        return False
+    children = warden.reader.children(task.id, running=True)
+    return bool(children) and all(child.agent.endswith(":shell") for child in children)
 
 
 def _request(task: Task) -> str:
@@ -146,17 +173,13 @@ def _checkouts(
 def _commits(
     warden: Warden, checkout: str, since: float, spans: Sequence[tuple[float, float]]
 ) -> list[CommitLine]:
-    command = [
-        "git",
-        "-C",
-        checkout,
-        "log",
-        "--branches",
-        "--no-merges",
-        "--no-show-signature",
-        "--encoding=UTF-8",
-    ]
+    command = ["git", "-C", checkout, "log", "--branches", "--no-merges"]
+    command += ["--no-show-signature", "--encoding=UTF-8"]
     command += [f"--max-age={max(int(since), 0)}", f"-{_MOST_COMMITS}", "--format=%ct %h %s"]
+    if os.path.isdir(os.path.join(checkout, _TEAM_RECORDS)):
+        team = warden.settings.section(TeamSettings)
+        records = (_TEAM_RECORDS, team.questions_dir)
+        command += ["--full-history", "--", ".", *(f":(exclude,literal){folder}" for folder in records)]
     env = {name: value for name, value in warden.settings.env.items() if not name.startswith("GIT_")}
     with suppress(OSError, subprocess.TimeoutExpired, ValueError):
         printed = subprocess.run(

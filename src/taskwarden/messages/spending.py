@@ -10,6 +10,7 @@ NEAR_TITLE = Words("Task is near its budget", "任务即将用完预算")
 OVER_TITLE = Words("Task has used its budget", "任务已用完预算")
 DAY_NEAR_TITLE = Words("Today's budget is nearly used", "今日预算即将用完")
 DAY_OVER_TITLE = Words("Today's budget is used", "今日预算已用完")
+DAY_STOPPED_TITLE = Words("Task is stopped by today's budget", "任务因今日预算用完被停止")
 USED = Words("It has used {used} of {limit} ({percent}%).", "已用 {used}，预算 {limit}（{percent}%）。")
 DAY_USED = Words(
     "Today's work has used {used} of {limit} ({percent}%).", "今天已用 {used}，预算 {limit}（{percent}%）。"

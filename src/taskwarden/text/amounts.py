@@ -18,11 +18,12 @@ _SCALES = {
 }
 _SCALES |= {"亿": 1e8, "b": 1e9}
 _AMOUNT = (
-    r"(?P<dollars>(?:us)?\$|usd)? *(?P<number>\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d[\d_]*\.?\d*|\.\d+) *"
+    r"(?P<dollars>(?:us)?\$|usd)? *(?P<number>[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|\d[\d_]*\.?\d*|\.\d+) *"
     rf"(?P<scale>{'|'.join(sorted(_SCALES, key=len, reverse=True))}) *"
     r"(?:(?P<tokens>个? *(?:tokens?|词元))|(?P<also_dollars>\$|usd|dollars?|美元|美金|刀))?"
 )
 _MOST = 1e13
+_MOST_BARE = 10_000  # a larger number could as well be meant as tokens
 
 
 class Amount(NamedTuple):
@@ -51,6 +52,8 @@ def parse_amount(typed: object) -> Amount:
         raise Refusal(f"{text!r} is not a budget: write it like '$20', 20usd or '5M tokens'")
     value = float(re.sub("[,_]", "", found["number"])) * _SCALES[found["scale"]]
     in_tokens = found["tokens"] or (found["scale"] and not money)
+    if not (in_tokens or money) and _MOST_BARE <= value <= _MOST:
+        raise Refusal(f"{text!r} is no budget without its unit: write '{text} tokens' or '${text}'")
     amount = Amount(round(value), "tokens") if in_tokens else Amount(round(value, 6), "usd")
     if not 0 < amount.value <= _MOST:
         why = "too much" if amount.value else "nothing; in a shell, write '$20' or 20usd"

@@ -6,8 +6,9 @@ from taskwarden.core.errors import Refusal
 from taskwarden.messages.words import Language, Words
 
 YEAR = 365 * 86400.0
-_SECONDS = {"d": 86400.0, "h": 3600.0, "m": 60.0, "s": 1.0, "ms": 0.001}
+_SECONDS = {"w": 604800.0, "d": 86400.0, "h": 3600.0, "m": 60.0, "s": 1.0, "ms": 0.001}
 _SPELLINGS = {
+    "w": "w weeks week 周 星期",
     "d": "d days day 天",
     "h": "h hours hour hrs hr 小时",
     "m": "m minutes minute mins min 分钟 分",

@@ -1,5 +1,7 @@
 """The start of a stretch of time, as people type it."""
 
+import re
+import unicodedata
 from contextlib import suppress
 from datetime import datetime, timedelta, tzinfo
 
@@ -16,10 +18,13 @@ def start_of_day(now: float, zone: tzinfo | None, days_back: int = 0) -> float:
 
 
 def read_since(since: str, now: float, zone: tzinfo | None) -> float:
-    if (days_back := _DAYS_BACK.get(since.strip().lower())) is not None:
+    since = unicodedata.normalize("NFKC", since).strip()
+    if (days_back := _DAYS_BACK.get(since.lower())) is not None:
         return start_of_day(now, zone, days_back)
     # A number of eight digits or more is a date, or a time in seconds since the epoch.
-    if not (since.isdecimal() and len(since) >= 8):
+    if re.fullmatch(r"\d{1,7}|\d+ *M", since) and since != "0":
+        raise Refusal(f"--since: {since!r} could mean several things: write it like 30min, 12h or 30d")
+    if since == "0" or not since.isdecimal():
         with suppress(Refusal):
             return now - parse_duration(since)
     try:

@@ -18,6 +18,7 @@ _BATCH = 500
 _LOOK_BACK = 25  # most tasks may have no spend, and a search for some must end
 _COLUMNS = {"day": "quarter", "agent": "agent", "project": "project", "model": "model", "task": "task_id"}
 _FIGURES = "input_tokens, output_tokens, cache_write_tokens, cache_read_tokens, cost"
+_UNPRICED = "CASE WHEN cost IS NULL THEN 1 ELSE 0 END"  # of a call
 _SUMS = ", ".join(f"SUM({name})" for name in (*_FIGURES.split(", "), "unpriced"))
 # UNION also ends a loop of parents. CROSS JOIN keeps SQLite from starting at the larger table.
 _FAMILIES = """
@@ -68,9 +69,15 @@ def of_tasks(db: Database, task_ids: Iterable[str]) -> dict[str, Spend]:
     return _folded((row[0], row[1:]) for row in rows)
 
 
+def of_task_since(db: Database, task_id: str, since: float) -> Spend | None:
+    columns = f"model, {_SUMS.replace('(unpriced)', f'({_UNPRICED})')}"
+    rows = list(_of_families(db, [task_id], columns, "usage_calls", f"AND at >= {since:f} GROUP BY model"))
+    return _total(rows) if rows else None
+
+
 def over_time(db: Database, task_id: str, step: float = 60) -> list[tuple[float, Spend]]:
     """What it and its descendants spent in each step that has any, by the step's start, oldest first."""
-    columns = f"at, model, {_FIGURES}, CASE WHEN cost IS NULL THEN 1 ELSE 0 END"
+    columns = f"at, model, {_FIGURES}, {_UNPRICED}"
     rows = _of_families(db, [task_id], columns, "usage_calls", "")
     return sorted(_folded((row[0] // step * step, row[1:]) for row in rows).items())
 
@@ -152,7 +159,7 @@ def _since(since: float) -> tuple[str, list[float]]:
     first = quarter_of(since)
     sql = f"""(
         SELECT account, quarter, {_FIGURES}, unpriced FROM usage_sums WHERE quarter > ? UNION ALL
-        SELECT account, {first:d}, {_FIGURES}, CASE WHEN cost IS NULL THEN 1 ELSE 0 END FROM usage_calls
+        SELECT account, {first:d}, {_FIGURES}, {_UNPRICED} FROM usage_calls
         WHERE account IN (SELECT account FROM usage_sums WHERE quarter = ?) AND at >= ? AND at < ?
     ) sums"""
     return sql, [first, first, since, first + QUARTER]

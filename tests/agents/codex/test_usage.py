@@ -48,6 +48,8 @@ def test_running_totals_count_by_what_they_gain(warden, folder):
     assert total == Spend(1200, 3, 0, 1800, 0.001755)
     append(folder / "t.jsonl", turn("2", "own"), count(3, 2), count(1, 1))  # it begins anew
     assert output_by(warden, "model") == {"gpt-5.1-codex": 3, "own": 1}
+    append(folder / "t.jsonl", turn("3", "own"), count(1, 1), count(5, 5), count(5, 5))  # anew, and higher
+    assert output_by(warden, "model")["own"] == 6
 
 
 def test_a_record_and_its_running_total_are_one_call(warden, folder):

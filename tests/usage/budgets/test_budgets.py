@@ -121,6 +121,31 @@ def test_what_a_person_has_watched_or_asked_for_is_no_runaway(claude, clock):
     assert "$55.00 with nobody present" in said(claude.warden)[0][1]
 
 
+def test_what_a_resumed_session_spent_long_ago_is_no_runaway(claude, clock, tmp_path):
+    path = tmp_path / "s1.jsonl"
+    append(path, reply("old", 4_000_000, at=clock.now - 13 * 86400))
+    claude.prompt(transcript_path=str(path))
+    presence.away(claude.warden)
+    append(path, reply("new", at=clock.advance(5)))
+    intake.catch_up(claude.warden)
+    assert said(claude.warden) == []
+    append(path, reply("dear", 4_000_000, at=clock.advance(5)))
+    intake.catch_up(claude.warden)
+    assert "$60.00 with nobody present" in said(claude.warden)[0][1]
+
+
+def test_each_task_that_the_day_stops_is_told_and_in_the_digest(cli, env, webhook):
+    write_config(env, '[budget]\naction = "stop"\nper_day = 5')
+    for name in ("one", "two"):
+        cli.run(
+            "run", "--id", name, "--", "sh", "-c", f"taskwarden spend {name} --cost-usd 6; exec sleep 600"
+        )
+    told = [body["task_id"] for body in webhook.bodies if body["type"] == "budget"]
+    assert [task_id for task_id in told if task_id != "taskwarden"] == ["one", "two"]
+    [project] = cli("digest")["projects"]
+    assert sorted(item["task_id"] for item in project["failed"]) == ["one", "two"]
+
+
 def test_run_is_ended_and_not_retried(cli, env, webhook):
     write_config(env, '[budget]\naction = "stop"')
     script = "taskwarden budget job 99; taskwarden spend job --cost-usd 3; echo try >> tries; exec sleep 600"

@@ -2,10 +2,13 @@ import json
 import time
 
 from taskwarden.agents.meter import Quota
+from taskwarden.answers import raising
 from taskwarden.api import Tracker
+from taskwarden.digest.gathering import gather
 from taskwarden.team.attempts import spending
+from taskwarden.text.amounts import parse_amount
 from taskwarden.usage.budgets import quota_warnings
-from tests.support import alerts
+from tests.support import alerts, until
 from tests.team.conftest import clone as clone
 from tests.team.conftest import new_clone as new_clone
 
@@ -63,6 +66,25 @@ def test_a_tasks_budget_covers_all_its_attempts(clone):
     card = clone.shared_card("001")
     assert (card["status"], len(clone.starts())) == ("blocked", 2)
     assert "It has used $4.00 of $3" in card["result"]["error"]
+    clone.team("edit", "001", "--status", "pending")
+    (clone.stage / "act-001-3").write_text(f"{spend}; finish")
+    clone.team("run")
+    [project] = gather(clone.checkout().warden, 0)
+    assert (project.failed, [item.name for item in project.finished]) == ([], ["001"])
+    assert {commit.subject for commit in project.commits} - {"Start"} == {"coder 001: made 001"}
+
+
+def test_a_budget_that_is_raised_on_an_attempt_holds_for_the_next(clone):
+    clone.configure(extra='[budget]\naction = "stop"')
+    spend = 'taskwarden spend "$TASKWARDEN_TASK" --cost-usd 1.7'
+    clone.add("001", [f"{spend}; await raised; exit 1", f"{spend}; finish"], budget="$2")
+    clone.publish()
+    process, warden = clone.start("team", "run"), clone.checkout().warden
+    [near] = until(lambda: [alert for alert in alerts(warden) if alert["type"] == "budget"])
+    raising.set_budget(warden, near["task_id"], parse_amount("$50"), "ada")
+    (clone.stage / "raised").touch()
+    clone.reply(process)
+    assert (clone.shared_card("001")["status"], len(clone.starts())) == ("completed", 2)
 
 
 def test_a_budget_that_means_something_else_holds_nothing_up_and_is_told_once(clone):

@@ -95,9 +95,10 @@ def _grown(info: Json, notes: Json, path: str, at: float) -> Iterator[ModelCall]
         return
     before = notes.get("total") or [0] * len(total)
     gain = [now - then for now, then in zip(total, before, strict=True)]
+    last = _counts(table(info, "last_token_usage"))
     # A fork begins with its parent's total, and a resumed session may begin anew.
-    if min(gain) < 0 or (notes.get("forked") and not any(before)):
-        gain = _counts(table(info, "last_token_usage"))
+    if min(gain) < 0 or before != total == last or (notes.get("forked") and not any(before)):
+        gain = last
     notes["total"] = total
     # A fork's copy of a row has a new date, but the same turn.
     key = f"{notes.get('turn') or notes.get('root') or os.path.basename(path)} {total}"

@@ -81,6 +81,8 @@ def list_(status: Status | None, since: str | None, project: str | None, everyth
     if output.for_person():
         from taskwarden.cli.views import display
 
+        if not found and (status or since or project):
+            return click.echo(display.NO_MATCH.say(warden.settings.language))
         return display.task_list(found, warden.now(), warden.settings.language, spend, commands)
 
     def row(task: Summary) -> Json:

@@ -104,7 +104,11 @@ def spend(task_id: str, **report: Any) -> None:
     added = reports.add(warden, task_id, **report)
     total = totals.of_task(warden.db, task_id) or Spend()
     reply = {"ok": True, "task_id": task_id, "added": added, **total.figures(), "unpriced": total.unpriced}
-    output.emit(reply | budget_json(warden, warden.get(task_id)))
+    task = warden.get(task_id)
+    output.emit(
+        reply | budget_json(warden, task),
+        lambda: click.echo(plain(f"{task.id}: {total.brief()}\n{budget_line(warden, task)}".strip())),
+    )
 
 
 @click.command()

@@ -39,7 +39,6 @@ _PUSH_UPSTREAM = {
 
 class TeamLink(Link):
     CHECKOUT = "checkout"
-    CARD = "team_task"
 
 
 class Ending(NamedTuple):
@@ -68,8 +67,10 @@ def opening(checkout: Checkout, attempt: str, goal: str, agent: str, card: Card 
     event.links = {**event.links, TeamLink.CHECKOUT: str(checkout.root)}
     event.place = place_in(str(checkout.root))
     if card:
-        event.links = {**event.links, TeamLink.CARD: card.id}
-        event.budget, event.spent_before = card.budget, spending.spent_before(checkout, card)
+        event.links = {**event.links, TaskLink.TEAM_TASK: card.id}
+        if card.budget:
+            event.links = {**event.links, TaskLink.TEAM_BUDGET: card.budget}
+        event.budget, event.spent_before = spending.budget_and_spent(checkout, card)
     return event
 
 

@@ -1,6 +1,7 @@
 """What budgets and quotas mean for a team's attempts."""
 
 from taskwarden.config.spending import BudgetSettings
+from taskwarden.core.links import TaskLink
 from taskwarden.core.states import AlertType
 from taskwarden.messages import spending as messages
 from taskwarden.team.checkout import Checkout
@@ -40,18 +41,20 @@ def tell_of_unread_budget(checkout: Checkout, card: Card) -> None:
         )
 
 
-def spent_before(checkout: Checkout, card: Card) -> float:
-    """By its earlier attempts on this store, in its budget's unit. Without a budget of its own, a person's
-    word to go on starts the count afresh."""
-    limit = parse_amount(card.budget) if card.budget else checkout.settings.section(BudgetSettings).per_task
+def budget_and_spent(checkout: Checkout, card: Card) -> tuple[str, float]:
+    """The next attempt's own budget, and what earlier ones on this store have spent, in its unit.
+
+    To reopen a task is a person's word to go on, and starts the count afresh.
+    """
     attempts: list[str] = []
-    for entry in card.sealed_entries if limit else ():
+    for entry in card.sealed_entries:
         if entry["action"] == "claimed":
             attempts.append(str(entry.get("attempt")))
-        elif entry["action"] == "reopened" and not card.budget:
+        elif entry["action"] == "reopened":
             attempts = []
-    return (
-        levels.used(totals.combined(totals.of_tasks(checkout.warden.db, attempts).values()), limit)
-        if limit
-        else 0
-    )
+    last = next(filter(None, map(checkout.warden.find, reversed(attempts))), None)
+    # A budget that was raised on an attempt holds until the file's is changed.
+    own = last.budget if last and last.links.get(TaskLink.TEAM_BUDGET, "") == card.budget else card.budget
+    if not (limit := parse_amount(own) if own else checkout.settings.section(BudgetSettings).per_task):
+        return "", 0
+    return own, levels.used(totals.combined(totals.of_tasks(checkout.warden.db, attempts).values()), limit)

@@ -1,6 +1,6 @@
 """Looking at budgets whenever spend is stored, in the same transaction."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from taskwarden.core.change import alert_about
@@ -38,7 +38,7 @@ def check(ledger: Ledger, task_ids: Collection[str], now: float) -> None:
         elif task.running and not task.parent_id and task.budget_told != _UNUSUAL:
             _check_unusual(ledger, task, now)
     if day := limits.of_day(ledger, now):
-        _check_day(ledger, day, [task for task in family.values() if task.parent_id not in family], now)
+        _check_day(ledger, day, family, now)
 
 
 def _recent(ledger: Ledger, task_ids: Collection[str], now: float) -> list[str]:
@@ -70,13 +70,12 @@ def _check_task(ledger: Ledger, task: Task, standing: Standing, now: float) -> N
     _tell(ledger, task, now, title, _joined(why, fate if task.running or stopped else None), **raising)
 
 
-def _check_day(ledger: Ledger, day: Standing, spenders: Sequence[Task], now: float) -> None:
+def _check_day(ledger: Ledger, day: Standing, family: Mapping[str, Task], now: float) -> None:
     notes, over, stops = limits.day_notes(ledger, now), day.level == OVER, limits.stops(ledger)
+    spenders = [task for task in family.values() if task.parent_id not in family]
     latest = max(spenders, key=lambda task: task.active_at, default=None)
     _check_priced(ledger, day.limit, totals.overall(ledger.db, notes["began_at"]), latest, now)
     why = messages.DAY_USED.in_each_language(**day.words())
-    for task in spenders if over and stops else ():
-        stopping.stop(ledger, task, why[ledger.settings.language], limits.TODAY, day, now)
     if day.is_news(notes["told"]):
         notes["told"] = day.mark
         ledger.remember(limits.DAY, notes)
@@ -84,6 +83,15 @@ def _check_day(ledger: Ledger, day: Standing, spenders: Sequence[Task], now: flo
         text = _joined(why, messages.DAY_STOPS if over and stops else None)
         own = {"title": title.in_each_language(), "text": text, **_raising(limits.TODAY, day)}
         ledger.announce(general_alert(AlertType.BUDGET, latest, now, ledger.settings.language, own))
+    if over and stops:
+        free = [key for key in family if not stopping.is_stopped(ledger, key)]
+        for task in spenders:
+            stopping.stop(ledger, task, why[ledger.settings.language], limits.TODAY, day, now)
+        # The day's own alert names no task, and comes only once.
+        halted = {key: family[key] for key in free if stopping.is_stopped(ledger, key)}
+        for task in halted.values():
+            if task.parent_id not in halted:
+                _tell(ledger, task, now, messages.DAY_STOPPED_TITLE, why, **_raising(limits.TODAY, day))
 
 
 def _check_unusual(ledger: Ledger, task: Task, now: float) -> None:
@@ -93,8 +101,7 @@ def _check_unusual(ledger: Ledger, task: Task, now: float) -> None:
     least = levels.measure_of(spend)
     if levels.used(spend, least) < least.value or presence.read(db).here_until(now) > now:
         return
-    steps = totals.over_time(db, task.id, 1) if task.prompts > 1 else [(now, spend)]
-    used = sum(levels.used(step, least) for at, step in steps if at >= task.requested_at - 1)
+    used = levels.used(totals.of_task_since(db, task.id, max(task.requested_at, task.created_at) - 1), least)
     if used < least.value:
         return
     usual, far = levels.usual_and_far(least, totals.of_finished(db, 50))

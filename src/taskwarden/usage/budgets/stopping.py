@@ -17,21 +17,26 @@ from taskwarden.warden import Warden
 def stop(
     ledger: Ledger, task: Task, why: str, name: str, standing: Standing, now: float, depth: int = 0
 ) -> bool:
-    """With all below it. A command of ours is ended; an agent's session is marked for `enforce`.
+    """With all below it. Each is marked; a command of ours is ended, and a session left to `enforce`.
 
     Returns whether there was a way to stop any of them. `name` is that of the budget.
     """
     language, task = ledger.settings.language, ledger.get(task.id) or task
     below = ledger.children(task.id, running=True) if depth < MAX_DEPTH else []
     stopped = [stop(ledger, child, why, name, standing, now, depth + 1) for child in below]
-    if task.running and task.supervised:
-        ledger.apply(End(task.id, now, Status.CANCELLED, messages.ENDED.say(language, why=why), quiet=True))
-    elif not (task.running and ask_each(ledger.settings, lambda agent: agent.can_stop(task))):
+    if not (task.running and (task.supervised or ask_each(ledger.settings, lambda one: one.can_stop(task)))):
         return any(stopped)
-    elif TaskLink.OVER_BUDGET not in task.links:
+    if TaskLink.OVER_BUDGET not in task.links:
         said = messages.STOPPED.say(language, why=why, id=name, amount=standing.doubled)
         ledger.apply(Amend(task.id, now, links={TaskLink.OVER_BUDGET: said}))
+    if task.supervised:
+        ledger.apply(End(task.id, now, Status.CANCELLED, messages.ENDED.say(language, why=why), quiet=True))
     return True
+
+
+def is_stopped(ledger: Ledger, task_id: str) -> bool:
+    task = ledger.get(task_id)
+    return task is not None and TaskLink.OVER_BUDGET in task.links
 
 
 def enforce(warden: Warden) -> None:

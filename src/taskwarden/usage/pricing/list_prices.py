@@ -1,6 +1,7 @@
 """List prices, from the data that comes with genai-prices. Its updater, which downloads, is never started."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
 
 _KEYS = ("input_mtok", "output_mtok", "cache_write_mtok", "cache_read_mtok", "cache_write_1h_mtok")
+# Run locally, or sold on other terms than its namesake: "deepseek-r1:7b". Bedrock's "-v1:0" is neither.
+_VARIANT = r"^(ollama|lmstudio|vllm)[^/]*/|:(?!\d+$)[^/]*$"
 
 
 @cache
@@ -27,7 +30,10 @@ def edition() -> int:
 
 def tariff(model: str, speed: str, at: float) -> Tariff:
     """As it stood then: prices change, and some differ by the time of day."""
-    if not (info := _find(model.lower())):
+    model = model.lower()
+    if model.endswith(":free") and (free := rates_from(0, 0, 0, 0, 0)):
+        return ((0, free),)
+    if re.search(_VARIANT, model) or not (info := _find(model)):
         return ()
     listed = info.get_prices(datetime.fromtimestamp(at, UTC), {"speed": speed} if speed else None)
     prices = [getattr(listed, key) for key in _KEYS]

@@ -11,6 +11,8 @@ from taskwarden.warden import Warden
 
 # These keep a transaction to some tens of milliseconds.
 _MOST_CALLS, _MOST_FILES = 4000, 200
+# A date further ahead is from a wrong clock, and would count towards every day until then.
+_MOST_AHEAD = 3600
 
 
 class ReadBatch:
@@ -31,10 +33,12 @@ class ReadBatch:
     def store(self, warden: Warden, prices: PriceList) -> None:
         # All that may be slow comes before the transaction.
         calls = [one for agent, read in self._calls.items() for one in counted(agent, read)]
+        now = warden.now()
+        calls = [call._replace(at=now) if call.at > now + _MOST_AHEAD else call for call in calls]
         for model, at in {call.account.model: call.at for call in calls}.items():
             prices.prepare(model, at)
         with storing.opened(warden, prices) as opened:
             bookmarks.save(warden.db, warden.host, self.marks)
             opened.add(calls)
             for agent, reported in self._quotas.items():
-                quota_warnings.note(opened.ledger, agent, reported, warden.now())
+                quota_warnings.note(opened.ledger, agent, reported, now)
