@@ -13,7 +13,7 @@ demo: install
 install: $(VENV)/.installed
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -q -n 4 $(ARGS)
+	$(BIN)/pytest -q -n 5 --dist worksteal $(ARGS)
 
 # Real Claude Code, Codex, OpenClaw and ClawTeam on a scripted model. They are installed into .cache/.
 live: $(VENV)/.dev
