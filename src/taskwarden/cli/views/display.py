@@ -157,7 +157,7 @@ def status(task: Task, warden: Warden) -> None:
         rows += [("last calls", "\n".join(task.last_tools[-3:])), ("reply", task.reply)]
         rows += [("muted", "yes" if task.muted_until > warden.now() else "")]
     if spend := totals.of_task(warden.db, task.id):
-        tokens = "" if spend.cost_usd is None else f", {amounts.tokens(spend.tokens)}"
+        tokens = "" if spend.cost_usd is None or not spend.tokens else f", {amounts.tokens(spend.tokens)}"
         rows.append(("cost", f"{spend.brief()}{tokens} ({BY_LIST_PRICE.say(warden.settings.language)})"))
     _pairs([*rows, ("budget", budget_line(warden, task))])
     if task.questions:
