@@ -41,13 +41,14 @@ def test_work_is_seen(system, tmp_path, script, computes, works):
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, start_new_session=True) as process:
         try:
             process.stdout.readline()
-            loads = []
-            for _ in range(4):
+            loads, seen = [], []
+            # On a crowded machine, a short process may be gone before it is looked at.
+            while len(loads) < 4 or (max(seen) < (computes, works) and len(loads) < 50):
                 time.sleep(0.4)
-                loads.append(process_load.measure(process_load.tree(process.pid), time.time()))
+                loads.append(load := process_load.measure(process_load.tree(process.pid), time.time()))
+                seen.append((load.computed_since(loads[0]), load.worked_since(loads[0])))
         finally:
             os.killpg(process.pid, signal.SIGKILL)
-    seen = [(load.computed_since(loads[0]), load.worked_since(loads[0])) for load in loads[1:]]
     assert max(seen) == (computes, works)
 
 
