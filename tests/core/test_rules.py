@@ -251,3 +251,11 @@ def test_a_step_named_like_a_number_wins_over_the_number():
         False,
         True,
     ]
+
+
+def test_a_given_goal_outlasts_the_first_prompt_but_not_a_later_request():
+    w = World()
+    w.do(e.Prompt, "a long brief", None, True)
+    assert w.task.request == ""
+    w.do(e.Prompt, "now the docs", None, True)
+    assert w.task.request == "now the docs"

@@ -141,6 +141,7 @@ def _present(ledger, chance, now):
         "claude-code",
         place=PLACE | {"branch": "login", "pane": "%5"},
     )
+    ledger.apply(Prompt(LONG_ID, now - 901, "Look at the login tests", turn=True))
     ledger.apply(Prompt(LONG_ID, now - 900, "Fix the flaky one and open a pull request", turn=True))
     finish(ledger, LONG_ID, now - 90, "The test raced with the session cache. Pull request 412 is open.")
     open_("crawl", 1200, "抓取并汇总本周的行业新闻", "openclaw", "抓取,去重,汇总", 1, links=SESSION)

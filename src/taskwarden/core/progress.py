@@ -66,7 +66,9 @@ def prompt(change: Change, event: Prompt) -> None:
     task.reply = ""
     task.unheard_since = task.unheard_since or event.at
     if not event.metadata:  # a person's
-        task.request, task.requested_at, task.unheard_since = line(event.text, 200), event.at, event.at
+        # The first is the goal already, unless someone has given the task a better one.
+        task.request = line(event.text, 200) if task.prompts > 1 else ""
+        task.requested_at = task.unheard_since = event.at
         task.answered_away = "yes" if task.answered_away == "reply" else ""
     if event.routine:
         task.paced_call = task.paced_round = paced

@@ -107,7 +107,8 @@ def test_a_question_has_only_the_controls_that_can_work(web, warden, tracker, cl
 
 def test_lists_show_the_request_the_place_and_the_reply(web, warden, clock):
     warden.apply(Open(scene.LONG_ID, clock.now, "the first prompt", "a", place=scene.PLACE | {"label": "qa"}))
-    warden.apply(Prompt(scene.LONG_ID, clock.now, "the latest request", turn=True))
+    for prompt in ("the first prompt", "the latest request"):
+        warden.apply(Prompt(scene.LONG_ID, clock.now, prompt, turn=True))
     question_id = scene.finish(warden, scene.LONG_ID, clock.advance(900), "The PR is open.")
     warden.apply(Tick(scene.LONG_ID, clock.advance(300)))
     for path in ("/", "/history", "/tasks/b9f3d2"):
