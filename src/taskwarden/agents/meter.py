@@ -52,6 +52,10 @@ class Quota(NamedTuple):
     resets_at: float | None
     at: float  # when the agent said so
 
+    @property
+    def percent(self) -> int:
+        return int(100 * round(self.used, 4))
+
 
 class Claim(NamedTuple):
     """The thread that works for a task."""

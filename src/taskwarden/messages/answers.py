@@ -170,10 +170,6 @@ NOT_SHOWN = Words(
     "You have not been shown all of request {id} here, so it cannot be allowed from here. Send: {command}",
     "你还没有在这里看到请求 {id} 的全文，因此不能在这里允许。请发送：{command}",
 )
-NOT_PAIRED = Words(
-    "You are not paired, so nothing was changed. On the computer, run: taskwarden pair",
-    "你尚未配对，未做任何更改。请在电脑上运行：taskwarden pair",
-)
 PAIRED = Words("Paired. You can now answer from here.", "配对成功。现在可以在这里回复了。")
 HELP = Words(
     "Nothing was done. Quote a message to answer it, or send one of:\n"

@@ -12,7 +12,7 @@ from taskwarden.text.amounts import parse_amount
 from taskwarden.text.clean import plain
 from taskwarden.text.since import read_since
 from taskwarden.usage import totals
-from taskwarden.usage.budgets.showing import budget_json, budget_line
+from taskwarden.usage.budgets.showing import budget_json, budget_line, report_json
 from taskwarden.usage.totals import Grouping, Spend
 from taskwarden.warden import Warden
 
@@ -103,10 +103,9 @@ def spend(task_id: str, **report: Any) -> None:
     warden = Warden()
     added = reports.add(warden, task_id, **report)
     total = totals.of_task(warden.db, task_id) or Spend()
-    reply = {"ok": True, "task_id": task_id, "added": added, **total.figures(), "unpriced": total.unpriced}
     task = warden.get(task_id)
     output.emit(
-        reply | budget_json(warden, task),
+        report_json(warden, task, total, added=added),
         lambda: click.echo(plain(f"{task.id}: {total.brief()}\n{budget_line(warden, task)}".strip())),
     )
 

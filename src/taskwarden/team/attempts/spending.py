@@ -20,8 +20,9 @@ def hold(checkout: Checkout, agent: str) -> str | None:
         return messages.HELD_FOR_DAY.say(language)
     member = checkout.rules.member(agent)
     if member and (quota := quota_warnings.spent(ledger, member.kind, now)):
-        percent = int(100 * round(quota.used, 4))
-        return messages.HELD_FOR_QUOTA.say(language, agent=member.kind, percent=percent, window=quota.window)
+        return messages.HELD_FOR_QUOTA.say(
+            language, agent=member.kind, percent=quota.percent, window=quota.window
+        )
     return None
 
 

@@ -39,7 +39,7 @@ def note(ledger: Ledger, agent: str, reported: Iterable[Quota], now: float) -> N
 
 def _warn(ledger: Ledger, agent: str, quota: Quota, now: float) -> None:
     def text(language: Language) -> str:
-        said = messages.QUOTA.say(language, percent=int(100 * round(quota.used, 4)), window=quota.window)
+        said = messages.QUOTA.say(language, percent=quota.percent, window=quota.window)
         resets = quota.resets_at and messages.RESETS.say(language, span=span(quota.resets_at - now, language))
         return f"{said} {resets}" if resets else said
 

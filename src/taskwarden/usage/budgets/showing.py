@@ -39,6 +39,12 @@ def budget_line(warden: Warden, task: Task | None) -> str:
     return words.say(warden.settings.language, **standing.words())
 
 
+def report_json(warden: Warden, task: Task, total: totals.Spend, *, added: bool) -> Json:
+    """The answer to a report of spend."""
+    reply = {"ok": True, "task_id": task.id, "added": added, **total.figures(), "unpriced": total.unpriced}
+    return reply | budget_json(warden, task)
+
+
 def status_json(warden: Warden, task: Task) -> Json:
     spend, reply = (
         totals.json_of(totals.of_task(warden.db, task.id)),

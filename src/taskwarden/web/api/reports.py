@@ -196,8 +196,7 @@ def spend(incoming: Incoming) -> Response:
     given["key"] = given["key"].strip() or _mark(incoming)
     added = spend_reports.add(warden, task_id, **given)
     task, total = warden.get(task_id), totals.of_task(warden.db, task_id) or totals.Spend()
-    reply = {"ok": True, "task_id": task_id, "status": task.status, "added": added, **total.figures()}
-    return JSONResponse(reply | {"unpriced": total.unpriced} | showing.budget_json(warden, task))
+    return JSONResponse(showing.report_json(warden, task, total, added=added) | {"status": task.status})
 
 
 def _mark(incoming: Incoming) -> str:
