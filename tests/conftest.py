@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 import taskwarden
 from taskwarden.config.settings import Settings
+from taskwarden.messages.words import set_language
 from taskwarden.warden import Warden
 from tests import postgres
 from tests.support import BIN, Cli, Clock, Receiver
@@ -45,6 +46,7 @@ def env(request, tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     for name, value in env.items():
         monkeypatch.setenv(name, value)
+    set_language("en")
     return env
 
 

@@ -16,6 +16,7 @@ from taskwarden.core.events import Activity, End, Event, Open
 from taskwarden.core.links import TaskLink
 from taskwarden.core.states import Status
 from taskwarden.core.task import Task, check_id
+from taskwarden.messages.words import set_language
 from taskwarden.store import hosts, spool, tasks
 from taskwarden.store.sql import schema
 from taskwarden.store.sql.database import LONG_WAIT, PATIENCE, Database
@@ -53,6 +54,7 @@ class Warden:
     ) -> None:
         self._patience, self._maker = patience, get_ident()
         self.settings = settings or Settings()
+        set_language(self.settings.language)
         self.now = clock
         self.delivers = False  # this process works through the outbox itself, as the daemon does
         self.outage: Refusal | None = None  # why a report last had to wait in the spool

@@ -79,8 +79,9 @@ def after_limit(task: Task, policy: Policy) -> Mapping[Language, str]:
         return {}
     when = messages.RESET_UNKNOWN if task.until_guessed or not task.until else messages.RESETS_AT
     time = show_time(task.until or 0, policy.zone).replace("T", " ")
-    both = Words(f"{when.en} {how.en}", when.zh + how.zh)
-    return both.in_each_language(time=time, id=shlex.quote(task.id))
+    return Words("{when} {how}").in_each_language(
+        when=when.say(time=time), how=how.say(id=shlex.quote(task.id))
+    )
 
 
 def _advice(task: Task, end: End, language: Language) -> str:

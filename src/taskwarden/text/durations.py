@@ -16,7 +16,7 @@ _SPELLINGS = {
     "ms": "ms 毫秒",
 }
 _NUMBER = r"(\d+\.?\d*|\.\d+)"
-_UNITS = (Words("d", "天"), Words("h", "小时"), Words("m", "分"), Words("s", "秒"))
+_UNITS = (Words("d"), Words("h"), Words("m"), Words("s"))
 
 
 def parse_duration(value: object) -> float:

@@ -1,11 +1,8 @@
 """Words, times and durations for one reader of the dashboard or of `top`."""
 
 import os
-import tomllib
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
-from functools import cache
-from importlib.resources import files
 
 from taskwarden.core.links import TaskLink
 from taskwarden.core.states import BUSY, State, Status, condition
@@ -21,11 +18,6 @@ from taskwarden.web.health import Health
 from taskwarden.web.pages.timeline import step_name, step_tone
 
 
-@cache
-def chinese() -> dict[str, str]:
-    return tomllib.loads(files(__package__).joinpath("zh.toml").read_text("utf-8"))
-
-
 def shown_condition(task: Task) -> str:
     """One that is stopped for its budget is idle, or soon will be, but not by choice."""
     return "over_budget" if is_stopped(task) else condition(task)
@@ -36,13 +28,12 @@ class Wording:
         self.language, self.zone, self.now = language, zone, now
 
     def say(self, words: Words, **values: object) -> str:
-        english = words.en.split("|")[0 if values.get("n") == 1 else -1]
         shown = {name: f"{value:,}" if isinstance(value, int) else value for name, value in values.items()}
-        return words._replace(en=english).say(self.language, **shown)
+        return words.say(self.language, **shown)
 
     def translate(self, text: str, **values: object) -> str:
-        """For the templates, whose texts are written in English and looked up in zh.toml."""
-        return self.say(Words(text, chinese().get(text, text) if self.language == "zh" else text), **values)
+        """For the templates."""
+        return self.say(Words(text), **values)
 
     def label(self, name: str) -> str:
         return self.say(messages.LABELS[name]) if name in messages.LABELS else name.replace("_", " ")

@@ -2,18 +2,14 @@ import json
 import os
 import re
 from html import unescape
-from pathlib import Path
-from string import Formatter
 
 import pytest
 
-import taskwarden
 from taskwarden.config.checkouts import remember_checkout
 from taskwarden.core.events import Ask, Fault, Open, Prompt, Tick
 from taskwarden.core.questions.question import Choice, QuestionKind
 from taskwarden.core.task import Process
 from taskwarden.store import hosts
-from taskwarden.web.wording import chinese
 from tests.support import write_config
 from tests.web import scene
 
@@ -222,16 +218,3 @@ def test_the_browser_chooses_the_language(web):
 def test_the_setting_beats_the_browser_and_the_reader_beats_both(chinese_settings, web):
     assert "一切正常" in web.get("/", headers={"accept-language": "en"}).text
     assert "Nothing needs you" in web.get("/", headers={"cookie": "taskwarden_language=en"}).text
-
-
-def test_every_text_has_its_chinese_and_none_is_left_over():
-    files = Path(taskwarden.__file__).parent.glob("web/templates/*")
-    source = "".join(file.read_text("utf-8") for file in files)
-    assert {*re.findall(r'\bt\(\s*"([^"]+)"', source)} - chinese().keys() == set()
-    assert [text for text in chinese() if f'"{text}"' not in source] == []
-    for english, translated in chinese().items():
-        assert values_in(english) == values_in(translated)
-
-
-def values_in(text):
-    return {name for _, name, _, _ in Formatter().parse(text)} - {None}

@@ -2,5 +2,5 @@
 
 from taskwarden.messages.words import Words
 
-READ_FILE = Words("All your notes are in {file}.", "完整记录见 {file}。")
-REPORT_FILE = Words("Confirm by updating {file}.", "请先更新 {file} 以确认。")
+READ_FILE = Words("All your notes are in {file}.")
+REPORT_FILE = Words("Confirm by updating {file}.")

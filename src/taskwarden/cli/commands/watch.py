@@ -48,7 +48,7 @@ def watch(interval: float, notify_user: str, background: bool, self_test: bool, 
         return
     file = warden.settings.flags.get("wake", {}).get("heartbeat_file")
 
-    def say(text: str) -> None:
+    def tell(text: str) -> None:
         log().info("%s", text)
         with suppress(OSError):  # the terminal has gone, which is no reason to stop
             click.echo(f"[watch] {text}")
@@ -56,7 +56,7 @@ def watch(interval: float, notify_user: str, background: bool, self_test: bool, 
     def announce(row: Row) -> None:
         alert = row.payload
         words = f"elapsed={int(alert['elapsed'] // 60)}min last_step={line(alert['last_step'], 80)}"
-        say(f"{row.type.upper()}: {row.task_id} {words if row.type != 'recovered' else ''}".rstrip())
+        tell(f"{row.type.upper()}: {row.task_id} {words if row.type != 'recovered' else ''}".rstrip())
 
     daemon = Daemon(warden, interval=interval, background=background, on_signal=announce)
     for signum in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
@@ -71,14 +71,14 @@ def watch(interval: float, notify_user: str, background: bool, self_test: bool, 
         if not file:
             raise
         handed_files.hand_over(warden)
-        say(f"Handed {file} to the daemon that is running.")
+        tell(f"Handed {file} to the daemon that is running.")
         return
     keep_log(warden.settings.home)
     if warden.settings.mistake:
         log().error("Going on with the last good settings: %s", warden.settings.mistake)
     policy = warden.settings.policy
     limits = f"interval={interval:g}s stale={policy.stale_after:g}s timeout={policy.timeout_after:g}s"
-    say(f"Started PID={os.getpid()} {limits}")
+    tell(f"Started PID={os.getpid()} {limits}")
     try:
         daemon.run()
     except Refusal as error:
@@ -86,7 +86,7 @@ def watch(interval: float, notify_user: str, background: bool, self_test: bool, 
         raise
     if daemon.package.successor:
         daemon.package.successor.start(sys.argv[1:])
-    say("Stopped.")
+    tell("Stopped.")
     if not background and daemon.has_tasks and warden.settings.autostart:
         _leave_a_daemon(warden, with_file=bool(file) and not daemon.finished)
 

@@ -17,26 +17,23 @@ from taskwarden.usage.totals import Grouping, Spend
 from taskwarden.warden import Warden
 
 _HEADINGS = {
-    "day": Words("DAY", "日期"),
-    "agent": Words("AGENT", "智能体"),
-    "project": Words("PROJECT", "项目"),
-    "model": Words("MODEL", "模型"),
-    "task": Words("TASK", "任务"),
+    "day": Words("DAY"),
+    "agent": Words("AGENT"),
+    "project": Words("PROJECT"),
+    "model": Words("MODEL"),
+    "task": Words("TASK"),
 }
 _FIGURES = (
-    Words("INPUT", "输入"),
-    Words("OUTPUT", "输出"),
-    Words("CACHE WRITE", "缓存写入"),
-    Words("CACHE READ", "缓存读取"),
-    Words("COST", "费用"),
+    Words("INPUT"),
+    Words("OUTPUT"),
+    Words("CACHE WRITE"),
+    Words("CACHE READ"),
+    Words("COST"),
 )
-_TOTAL = Words("Total", "合计")
-_UNKNOWN = Words("unknown", "未知")
-_NOTHING = Words("No token use is known for this time.", "这段时间没有已知的 token 用量。")
-_UNPRICED = Words(
-    "No price is known for {models}. Set one under [prices] in config.toml.",
-    "{models} 没有已知价格，可在 config.toml 的 [prices] 中设置。",
-)
+_TOTAL = Words("Total")
+_UNKNOWN = Words("unknown")
+_NOTHING = Words("No token use is known for this time.")
+_UNPRICED = Words("No price is known for {models}. Set one under [prices] in config.toml.")
 
 
 @click.command()

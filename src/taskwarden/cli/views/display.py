@@ -37,10 +37,8 @@ STYLES = {
 }
 
 _NONE: Mapping[str, Any] = MappingProxyType({})
-NO_MATCH = Words("No task matches.", "没有符合条件的任务。")
-_FOLDED = Words(
-    "└ background commands: {count}, {running} running", "└ 后台命令 {count} 个，{running} 个运行中"
-)
+NO_MATCH = Words("No task matches.")
+_FOLDED = Words("└ background commands: {count}, {running} running")
 
 
 def console() -> Console:
