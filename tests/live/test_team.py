@@ -1,8 +1,10 @@
 """A round with real agents, under the permissions that taskwarden gives them by default."""
 
+import json
 import re
 import time
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 
@@ -45,7 +47,7 @@ def test_claude_code_does_a_task_and_reports_it(lab):
     lab.add_claude()
     remote = start_team(lab, 'kind = "claude-code"', "Write the report @@job")
     lab.model.scripts["job"] = [
-        {"tool": "Write", "input": {"file_path": str(lab.project / "report.md"), "content": "Findings\n"}},
+        {"tool": "Write", "input": {"file_path": "report.md", "content": "Findings\n"}},
         {"tool": "Bash", "input": {"command": DONE}},
     ]
     assert_round_completes(lab, remote)
@@ -76,19 +78,36 @@ def test_codex_does_a_task_and_reports_it(lab):
 
 
 @pytest.mark.timeout(900)
-def test_an_openclaw_agent_reports_from_the_gateway(lab):
+def test_an_openclaw_coordinator_hands_a_round_to_the_daemon_whose_agents_report_or_refuse(lab):
     gateway = Gateway(lab, "work")
-    gateway.start()
     lab.env["OPENCLAW_PROFILE"] = "work"
     remote = start_team(lab, 'kind = "openclaw"\nagent_id = "main"', "Write the report @@job")
+    lab.taskwarden("team", "add", "Sign the contract @@refusal", "--id=b", "--assign=coder")
+    lab.taskwarden("setup", "openclaw")
+    gateway.start()
 
     class Script:
         """The turn has neither our folder nor our environment, so it does what its prompt says."""
 
         def __getitem__(self, calls):
-            report = re.search(r"(?m)^ +(.* done a) --summary", gateway.prompts[-1])[1]
-            command = f'echo Findings > {lab.project}/report.md && {report} --summary "wrote the report"'
+            prompt = next(text for text in reversed(gateway.prompts) if "@@job" in text)
+            report = re.search(r"(?m)^ +(.* done a) --summary", prompt)[1]
+            folder = re.search(r"The project is in (.*)\.", prompt)[1]
+            command = f'echo Findings > {folder}/report.md && {report} --summary "wrote the report"'
             return [tool("exec", command=command, yieldMs=60_000)][calls]
 
-    gateway.scripts["job"] = Script()
-    assert_round_completes(lab, remote)
+    gateway.scripts |= {"job": Script(), "refusal": [{"text": "我不能签合同。\n请找法务。"}]}
+    skill = json.loads(gateway.openclaw("skills", "info", "team-coordinator", "--json"))
+    command = re.search(r"(?m)^\s*(\S.* team) .*\brun\b", Path(skill["filePath"]).read_text())[1]
+    reply = lab.root / "tmp" / "reply.json"
+    gateway.turn("agent:main:lead", [tool("exec", command=f"{command} run > {reply}", yieldMs=60_000)])
+
+    def told():
+        return {alert["task_id"]: alert for alert in lab.alerts if alert["type"].startswith("team_")}
+
+    lab.wait(lambda: len(told()) == 2, lambda: f"both notices: {lab.alerts}", 400)
+    assert json.loads(reply.read_text()).items() >= {"handed_over": True, "order": ["a", "b"]}.items()
+    log = lab.run("git", "--git-dir", remote, "log", "--format=%s", "--", "report.md").stdout
+    assert log == "coder P1: wrote the report\n"
+    assert lab.taskwarden("team", "show", "b")["error"].endswith("It said: 我不能签合同。 请找法务。")
+    assert sorted(alert["type"] for alert in lab.alerts) == ["team_completed", "team_escalation"]

@@ -221,7 +221,7 @@ def test_a_team_goes_on(restore):
     assert {row["task_id"]: row["reason"] for row in plan()["held"]} == {
         "002": "blocked: Which region?",
         "003": "in progress with coder",
-        "004": "depends on 003, which is in_progress",
+        "004": "depends on 003, which is in progress",
     }
     (root / "notes.md").write_text("written")
     assert reports.done(checkout, "003", "the notes")[0].audit_log.verified

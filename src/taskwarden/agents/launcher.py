@@ -1,6 +1,9 @@
 """How a team's round starts an agent. The command comes from the user's settings, never from a task file."""
 
+import contextlib
+import json
 import os
+import re
 import sysconfig
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +13,7 @@ from typing import NamedTuple
 from taskwarden.config.settings import Settings
 from taskwarden.config.team import Member
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 
 
 class LaunchRequest(NamedTuple):
@@ -43,12 +47,31 @@ class Launcher:
         name, *fixed = request.member.command or [self.program]
         path = request.settings.path(name, str(request.root)) if os.sep in name else name
         if not (program := which(path, path=env["PATH"])):
-            raise Refusal(f"{request.name} cannot be started: {name} is not an executable program")
+            raise Refusal(
+                say(
+                    "{agent} cannot be started: {program} is not an executable program",
+                    agent=request.name,
+                    program=name,
+                )
+            )
         return Launch([program, *fixed, *self.arguments(request)], env, request.timeout)
 
     def arguments(self, request: LaunchRequest) -> list[str]:
         """The least that lets an unattended agent edit files and report. `args` can allow more."""
         return request.member.args
+
+    def surrounds(self, env: Mapping[str, str]) -> bool:
+        """Whether this is the environment of one of its tool calls, in which no round can run."""
+        return False
+
+    def reply(self, output: str) -> str:
+        """What it said last, given the end of what it printed: in a JSON stream, just that text."""
+        lines = output.strip().splitlines()
+        for one in reversed(lines):
+            if found := re.findall(r'"(?:result|message|text)": ?("(?:[^"\\]|\\.)+")', one):
+                with contextlib.suppress(ValueError):
+                    return str(json.loads(found[-1]))
+        return " ".join(lines[-3:])[-400:]
 
     def soul_folder(self, settings: Settings, name: str, member: Member) -> Path | None:
         """Where the agent keeps its own SOUL.md, for a member that has none in the checkout."""

@@ -6,6 +6,7 @@ from typing import Annotated
 from taskwarden.config.checker import Duration, Table, fold, positive_duration
 from taskwarden.core.errors import Refusal
 from taskwarden.core.record import Record
+from taskwarden.messages.words import say
 from taskwarden.registry import Registry
 
 HOUR = 3600.0
@@ -13,7 +14,7 @@ HOUR = 3600.0
 
 def _count(value: object) -> int:
     if type(value) is not int or value < 1:
-        raise Refusal("it must be a whole number, 1 or more")
+        raise Refusal(say("it must be a whole number, 1 or more"))
     return value
 
 
@@ -22,7 +23,7 @@ def _inside(value: object) -> str:
 
     path = PurePosixPath(str(value).strip().replace("\\", "/"))
     if not isinstance(value, str) or path.is_absolute() or not path.parts or {"..", ".git"} & set(path.parts):
-        raise Refusal("it must be a path inside the checkout, such as notes/archive")
+        raise Refusal(say("it must be a path inside the checkout, such as notes/archive"))
     return str(path)
 
 
@@ -31,8 +32,8 @@ def cron(value: object) -> str:
 
     try:
         CronSim(str(value), datetime(2000, 1, 1))
-    except CronSimError as error:
-        raise Refusal(f'"{value}" is not a cron expression such as "0 */5 * * *" ({error})') from None
+    except CronSimError:
+        raise Refusal(say('"{value}" is not a cron expression such as "0 */5 * * *"', value=value)) from None
     return str(value)
 
 
@@ -66,7 +67,7 @@ class TeamSettings(Table, table="team"):
     start_gap: Duration = 300
     round_gap: Duration = 5 * HOUR
     max_parallel: Count = 1
-    worktrees: bool = False
+    worktrees: bool = True
     max_attempts: Count = 3
     timeout: Annotated[float | None, positive_duration] = None
     time_limit: Limit = 5 * HOUR
@@ -82,19 +83,30 @@ class TeamSettings(Table, table="team"):
     review_limit: Limit = 24 * HOUR
     baselines: dict[str, str] = {"规模对齐": "P1"}
 
-    questions_dir: Inside = "open-questions"
-    archive_dir: Inside = ".agent-coordination/archive/files"
+    questions_dir: Inside = ""
+    archive_dir: Inside = ""
     results_archive: Inside = ""
-    temporary: list[str] = ["*_错误日志.md", "*_抓取日报.md", "*_临时*.md"]
+    temporary: list[str] = [
+        "*_错误日志.md",
+        "*_抓取日报.md",
+        "*_临时.md",
+        "*_临时[!工]*.md",
+    ]  # 临时工 is a person
     broadcast_file: Inside = "broadcast_tasks.md"
 
     def _check(self, registry: Registry) -> None:
         for name, member in self.agents.items():
             if member.kind == "command" and not member.command:
-                raise Refusal(f"team.agents.{name} needs a command or a kind")
+                raise Refusal(say("team.agents.{name} needs a command or a kind", name=name))
             if member.kind not in ("command", "pull") and not _may_launch(registry, member.kind):
                 kinds = [kind for kind in registry.agents if _may_launch(registry, kind)]
-                raise Refusal(f"team.agents.{name}.kind must be one of command, {', '.join(kinds)}, pull")
+                raise Refusal(
+                    say(
+                        "team.agents.{name}.kind must be one of {kinds}",
+                        name=name,
+                        kinds=", ".join(["command", *kinds, "pull"]),
+                    )
+                )
 
     def member(self, name: str) -> Member | None:
         return next((one for key, one in self.agents.items() if key.casefold() == name.casefold()), None)

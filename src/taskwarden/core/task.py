@@ -26,7 +26,7 @@ class Step(NamedTuple):
 
     @property
     def done(self) -> bool:
-        return self.status.strip().lower() in ("completed", "done")
+        return self.status.strip().lower() in ("completed", "done", "完成", "已完成")
 
 
 class Result(NamedTuple):
@@ -200,5 +200,5 @@ def handle(task_id: str) -> str:
 
 
 def split_steps(text: str) -> list[str]:
-    """Step names from "a, b，c"."""
-    return [name for part in text.replace("，", ",").split(",") if (name := part.strip())]
+    """Step names from "a, b，c、d"."""
+    return [name for part in text.replace("，", ",").replace("、", ",").split(",") if (name := part.strip())]

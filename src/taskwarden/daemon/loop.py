@@ -9,7 +9,7 @@ from contextlib import suppress
 from taskwarden.answers.chat.listening import Chats
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal, StoreTrouble, Unavailable, described
-from taskwarden.daemon import deadman, judge, other_hosts, pollers, team_cron
+from taskwarden.daemon import deadman, judge, other_hosts, pollers, team_cron, team_requests
 from taskwarden.daemon.connection import DaemonWarden
 from taskwarden.daemon.deaths import DeathDetector
 from taskwarden.daemon.lock import DaemonLock
@@ -42,6 +42,7 @@ _CHECK_SECONDS = 600
 _DUTIES: dict[str, pollers.Poll] = {
     "dead-man URL": deadman.poll,
     "team schedule": team_cron.poll,
+    "team requests": team_requests.poll,
     "digest": pollers.digest,
 }
 _CHATS = "chats"

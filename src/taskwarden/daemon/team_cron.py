@@ -3,13 +3,13 @@
 import contextlib
 import json
 import subprocess
-import sys
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
-from taskwarden.config.checkouts import known_checkouts, notes_on, remember_checkout
+from taskwarden.config.checkouts import known_checkouts, notes_on
 from taskwarden.config.team import TeamSettings
+from taskwarden.daemon import team_requests
 from taskwarden.store.memos import Memo
 from taskwarden.system.logger import log
 from taskwarden.warden import Warden
@@ -57,19 +57,7 @@ def _start_if_due(warden: Warden, root: Path, command: tuple[str, ...], expressi
         if due > now:
             return due - now
         ledger.remember(memo, _LastStart(at=now))
-    remember_checkout(warden.settings, root)
-    output = notes_on(warden.settings, root) / f"last-{command[0]}.log"
-    with output.open("wb") as file:
-        child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "taskwarden", "team", *command],
-            cwd=root,
-            env=warden.settings.env | {"TASKWARDEN_HOME": warden.settings.home},
-            stdin=subprocess.DEVNULL,
-            stdout=file,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,  # a round outlives a restart of the daemon
-        )
-    _children[root] = child, output
+    _children[root] = team_requests.start(warden.settings, root, command)
     return 0
 
 

@@ -124,7 +124,8 @@ def task_folder(folder: Path, complain: Complain) -> RebuiltTask | None:
     for event in happened:
         past.add(event)
     past.task.steps, past.size = planned, len(happened) + bool(result) + bool(plan)
-    _end(past, plan, result, ended_at, lambda why: complain(paths["task_plan" if plan else "result"], why))
+    source = "result" if _str(result, "status") or not plan else "task_plan"  # of the status
+    _end(past, plan, result, ended_at, lambda why: complain(paths[source], why))
     return past
 
 
@@ -164,15 +165,18 @@ def _end(
         complain(f"unknown status {named!r}; it is taken as running")
     if status is None or status == Status.RUNNING:
         return
-    duration = result.get("duration_ms")
-    known = isinstance(duration, int | float) and 0 < duration < 1e13
+    try:
+        duration = float(_str(result, "duration_ms").replace(",", ""))
+    except ValueError:
+        duration = 0
+    known = 0 < duration < 1e13
     output = _str(result, "output")
     past.add(events.End(task.id, ended_at or task.active_at, status, output, _str(result, "last_step")))
     ending = past.task.result
     assert ending
     # A timeout's report is theirs, and is kept word for word.
     ending = ending._replace(output=clean(output, events.LIMITS["output"]) or ending.output)
-    past.task.result = ending._replace(duration_ms=round(result["duration_ms"])) if known else ending
+    past.task.result = ending._replace(duration_ms=round(duration)) if known else ending
     past.records[-1] = HistoryLine(ending.at, Kind.RESULT, past.task.result._asdict())
 
 

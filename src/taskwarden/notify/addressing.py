@@ -69,6 +69,12 @@ class Addresser:
             destinations.insert(0, Destination(direct.name, to))
         if "question" in alert.extra and not (alert.notify_user or alert.requester):
             destinations += self._to_answer(alert, to if direct else None)
+        others = {target: self.resolve(target) for target in alert.extra.get("also", ())}
+        destinations += [
+            way
+            for way in others.values()
+            if way and way not in destinations and self.config.sends(alert, self.channels[way.channel].events)
+        ]
         if not self.config.sends(alert, None):
             return Addressing(destinations)
         if self.mistakes:
@@ -79,6 +85,8 @@ class Addresser:
         # A person who was only guessed at is not missed while some channel carries the alert.
         if named in skipped or (skipped and not destinations and not to):
             return Addressing(destinations, f"no channel reaches {skipped[0]}")
+        if unreached := [target for target, way in others.items() if not way]:
+            return Addressing(destinations, f"no channel reaches {unreached[0]}")
         return Addressing(destinations, "" if destinations or to else "no recipient")
 
     def _to_answer(self, alert: Alert, told: Recipient | None) -> list[Destination]:

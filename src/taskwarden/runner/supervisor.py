@@ -49,6 +49,8 @@ class Job(NamedTuple):
     # If set, our caller goes on after a limit or a refusal for too many requests; so long after one
     # that names no reset.
     limit_pause: float | None = None
+    # If set, exit 0 proves nothing: the task waits so long for our caller to give it a result.
+    judged_within: float | None = None
 
 
 class Supervisor:
@@ -136,7 +138,10 @@ class Supervisor:
             outcome = self._tell_of_limit(outcome)
         ending = End(self._id, self._warden.now(), outcome.status, outcome.output, overran=outcome.overran)
         ending.exit_code, ending.signal = outcome.exit_code, outcome.signal
-        self._reporter.report(ending)
+        if outcome.status == Status.COMPLETED and (patience := self._job.judged_within):
+            self._reporter.report(Wait(self._id, ending.at, until=ending.at + patience))
+        else:
+            self._reporter.report(ending)
         self._finish()
         return outcome
 

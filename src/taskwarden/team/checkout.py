@@ -3,18 +3,22 @@
 import contextlib
 import logging
 import os
+import re
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
 from taskwarden.config.team import TeamSettings
+from taskwarden.messages.words import say
 from taskwarden.store.memos import Memo
+from taskwarden.team.folders import Folders, find_folders
 from taskwarden.team.git.commits import Commit, Committer
 from taskwarden.team.git.program import GitError
 from taskwarden.team.git.repo import Repo
 from taskwarden.team.queue.board import Board, read_bytes
 from taskwarden.team.queue.card import Card, read_card
 from taskwarden.team.queue.draft import Draft
+from taskwarden.team.queue.labels import label
 from taskwarden.text.clean import line
 from taskwarden.text.secrets import mask
 from taskwarden.warden import Warden
@@ -42,16 +46,27 @@ class Checkout:
         try:
             self.committer.sync()
         except GitError as error:
-            logging.getLogger(__name__).warning("This may be out of date. %s", error)
+            logging.getLogger(__name__).warning("%s", say("This may be out of date. {why}", why=error))
 
     def board(self) -> Board:
-        return Board(self.root, self.zone)
+        return Board(self.root, self.zone, self.rules.baselines)
 
     def reread(self, card: Card, root: Path | None = None) -> Card | None:
         """The card as it reads now, here or in a worktree; None if it is gone or broken."""
         with contextlib.suppress(OSError, ValueError):
             return read_card(card.path, read_bytes((root or self.root) / card.path), self.zone)
         return None
+
+    def shared_copy(self, card: Card) -> Card | None:
+        """The card as it reads on the shared branch, as last fetched; None if it is gone or broken."""
+        with contextlib.suppress(GitError, ValueError):
+            data = self.repo.content(self.repo.tip(), self.committer.prefix + card.path)
+            return read_card(card.path, data or b"", self.zone)
+        return None
+
+    @cached_property
+    def folders(self) -> Folders:
+        return find_folders(self.root, self.rules)
 
     def draft(self, card: Card, by: str = "") -> Draft:
         return Draft(card, by or self.rules.coordinator, self.clock(), self.zone)
@@ -69,7 +84,7 @@ class Checkout:
             if not draft.actions:
                 return None
             card = draft.original
-            summary = draft.summary or f"task {card.id} {draft.actions[0].replace('_', ' ')}"
+            summary = draft.summary or say("task {id} {action}", id=card.id, action=label(draft.actions[0]))
             return Commit(subject(draft.by, card, summary), draft.changes(), [card.path] * draft.adopt)
 
         return drafts[-1].card if self.committer.commit(commit, exclusive=exclusive) else None
@@ -77,6 +92,11 @@ class Checkout:
     def housekeeping(self, summary: str) -> str:
         """The subject of a commit that is about no one task."""
         return f"{self.rules.coordinator} team: {summary}"
+
+
+def signers(author: str, subject: str) -> set[str]:
+    """An agent's commit is known by its name, as the author or as the subject's first word."""
+    return {name.casefold() for name in (author, *re.split("[ :：]", subject)[0].split("+"))}
 
 
 def subject(agent: str, card: Card, summary: str) -> str:

@@ -3,6 +3,7 @@
 from importlib.resources import files
 
 from taskwarden.config.checkouts import remember_checkout
+from taskwarden.messages.words import Language, say
 from taskwarden.system.files import write_atomic
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.git.commits import Commit, FileChange
@@ -13,14 +14,14 @@ from taskwarden.text.dates import show_time
 
 _TEMPLATES = ("README.md", "SCHEMA.md", "task.schema.json")
 # How `git log -G` finds the commits that changed a task's status.
-STATUS_LINE = ("-G", '"[Ss][Tt][Aa][Tt][Uu][Ss]"')
+STATUS_LINE = ("-G", '"([Ss][Tt][Aa][Tt][Uu][Ss]|(任务)?状态)"')
 
 
 def lay_out(checkout: Checkout) -> list[str]:
     """Create what is missing, and return its names. Nothing is overwritten or committed."""
-    wanted = {
-        f"{FOLDER}/{name}": (files(__package__) / "templates" / name).read_bytes() for name in _TEMPLATES
-    }
+    wanted = {f"{FOLDER}/{name}": _template(name, checkout.settings.language) for name in _TEMPLATES}
+    # Other clones must find these too, and git keeps no empty folder.
+    wanted |= {f"{folder}/.gitkeep": b"" for folder in checkout.folders.adopted}
     wanted |= {f"{FOLDER}/{name}/.gitkeep": b"" for name in ("tasks", "archive", "scratch")}
     found = {card.key: card.status for card in checkout.board().cards.values()}
     wanted[ADOPTION] = fields.encode(
@@ -32,6 +33,12 @@ def lay_out(checkout: Checkout) -> list[str]:
         write_atomic(checkout.root / name, wanted[name], mode=0o644, replace=False)
     remember_checkout(checkout.settings, checkout.root)
     return missing
+
+
+def _template(name: str, language: Language) -> bytes:
+    folder = files(__package__) / "templates"
+    own = folder / language / name
+    return (own if own.is_file() else folder / name).read_bytes()
 
 
 def note_history(checkout: Checkout) -> None:
@@ -54,7 +61,9 @@ def note_history(checkout: Checkout) -> None:
         document |= fields.named(fields.decode(before)) if before else {}
         document.pop("found", None)
         change = FileChange(ADOPTION, before, fields.encode(document | {"history": history}))
-        return Commit(checkout.housekeeping("note the tasks that precede taskwarden"), [change], [ADOPTION])
+        return Commit(
+            checkout.housekeeping(say("note the tasks that precede taskwarden")), [change], [ADOPTION]
+        )
 
     checkout.committer.commit(draft)
 

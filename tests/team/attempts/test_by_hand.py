@@ -10,6 +10,7 @@ from taskwarden.core.errors import Refusal
 from taskwarden.team.attempts.reconcile import reconcile
 from taskwarden.team.commands import edits, reports
 from taskwarden.team.layout import lay_out
+from tests.support import gone, until
 from tests.team.clone import actions
 
 PUSH = 'git add -A; git commit -qm "coder P1: $id"; git push -q'
@@ -74,7 +75,7 @@ def test_an_agent_may_archive_its_own_task_but_not_lose_it(clone):
     clone.publish()
     clone.team("run")
     assert clone.order() == ["a", "b"]
-    assert clone.told() == [("team_completed", "a"), ("team_escalation", "team")]
+    assert clone.told() == [("team_completed", "a"), ("team_escalation", "b")]
 
 
 def test_a_task_that_was_open_under_taskwarden_is_never_history(new_clone):
@@ -109,6 +110,7 @@ def test_a_dispatched_agent_may_claim_what_it_holds(clone):
 
 
 def test_nothing_is_started_or_reported_on_a_persons_own_branch(clone):
+    clone.configure(worktrees=False)
     clone.add("a", "git checkout -qb idea; git push -qu origin idea; finish")
     clone.add("b")
     clone.publish()
@@ -137,6 +139,7 @@ def test_a_report_gets_through_while_a_persons_draft_stops_the_pull(clone, new_c
 
 @pytest.mark.parametrize("cause", ["conflict", "remote"])
 def test_work_that_cannot_be_pushed_goes_to_review(clone, new_clone, cause):
+    clone.configure(worktrees=False)
     other = new_clone("second")
     trouble = {
         "conflict": f"(cd {other.root}; git pull -q; echo theirs > README.md; {PUSH})",
@@ -151,6 +154,7 @@ def test_work_that_cannot_be_pushed_goes_to_review(clone, new_clone, cause):
 
 
 def test_a_result_that_lies_wholly_in_a_persons_draft_is_not_done(clone):
+    clone.configure(worktrees=False)
     clone.add("a", 'echo more >> README.md; taskwarden team done "$id" --summary added')
     clone.publish()
     clone.write("README.md", "a draft\n")
@@ -165,15 +169,33 @@ def test_a_stand_in_takes_over_what_the_last_agent_left(clone):
     assert outcomes(clone) == {"a": "completed"}
 
 
-def test_a_task_that_is_cancelled_ends_its_agent(clone):
-    cancel = "env -u TASKWARDEN_TEAM_AGENT taskwarden team edit a --status cancelled"
-    clone.configure(time_limit=100)
-    clone.add("a", f"{cancel}; await never")
+@pytest.mark.parametrize("how", ["command", "edit"])
+def test_a_task_that_another_clone_cancels_ends_its_agent(clone, new_clone, how):
+    clone.add("a", "await never")
     clone.publish()
-    (attempt,) = clone.team("run")["attempts"]
+    process, other = clone.start("team", "run"), new_clone("second")
+    until(clone.starts)
+    if how == "command":
+        edits.edit(other.checkout(), "a", {}, status="cancelled")
+    else:
+        other.git("pull", "-q")
+        other.change("a", status="已取消")
+        other.publish()
+    (attempt,) = clone.reply(process)["attempts"]
     assert (attempt["status"], clone.told()) == ("cancelled", [])
-    task = clone.checkout().warden.get(attempt["attempt"])
-    assert task.result.at - task.created_at < 90
+    assert gone(int(clone.starts()[0][2]))
+
+
+def test_an_agents_work_is_its_worktrees_wherever_it_reports_from_and_on_whichever_branch(clone):
+    report = f'cd {clone.root}; taskwarden team done a --summary "made it"'
+    mine = f"cd {clone.root}; echo draft > README.md; echo secret > .netrc; rm keep.md"
+    clone.add("a", f"({mine}); git checkout -qb idea; date > own.md; {report}")
+    clone.write("keep.md", "keep")
+    clone.publish()
+    assert outcomes(clone) == {"a": "completed"}
+    assert {"own.md", "keep.md", ".netrc"} & set(clone.shared_files()) == {"own.md", "keep.md"}
+    assert clone.shared("show", "main:README.md") == "A project"
+    assert clone.git("status", "--porcelain").splitlines() == [" M README.md", " D keep.md", "?? .netrc"]
 
 
 def test_an_unreadable_soul_stops_no_other_agent(clone):

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 import pytest
 
 from taskwarden.core.errors import Refusal
-from taskwarden.team.attempts import launch
 from taskwarden.team.git.round_lock import ROUND_LOCK, Locked, round_lock
 from tests.support import until
 
@@ -44,7 +43,6 @@ def test_an_openclaw_agent_is_told_how_to_report_from_the_gateway(clone):
     attempt = clone.team("run")["attempts"][0]
     assert attempt["status"] == "completed"
     assert f"--session-key=agent:coder:{attempt['attempt']}" in (clone.stage / "arguments").read_text()
-    assert "inside an OpenClaw agent" in launch.obstacle(clone.checkout(OPENCLAW_SHELL="exec"), "coder")
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from taskwarden.team.attempts.reconcile import reconcile
 from taskwarden.team.commands import audit, check, edits, reports
 from taskwarden.team.people import notices
-from taskwarden.team.people.owners import owner_of
+from taskwarden.team.people.owners import owners_of
 from taskwarden.team.queue.card import read_card
 from taskwarden.text.dates import show_time
 from tests.team.clone import actions
@@ -97,25 +97,38 @@ def test_a_notice_that_a_crash_left_unsent_goes_out_with_the_next_round(clone):
     assert clone.told() == [("team_blocked", "a")]
 
 
-def test_the_owner_is_found_by_id_or_by_name(clone):
+def test_owners_are_found_by_id_or_by_name_and_none_is_invented(clone):
+    team = {"name": "技术组", "dingtalk_id": "chat9", "members": [{"姓名": "组长", "钉钉ID": "lead"}]}
     people = {"销售": [{"EN": "Sales", "name": "销售主管", "dingtalk_id": 7}], "ops": {"dingtalk_id": "8"}}
-    clone.write(".agent-coordination/team-directory.json", json.dumps(people))
+    clone.write(".agent-coordination/team-directory.json", json.dumps(people | {"teams": [team]}))
     clone.configure(owner="ops")
     checkout = clone.checkout()
-    for notify, target in [
-        ({"dingtalk_id": 123, "user_id": "other"}, "dingtalk:123"),
-        ({"user_id": "0456"}, "dingtalk:0456"),
+
+    def told(notify):
+        found = owners_of(checkout, read_card("task-a.json", json.dumps({"notify": notify}).encode(), None))
+        return " ".join(found.targets).replace("dingtalk:", ""), found.trouble
+
+    for notify, targets in [
+        ({"dingtalk_id": 123, "user_id": "other"}, "123"),
+        ({"dingtalk_id": "plain"}, "plain"),
+        ({"dingtalk_id": ["a1", "02"]}, "a1 02"),
+        ({"dingtalk_id": "a1，02、a1"}, "a1 02"),
+        ({"dingtalk_id": "组长"}, "lead"),
+        ({"user_id": "0456"}, "0456"),
+        ({"user_id": "lead"}, "lead"),
         ({"user_id": "ou_ab12"}, "ou_ab12"),
-        ({"user_id": "sales"}, "dingtalk:7"),
-        ({"name": "销售主管"}, "dingtalk:7"),
-        ("Sales", "dingtalk:7"),
-        ({"name": "unknown"}, "dingtalk:8"),
-        (None, "dingtalk:8"),
+        ({"user_id": "sales"}, "7"),
+        ({"name": "销售主管"}, "7"),
+        ({"name": "技术组"}, "chat9"),
+        (["@Sales", "组长"], "7 lead"),
+        (None, "8"),
     ]:
-        assert (
-            owner_of(checkout, read_card("task-a.json", json.dumps({"notify": notify}).encode(), None))
-            == target
-        )
+        assert told(notify) == (targets, "")
+    assert told({"user_id": "Nobody"}) == ("8", "Nobody is not in team-directory.json")
+    assert told({"name": "组长, 某人"}) == ("lead 8", "某人 is not in team-directory.json")
+    clone.write(".agent-coordination/team-directory.json", '[{"en": "Sales"，"dingtalk_id": 7}]')
+    targets, trouble = told({"user_id": "Sales"})
+    assert (targets, "full-width comma" in trouble) == ("", True)
 
 
 @pytest.fixture

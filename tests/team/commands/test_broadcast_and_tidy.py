@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 from taskwarden.team.commands.tidy import tidy
 from taskwarden.team.layout import note_history
 from taskwarden.team.queue.broadcast_file import read_items
+from taskwarden.team.queue.duplicates import older_copies
 
 AGENTS = ("coder", "writer")
 
 
 def addressed(text):
-    return [(item.text, item.agents) for item in read_items(text, AGENTS)]
+    return [(item.text, item.agents) for item in read_items(text, AGENTS, ["lead"])]
 
 
 @pytest.mark.parametrize(
@@ -42,6 +43,80 @@ def addressed(text):
 )
 def test_items_reach_whom_they_address(text, items):
     assert addressed(text) == items
+
+
+@pytest.mark.parametrize(
+    ("text", "to"),
+    [
+        ("- @coder请更新", "coder"),
+        ("- ＠翻译请把周报翻成英文", "翻译"),
+        ("- @翻译组长看一下", "翻译组长"),
+        ("- @coder2 请更新", ""),
+        ("-@coder 请更新", "coder"),
+        ("2.coder：写手册", "coder"),
+        ("（3）翻译：合同", "翻译"),
+        ("(12) coder: manual", "coder"),
+        ("三、coder：写手册", "coder"),
+        ("① coder：写手册", "coder"),
+        ("- 请 coder 负责发布", "coder"),
+        ("- 由翻译负责合同", "翻译"),
+        ("- @coder 汇总已完成的任务", "coder"),
+        ("- @coder 把 ~~旧价~~ 改成新价", "coder"),
+        ("- @coder 确认是否已完成", "coder"),
+        ("- @coder 找 @Lead 确认", "coder"),
+        ("- @Lead 请确认预算", ""),
+        ("- @所有人请填写", "all"),
+        ("- 请翻译合同", "all"),
+        ("- 预算请 @lead确认，先别采购", "all"),
+        ("3.5 元一件，先别采购", "all"),
+        ("- ~~@coder 不做了~~", None),
+        ("- @coder ~~不做了~~", None),
+        ("- ✅ @coder 旧事", None),
+        ("- @coder 旧事 ✔️", None),
+        ("- [√] @coder 旧事", None),
+        ("- 【已完成】coder：旧事", None),
+        ("- coder：已完成：旧事", None),
+        ("- @coder 旧事（已完成）", None),
+        ("- @coder 旧事 - 已完成", None),
+        ("## 已完成\n- @coder 旧事", None),
+        ("## 旧事\n- 负责人：coder\n- 状态：已完成", None),
+        ("| 负责人 | 状态 |\n|---|---|\n| coder | 已完成 |", None),
+    ],
+)
+def test_an_item_is_read_as_it_is_typed_in_chinese(text, to):
+    agents = ("coder", "翻译", "翻译组长")
+    expected = [] if to is None else [agents if to == "all" else tuple(to.split())]
+    assert [item.agents for item in read_items(text, agents, ["lead"])] == expected
+
+
+REPORT = "# 市场分析\n\n本季度芯片市场稳中有升，主要客户集中在华东地区。\n竞争对手降价，我们的份额是 {}%。\n"
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "old_text", "new_text", "duplicate"),
+    [
+        ("P1/分析.md", "P2/分析.md", REPORT, REPORT.replace("\n", "\r\n"), True),
+        ("P1/分析.md", "P2/分析.md", REPORT.format(12), REPORT.format(30), False),
+        ("P1/分析.md", "P2/分析.md", REPORT, "# 市场分析\n电池市场，完全不同", False),
+        ("P1/分析.md", "P2/分析.md", "# 市场分析\n", REPORT, False),
+        ("分析.md", "分析（1）.md", REPORT.format(12), REPORT.format(30), True),
+        ("分析.md", "分析 - 副本.md", REPORT, REPORT + "另附结论。\n" * 9, True),
+        ("分析.md", "分析_v2.md", REPORT, "# 市场分析\n电池市场，完全不同", False),
+        ("报价.md", "报价 - 副本.md", "# 报价甲", "# 报价乙", False),
+        ("草稿.md", "定稿.md", REPORT, REPORT.replace("主要", "重点"), True),
+        ("2026-12-01.md", "2026-12-02.md", "# 日报\n今日无事", "# 日报\n今日无事", False),
+        ("周一.md", "周二.md", "# 日报\n今日无事", "# 日报\n今日无事", False),
+        ("合同.pdf", "合同 (1).pdf", "same", "same", True),
+        ("合同.pdf", "合同 (1).pdf", "some", "same", False),
+    ],
+)
+def test_a_duplicate_is_alike_in_content_too(tmp_path, older, newer, old_text, new_text, duplicate):
+    for name, text in ((older, old_text), (newer, new_text)):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert older_copies(tmp_path, [newer, older], [older, newer].index) == (
+        {older: newer} if duplicate else {}
+    )
 
 
 @given(
@@ -97,12 +172,13 @@ def test_tidy_previews_then_moves_and_never_deletes_or_overwrites(clone):
         "P1/爬虫_错误日志.md": "log",
         "专项研究/归档/P1/爬虫_错误日志.md": "an earlier log",
         "P1/theory.md": "状态：已证伪",
-        "P1/市场.md": "old by name",
-        "P1/a.md": "# Same title\nold",
+        "P1/市场.md": "a text, old",
+        "P1/a.md": "# Same title\nthe same words",
         "P1/notes.md": "# One",
         "P2/notes.md": "# Another",
         "P1/deploy.md": "```sh\n# install\n```",
         "P1/backup.md": "```sh\n# install\n```",
+        "P1/招聘_临时工合同.md": "a contract",
         "P1/README.md": "# About",
         "P2/README.md": "# About",
     }
@@ -110,8 +186,8 @@ def test_tidy_previews_then_moves_and_never_deletes_or_overwrites(clone):
         clone.write(path, text)
     clone.git("add", "-A")
     clone.git("commit", "-qm", "Earlier", "--date=2020-01-01T00:00:00")
-    clone.write("P1/市场 (1).md", "new by name")
-    clone.write("P1/b.md", "# same  title\nnew")
+    clone.write("P1/市场 (1).md", "a text, old\nand more")
+    clone.write("P1/b.md", "# same  title\nThe same words.")
     os.utime(clone.root / "P1/b.md", (0, 0))
     clone.publish()
     note_history(clone.checkout())

@@ -102,6 +102,7 @@ def test_a_secret_is_found_where_a_plain_diff_does_not_show_it(clone, checkout, 
 
 
 def test_a_persons_work_that_the_agent_commits_is_not_pushed(clone):
+    clone.configure(worktrees=False)
     clone.add("a", 'date > own.md; git add -A; git commit -qm "coder P1: all"; finish')
     clone.add("b", depends_on="a")
     clone.publish()
@@ -240,7 +241,7 @@ def test_a_file_that_held_a_persons_draft_is_left_out_of_the_agents_commit(clone
 
 def test_history_is_accepted_but_a_later_completion_needs_an_executor(clone):
     clone.add("old", status="completed")
-    for name in ("early", "bulk1", "bulk2", "signed"):
+    for name in ("early", "bulk1", "bulk2", "signed", "empty"):
         clone.add(name)
     clone.add("next", depends_on=["old", "early"])
     clone.publish()
@@ -252,18 +253,21 @@ def test_history_is_accepted_but_a_later_completion_needs_an_executor(clone):
     clone.change("bulk2", **signature)
     clone.add("born", status="completed")
     clone.publish("coder P1: everything")
+    clone.change("empty", **signature)
+    clone.publish("coder P1: nothing")
     clone.change("signed", **signature)
+    clone.write("thing.md", "made")
     clone.publish("coder P1: one thing")
 
     board = reconcile(checkout)
 
     doubted = {card.id for card in board.cards.values() if card.status == "needs_review"}
-    assert doubted == {"early", "bulk1", "bulk2", "born"}
+    assert doubted == {"early", "bulk1", "bulk2", "born", "empty"}
+    assert "neither work nor a summary" in clone.card("empty")["result"]["error"]
     assert "no executor" in clone.card("early")["result"]["error"]
     assert "audit" not in clone.card("old")
     assert clone.team("plan")["order"] == []
-    with pytest.raises(Refusal, match="for a person"):
-        edits.accept(clone.checkout(TASKWARDEN_TEAM_TASK="next"), "early")
+    assert "for a person" in clone.team("accept", "early", code=1, TASKWARDEN_TEAM_TASK="next")["error"]
     clone.team("accept", "early")
     assert clone.team("plan")["order"] == ["next"]
     assert not (clone.root / "open-questions/task-early.md").exists()

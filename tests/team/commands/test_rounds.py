@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import time
+from collections import Counter
 from datetime import datetime
 
 import psutil
@@ -61,7 +62,8 @@ def test_a_graph_with_workers_that_succeed_hang_die_lie_and_hit_a_limit(clone):
 
     tracked = clone.reply(clone.start("list", "--all"))["tasks"]
     assert {row["task_id"] for row in tracked} == {row["attempt"] for row in summary["attempts"]}
-    assert sorted(row["status"] for row in tracked).count("timeout") == 2
+    ended = Counter(row["status"] for row in tracked)
+    assert ended == {"timeout": 2, "failed": 5, "completed": 6}  # the one that lied is no success
 
     assert clone.team("run")["attempts"] == []
     assert clone.told() == sorted(
@@ -93,12 +95,9 @@ def test_the_round_after_a_kill_ends_the_orphan_and_finishes_the_work(clone):
     attempt = clone.card("a")["audit"][0]["attempt"]
     until(lambda: "child_pid" in clone.checkout().warden.get(attempt).links)
     assert clone.team("run")["ran"] is False
-    (note,) = clone.root.glob(".git/taskwarden/baseline-*")
-    until(lambda: note.stat().st_mtime > (clone.root / "draft.md").stat().st_ctime)
     first.kill()
     first.communicate()
     assert (clone.root / ROUND_LOCK).exists()
-    time.sleep(2)  # what is written in the very moment of the crash is taken for the agent's
     clone.write("mine.md", "a person's, since the crash")
 
     clone.team("run")
@@ -111,7 +110,6 @@ def test_the_round_after_a_kill_ends_the_orphan_and_finishes_the_work(clone):
 
 
 def test_an_agent_that_outlives_its_round_still_reports_and_its_worktree_is_removed(clone):
-    clone.configure(worktrees=True)
     clone.add("a", "exec >/dev/null 2>&1; await go; finish")
     clone.publish()
     first = clone.start("team", "run")
@@ -177,7 +175,6 @@ def test_parallel_agents_get_a_worktree_each_and_one_task_at_a_time(new_clone, r
 
 
 def test_unpushed_work_in_a_worktree_is_kept_for_review(clone):
-    clone.configure(worktrees=True)
     clone.add("a", f"echo precious > out.md; {MARK_COMPLETED}")
     clone.publish()
     clone.team("run")
@@ -212,7 +209,15 @@ def test_each_way_of_claiming_too_much_goes_to_review(clone):
         assert card["status"] == "needs_review"
         assert cause in card["result"]["error"]
     assert not {"two.md", "three.md"} & set(clone.shared_files())
-    assert clone.git("log", "--format=%s", "origin/main..") == "coder P1: unpushed"
+
+    clone.team("accept", "unpushed")
+    clone.team("answer", "uncommitted", "通过。")
+    assert {"two.md", "three.md"} <= set(clone.shared_files())
+    assert "missing.md is missing" in clone.team("accept", "no-output", code=1)["error"]
+    assert clone.team("accept", "no-output", "--as-is")["result"] == "partial"
+    assert [line.split("/")[-1][:9] for line in clone.git("worktree", "list").splitlines()[1:]] == [
+        "unchecked"
+    ]
 
 
 def test_a_persons_work_is_never_committed_pushed_or_lost(clone, new_clone):

@@ -8,16 +8,16 @@ from hypothesis import strategies as st
 
 from taskwarden.core.errors import Refusal
 from taskwarden.team.queue.audit_log import seal
-from taskwarden.team.queue.board import Board
+from taskwarden.team.queue.board import Board, find_root
 from taskwarden.team.queue.card import read_card
-from taskwarden.team.queue.order import make_plan, plan_checkout
+from taskwarden.team.queue.order import make_plan
 from tests.team.files import NOW, write_card
 
 CLAIM = {"action": "claimed", "agent": "coder"}
 
 
 def plan(root):
-    shown = plan_checkout(root, NOW, UTC).as_json()
+    shown = make_plan(Board(find_root(root), UTC), NOW).as_json()
     return shown["order"], {row["task_id"]: row["reason"] for row in shown["held"]}, shown["problems"]
 
 
@@ -36,10 +36,12 @@ def test_dependencies_come_first_then_priority_then_deadline(tmp_path):
     [
         ({"status": "cancelled"}, "which is cancelled"),
         ({"status": "blocked"}, "which is blocked"),
-        ({"status": "needs_review"}, "which is needs_review"),
-        ({"status": "in_progress"}, "which is in_progress"),
+        ({"status": "needs_review"}, "which is in review"),
+        ({"status": "in_progress"}, "which is in progress"),
         ({"status": "completed", "result": {"status": "failed"}}, "which failed"),
         ({"status": "completed", "audit": [CLAIM | {"seal": seal("a", CLAIM)}]}, "not verified"),
+        ({"status": "completed", "result": {"status": "skipped"}}, "which was skipped"),
+        ({"status": None, "状态": "已完成", "结果": {"状态": "已跳过"}}, "which was skipped"),
         ({"folder": "archive"}, "archived as pending"),
         ({"scheduled_at": "2026-08-14"}, "which is held"),
         ({"deadline": "明天"}, "task-a.json is broken"),
@@ -61,7 +63,7 @@ def test_an_unmet_dependency_holds_its_dependents_and_nothing_else(tmp_path, dep
 def test_times_hold_a_task_until_they_pass(tmp_path):
     write_card(tmp_path, "due", status="retry", next_retry="2026-08-13 11:59")
     write_card(tmp_path, "early", status="retry", next_retry="2026-08-13 12:01")
-    assert plan(tmp_path)[:2] == (["due"], {"early": "next retry at 2026-08-13T12:01:00+00:00"})
+    assert plan(tmp_path)[:2] == (["due"], {"early": "next retry at 2026-08-13 12:01"})
 
 
 def test_a_cycle_is_named(tmp_path):
@@ -85,7 +87,7 @@ def test_a_copied_file_does_not_take_the_id_of_the_original(tmp_path):
 
 def test_a_folder_without_a_team_is_refused(tmp_path):
     with pytest.raises(Refusal, match="team init"):
-        plan_checkout(tmp_path, NOW)
+        plan(tmp_path)
 
 
 def board_of(documents):

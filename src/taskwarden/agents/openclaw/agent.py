@@ -33,6 +33,7 @@ SELECTORS = (*PATHS, "OPENCLAW_PROFILE", "OPENCLAW_GATEWAY_PORT")
 class OpenClaw(Agent):
     title = "OpenClaw"
     service_variables = (*SELECTORS, "OPENCLAW_BIN")
+    session_variables = ("OPENCLAW_SHELL",)
     lanes = ("requester",)
 
     @classmethod

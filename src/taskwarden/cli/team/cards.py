@@ -7,11 +7,15 @@ import click
 
 from taskwarden.cli import output
 from taskwarden.cli.team.rounds import open_checkout
+from taskwarden.cli.team.tables import show_fields
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 from taskwarden.team import layout
 from taskwarden.team.attempts import prompt
-from taskwarden.team.attempts.running import AGENT_VARIABLE
-from taskwarden.team.commands import broadcast, edits, reports
+from taskwarden.team.attempts.running import AGENT_VARIABLE, TASK_VARIABLE
+from taskwarden.team.checkout import Checkout
+from taskwarden.team.commands import broadcast, edits, handing_over, reports
+from taskwarden.team.people import decisions
 from taskwarden.team.queue import fields
 from taskwarden.team.queue.card import Card
 from taskwarden.team.queue.fields import CardStatus
@@ -41,12 +45,33 @@ def _field_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
+def folders(checkout: Checkout) -> dict[str, str]:
+    return {"questions_dir": checkout.folders.questions, "archive_dir": checkout.folders.archive}
+
+
+def folders_in_words(checkout: Checkout) -> str:
+    return say("Questions go to {questions_dir}/, and tidied files to {archive_dir}/.", **folders(checkout))
+
+
 def _given(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value not in (None, ())}
 
 
 def _emit(card: Card, **more: object) -> None:
-    output.emit({"ok": True, "task_id": card.id, "status": card.status, "file": card.path, **more})
+    data = {"ok": True, "task_id": card.id, "status": card.status, "file": card.path, **more}
+    output.emit(data, lambda: show_fields(data))
+
+
+def _as_a_person() -> Checkout:
+    from taskwarden.answers.insiders import require_person
+
+    checkout = open_checkout()
+    if any(map(checkout.settings.env.get, (AGENT_VARIABLE, TASK_VARIABLE))) or handing_over.is_needed(
+        checkout
+    ):
+        raise Refusal(say("An agent cannot decide or accept work: that is for a person"))
+    require_person(checkout.warden)
+    return checkout
 
 
 @click.command()
@@ -54,12 +79,15 @@ def init() -> None:
     """Lay out .agent-coordination/ in this git checkout."""
     checkout = open_checkout(new=True)
     created = layout.lay_out(checkout)
-    lines = [
-        *(f"Created {name}" for name in created),
-        "Commit and push them, then: taskwarden team add TITLE",
-    ]
-    data = {"ok": True, "checkout": str(checkout.root), "created": created}
-    output.emit(data, lambda: click.echo("\n".join(lines) if created else "The team is laid out already."))
+    lines: list[str] = [say("Created {file}", file=name) for name in created]
+    lines.append(folders_in_words(checkout))
+    lines.append(
+        say("Commit and push them, then: taskwarden team add TITLE")
+        if created
+        else say("The team is laid out already.")
+    )
+    data = {"ok": True, "checkout": str(checkout.root), "created": created, **folders(checkout)}
+    output.emit(data, lambda: click.echo(plain("\n".join(lines))))
 
 
 @click.command()
@@ -103,18 +131,31 @@ def edit(task_id: str, status: str | None, note: str, **values: Any) -> None:
 def split(task_id: str, titles: tuple[str, ...], assign: tuple[str, ...], chain: bool) -> None:
     """Divide a task, and rewire what depends on it."""
     if len(assign) not in (0, 1, len(titles)):
-        raise Refusal(f"Give --assign once, or once for each of the {len(titles)} parts")
+        raise Refusal(say("Give --assign once, or once for each of the {n} parts", n=len(titles)))
     parts = [edits.Part(*pair) for pair in zip(titles, (assign or ("",)) * len(titles), strict=False)]
     made = edits.split(open_checkout(), task_id, parts, chain=chain)
-    output.emit({"ok": True, "task_id": task_id, "parts": [card.id for card in made]})
+    data = {"ok": True, "task_id": task_id, "parts": [card.id for card in made]}
+    output.emit(data, lambda: show_fields(data))
+
+
+@click.command()
+@_id
+@click.argument("words", nargs=-1, required=True, metavar="TEXT")
+def answer(task_id: str, words: tuple[str, ...]) -> None:
+    """Decide what a task has asked, or send a review back."""
+    _emit(decisions.answer(_as_a_person(), task_id, " ".join(words), output.user()))
 
 
 @click.command()
 @_id
 @_note
-def accept(task_id: str, note: str) -> None:
-    """Accept a task that needs review, as a person."""
-    _emit(edits.accept(open_checkout(), task_id, note))
+@click.option(
+    "--as-is", is_flag=True, help="Even if some of its work is missing. The result is then partial."
+)
+def accept(task_id: str, note: str, as_is: bool) -> None:
+    """Accept a task that needs review, and push its work."""
+    card = decisions.accept(_as_a_person(), task_id, note, by=output.user(), as_is=as_is)
+    _emit(card, result=card.outcome)
 
 
 @click.command()
@@ -125,9 +166,9 @@ def claim(task_id: str | None, agent: str, renew: bool) -> None:
     """Take a task as an agent: this one, or its next."""
     checkout = open_checkout()
     if len(names := fields.agents(agent)) != 1:
-        raise Refusal("--agent takes one agent's name")
+        raise Refusal(say("--agent takes one agent's name"))
     if renew and not task_id:
-        raise click.UsageError("--renew needs the task's ID")
+        raise click.UsageError(say("--renew needs the task's ID"))
     card = (
         reports.renew(checkout, names[0], task_id)
         if renew and task_id
@@ -136,7 +177,9 @@ def claim(task_id: str | None, agent: str, renew: bool) -> None:
     brief = card and prompt.brief(checkout, checkout.board(), card, names[0], "taskwarden team")
     news = list(broadcast.collect(checkout, names[0]).values())
     data = {"ok": True, "task_id": card and card.id, "prompt": brief, "broadcast": news}
-    output.emit(data, lambda: click.echo(plain("\n\n".join([brief or "No task is ready for you.", *news]))))
+    output.emit(
+        data, lambda: click.echo(plain("\n\n".join([brief or say("No task is ready for you."), *news])))
+    )
 
 
 @click.command()

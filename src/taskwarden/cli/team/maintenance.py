@@ -3,12 +3,17 @@
 import click
 
 from taskwarden.cli import output
-from taskwarden.cli.team.rounds import open_checkout, show_tables, stop_on_signals
+from taskwarden.cli.team.cards import folders, folders_in_words
+from taskwarden.cli.team.rounds import hand_over, handed_over, in_turn, open_checkout, stop_on_signals
+from taskwarden.cli.team.tables import show_tables
+from taskwarden.messages.words import say
 from taskwarden.team.commands import audit as auditing
 from taskwarden.team.commands import broadcast as broadcasting
 from taskwarden.team.commands import check as checklist
+from taskwarden.team.commands import handing_over
 from taskwarden.team.commands.tidy import tidy as tidy_up
-from taskwarden.team.git.round_lock import Locked, round_lock
+from taskwarden.team.git.round_lock import round_lock
+from taskwarden.team.queue.broadcast_file import BroadcastItem
 from taskwarden.team.queue.order import make_plan
 from taskwarden.text.clean import line
 from taskwarden.text.secrets import mask
@@ -28,24 +33,34 @@ def audit(fix: bool, and_tidy: bool) -> None:
         "problems": [problem._asdict() for problem in plan.problems],
         "archived" if and_tidy else "clutter": [move._asdict() for move in tidy_up(checkout, apply=and_tidy)],
     }
-    output.emit({"ok": True, **tables}, lambda: show_tables("Nothing is stuck.", **tables))
+    output.emit({"ok": True, **tables}, lambda: show_tables(say("Nothing is stuck."), **tables))
 
 
 @click.command()
 @click.option("--dry-run", is_flag=True, help="Only show what is new.")
-def broadcast(dry_run: bool) -> None:
+@handed_over
+def broadcast(dry_run: bool, handed_over: bool) -> None:
     """Pass new items of broadcast_tasks.md to their agents."""
-    checkout, outcomes = open_checkout(), {}
-    if dry_run:
-        items, problems = broadcasting.pending_items(checkout)
-    else:
-        try:
-            with round_lock(checkout.root, checkout.repo, checkout.clock):
-                items, problems = broadcasting.post(checkout)
-                outcomes = broadcasting.hand_over(checkout, stop_on_signals())
-        except Locked as reason:
-            output.emit({"ok": True, "ran": False, "reason": str(reason)})
-            return
+    checkout, stop, outcomes = open_checkout(), stop_on_signals(), dict[str, str]()
+
+    def send() -> tuple[list[tuple[str, BroadcastItem]], list[str]]:
+        with round_lock(checkout.root, checkout.repo, checkout.clock):
+            posted = broadcasting.post(checkout)
+            outcomes.update(broadcasting.deliver(checkout, stop))
+        return posted
+
+    if not dry_run and handing_over.is_needed(checkout):
+        checkout.committer.sync()
+        hand_over(checkout, ["broadcast"], problems=broadcasting.pending_items(checkout)[1])
+        return
+    found = (
+        broadcasting.pending_items(checkout)
+        if dry_run
+        else in_turn(checkout, stop, send, unattended=handed_over)
+    )
+    if not found:
+        return
+    items, problems = found
     tables = {
         "items": [
             {"agent": agent, "id": item.id, "text": line(mask(item.text), 200)} for agent, item in items
@@ -53,7 +68,9 @@ def broadcast(dry_run: bool) -> None:
         "agents": [{"agent": agent, "outcome": outcome} for agent, outcome in outcomes.items()],
         "problems": [{"file": checkout.rules.broadcast_file, "error": problem} for problem in problems],
     }
-    output.emit({"ok": True, "ran": not dry_run, **tables}, lambda: show_tables("Nothing is new.", **tables))
+    output.emit(
+        {"ok": True, "ran": not dry_run, **tables}, lambda: show_tables(say("Nothing is new."), **tables)
+    )
 
 
 @click.command()
@@ -63,7 +80,7 @@ def tidy(apply: bool) -> None:
     moves = [move._asdict() for move in tidy_up(open_checkout(), apply=apply)]
 
     def show() -> None:
-        show_tables("Nothing to archive.", **{"moved" if apply else "would move, with --apply": moves})
+        show_tables(say("Nothing to archive."), **{"moved" if apply else "to_move": moves})
 
     output.emit({"ok": True, "applied": apply, "moves": moves}, show)
 
@@ -71,17 +88,26 @@ def tidy(apply: bool) -> None:
 @click.command()
 def check() -> int:
     """Go through the team's checklist; exit 1 on a failure."""
-    items = checklist.check(open_checkout())
+    items = checklist.check(checkout := open_checkout())
     passed = not any(item.failures for item in items)
 
     def show() -> None:
         for item in items:
             click.echo(
-                click.style("FAIL", fg="red") if item.failures else click.style("ok  ", fg="green"), nl=False
+                click.style(say("FAIL"), fg="red")
+                if item.failures
+                else click.style(say("ok").ljust(len(say("FAIL"))), fg="green"),
+                nl=False,
             )
             click.echo(f" {item.expects}" + "".join(f"\n       {line(one, 400)}" for one in item.failures))
+        click.echo(line(folders_in_words(checkout), 400))
 
     output.emit(
-        {"ok": passed, "checks": [{"ok": not item.failures, **item._asdict()} for item in items]}, show
+        {
+            "ok": passed,
+            "checks": [{"ok": not item.failures, **item._asdict()} for item in items],
+            **folders(checkout),
+        },
+        show,
     )
     return 0 if passed else 1

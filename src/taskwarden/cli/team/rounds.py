@@ -1,25 +1,31 @@
-"""`taskwarden team`: planning and running rounds. Only `plan` has to start fast, so imports are late."""
+"""`taskwarden team`, and running its rounds. `plan` has to start fast, so imports are late."""
 
-import gc
 import signal
 import threading
-import time
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 from taskwarden.cli import output
 from taskwarden.cli.options import json_option
+from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import joined, say
 
 if TYPE_CHECKING:
     from taskwarden.team.checkout import Checkout
+    from taskwarden.warden import Warden
+
+T = TypeVar("T")
 
 # In the order of a task's life.
 _COMMANDS = {
-    "cards": "init add edit split accept claim done block decline",
-    "rounds": "plan run",
+    "cards": "init add edit split answer accept claim done block decline",
+    "board": "list show plan",
+    "rounds": "run",
     "maintenance": "audit broadcast tidy check",
 }
 
@@ -32,7 +38,8 @@ class _TeamCommands(click.Group):
         module = next((module for module, names in _COMMANDS.items() if cmd_name in names.split()), None)
         if not module:
             return None
-        command: click.Command = getattr(import_module(f"taskwarden.cli.team.{module}"), cmd_name)
+        members = vars(import_module(f"taskwarden.cli.team.{module}"))
+        command: click.Command = members.get(f"{cmd_name}_") or members[cmd_name]
         if not any("--json" in param.opts for param in command.params):
             json_option(command)
         return command
@@ -43,25 +50,41 @@ class _TeamCommands(click.Group):
     "-C",
     "--checkout",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    default=".",
     help="Work there, not in the current folder.",
 )
 @click.pass_context
-def team(ctx: click.Context, checkout: Path) -> None:
+def team(ctx: click.Context, checkout: Path | None) -> None:
     """Run a team of agents from the task files in a git checkout."""
-    ctx.obj = checkout.resolve()
+    ctx.obj = checkout and checkout.resolve()
+
+
+def team_root(warden: "Warden") -> Path:
+    """Outside any checkout, as in an agent's workspace, it is the only one that this home coordinates."""
+    from taskwarden.team.queue.board import find_root
+
+    given = click.get_current_context().obj
+    try:
+        return find_root(given or Path.cwd())
+    except Refusal as error:
+        from taskwarden.config.checkouts import known_checkouts
+
+        known = [] if given else known_checkouts(warden.settings)
+        if len(known) == 1:
+            output.warn(say("Using the team in {folder}", folder=known[0]))
+            return find_root(known[0])
+        others = known and say("Or name a team with -C: {folders}", folders=", ".join(map(str, known)))
+        raise Refusal(joined(". ", (str(error), others or ""))) from None
 
 
 def open_checkout(*, new: bool = False) -> "Checkout":
     import logging
 
     from taskwarden.team.checkout import Checkout
-    from taskwarden.team.queue.board import find_root
     from taskwarden.warden import Warden
 
     logging.basicConfig(format="taskwarden: %(message)s")
-    folder = click.get_current_context().obj
-    return Checkout(folder if new else find_root(folder), Warden())
+    warden = Warden()
+    return Checkout((click.get_current_context().obj or Path.cwd()) if new else team_root(warden), warden)
 
 
 def stop_on_signals() -> threading.Event:
@@ -73,82 +96,77 @@ def stop_on_signals() -> threading.Event:
     return stop
 
 
-def show_tables(empty: str, **tables: list[dict[str, Any]]) -> None:
-    from taskwarden.cli.views import display
-
-    for name, rows in tables.items():
-        if rows:
-            click.secho(name.capitalize(), bold=True)
-            keys = list(dict.fromkeys(key for row in rows for key in row))
-            view = display.table()
-            for key in keys:
-                view.add_column(key.replace("_", " ").upper(), overflow="fold")
-            for row in rows:
-                view.add_row(*(display.text(row.get(key, "")) for key in keys))
-            display.console().print(view)
-    if not any(tables.values()):
-        click.echo(empty)
+handed_over = click.option("--handed-over", is_flag=True, hidden=True)
 
 
-@click.command()
-@click.pass_obj
-def plan(checkout: Path) -> None:
-    """Show the order of work, and why the rest is held."""
-    from taskwarden.config.settings import Settings
-    from taskwarden.team.queue.order import plan_checkout
-    from taskwarden.text.dates import show_time
+def hand_over(checkout: "Checkout", arguments: Sequence[str], **more: object) -> None:
+    from taskwarden.team.commands import handing_over
 
-    gc.disable()  # all that is read stays alive, so collecting would only cost time
-    zone = Settings().zone
-    found = plan_checkout(checkout, time.time(), zone)
-    data = found.as_json()
+    handing_over.hand_over(checkout, arguments)
+    note = say("The daemon has started it. The owner will be told of each result.")
+    output.emit(
+        {"ok": True, "ran": False, "handed_over": True, "note": note, **more}, lambda: click.echo(note)
+    )
 
-    def show() -> None:
-        order = [
-            {
-                "task_id": card.id,
-                "priority": f"P{card.priority}",
-                "agent": "+".join(card.agents),
-                "deadline": show_time(card.deadline, zone)[:16].replace("T", " ") if card.deadline else "",
-                "after": ", ".join(card.depends_on),
-                "title": card.title,
-            }
-            for card in found.order
-        ]
-        show_tables("No open tasks.", order=order, held=data["held"], problems=data["problems"])
 
-    output.emit(data, show)
-    # Freeing every card just before the exit would add a tenth to the cost. A frozen cycle is never freed.
-    kept: list[object] = [found]
-    kept.append(kept)
-    gc.freeze()
+def in_turn(
+    checkout: "Checkout", stop: threading.Event, work: Callable[[], T], *, unattended: bool
+) -> T | None:
+    """None if another round is under way. Unattended, it waits for that, and tells the owner of a refusal."""
+    from taskwarden.team.git.program import GitError
+    from taskwarden.team.git.round_lock import Locked
+    from taskwarden.team.people import notices
+
+    while True:
+        try:
+            return work()
+        except Locked as reason:
+            if not unattended or stop.wait(2):
+                why = str(reason)
+                output.emit({"ok": True, "ran": False, "reason": why}, partial(click.echo, why))
+                return None
+        except Refusal as error:
+            if unattended and not isinstance(error, GitError):  # a round tells of those itself
+                notices.tell_of_trouble(checkout, f"{error} {checkout.clock()}", str(error))
+            raise
 
 
 @click.command()
 @click.argument("task_ids", nargs=-1, metavar="[ID]...")
 @click.option("--scheduled", is_flag=True, help="For cron: keep the gap between rounds, and audit.")
 @click.option("--now", is_flag=True, help="Do not wait for a rate limit to reset.")
-def run(task_ids: tuple[str, ...], scheduled: bool, now: bool) -> int:
+@handed_over
+def run(task_ids: tuple[str, ...], scheduled: bool, now: bool, handed_over: bool) -> int:
     """Run one round: every pending task, or just these."""
     import logging
 
+    from taskwarden.cli.team.tables import show_tables
+    from taskwarden.team import planning
     from taskwarden.team.attempts import pacing
+    from taskwarden.team.commands import handing_over
     from taskwarden.team.commands.round import Round
-    from taskwarden.team.git.round_lock import Locked
 
     checkout, stop = open_checkout(), stop_on_signals()
     if output.for_person():
         logging.getLogger("taskwarden.team").setLevel(logging.INFO)
     if now:
         pacing.lift(checkout)
-    try:
-        summary = Round(checkout, stop, task_ids).run(scheduled=scheduled)
-    except Locked as reason:
-        output.emit({"ok": True, "ran": False, "reason": str(reason)})
+    if handing_over.is_needed(checkout):
+        checkout.committer.sync()
+        plan = planning.plan_checkout(checkout, checkout.board())
+        named = [plan.board.get(task_id).id for task_id in task_ids]
+        hand_over(checkout, ["run", *["--scheduled"] * scheduled, "--", *named], **plan.as_json())
+        return 0
+    round_ = Round(checkout, stop, task_ids)
+    if not (
+        summary := in_turn(checkout, stop, lambda: round_.run(scheduled=scheduled), unattended=handed_over)
+    ):
         return 0
 
     def show() -> None:
-        show_tables("No open tasks.", **{name: summary[name] for name in ("attempts", "held", "problems")})
+        show_tables(
+            say("No open tasks."), **{name: summary[name] for name in ("attempts", "held", "problems")}
+        )
 
     output.emit({"ok": not stop.is_set(), "ran": not summary["next_round"], **summary}, show)
     return 130 if stop.is_set() else 0

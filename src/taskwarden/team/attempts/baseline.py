@@ -85,11 +85,7 @@ class Baseline:
     def swept_up(self) -> list[str]:
         """Files that held uncommitted work before the agent began, and are in a commit of its own."""
         foreign = {path for path in self._read()["files"] if not path.startswith(f"{self.prefix}{FOLDER}/")}
-        listing = ("diff-tree", "-r", "--root", "--name-only", "--no-commit-id")
-        commits = self.own_commits() if foreign else []
-        return sorted(
-            foreign.intersection(path for one in commits for path in self.repo.names(*listing, one))
-        )
+        return sorted(foreign & self.repo.files_in(self.own_commits() if foreign else []))
 
     def has_commits(self, swept_up: Collection[str]) -> bool:
         """Whether anything but the team's own files has been committed since the agent began."""

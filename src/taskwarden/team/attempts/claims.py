@@ -4,12 +4,14 @@ import os
 from collections.abc import Iterator, Mapping
 
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 from taskwarden.team.attempts import launch
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.queue.board import Board
 from taskwarden.team.queue.card import Card, safe_id
 from taskwarden.team.queue.draft import Draft
 from taskwarden.team.queue.fields import CardStatus
+from taskwarden.team.queue.labels import label
 from taskwarden.team.queue.order import TeamPlan, make_plan
 from taskwarden.text.clean import Json
 from taskwarden.text.dates import read_time, show_time
@@ -44,20 +46,24 @@ def why_closed(plan: TeamPlan, card: Card, agent: str) -> str | None:
     """Why `agent` cannot start this card now."""
     busy = busy_agents(plan.board)
     if not card.agents and agent.casefold() in busy:
-        return f"{agent} is busy with {busy[agent.casefold()].id}"
+        return _busy(agent, busy)
     if any(one is card and name.casefold() in ("", agent.casefold()) for one, name in openings(plan)):
         return None
     if card.agents and agent.casefold() not in map(str.casefold, card.agents):
-        return f"it is assigned to {'+'.join(card.agents)}"
+        return say("it is assigned to {agents}", agents="+".join(card.agents))
     if card.key in plan.held or card.key not in plan.levels:
-        return plan.why(card.key) or f"it is {card.status}"
+        return plan.why(card.key) or say("it is {status}", status=label(card.status))
     for name in card.agents:
         if name.casefold() in busy:
-            return f"{name} is busy with {busy[name.casefold()].id}"
-    unmet = (
-        other.id for name in card.depends_on if (other := plan.board.find(name)) and other.key in plan.levels
-    )
-    return f"it waits for {', '.join(unmet) or 'its other assignees'}"
+            return _busy(name, busy)
+    before = (*map(plan.board.find, card.depends_on), plan.baselines.get(card.key))
+    if unmet := [other.id for other in before if other and other.key in plan.levels]:
+        return say("it waits for {ids}", ids=", ".join(unmet))
+    return say("it waits for its other assignees")
+
+
+def _busy(agent: str, busy: Mapping[str, Card]) -> str:
+    return say("{agent} is busy with {id}", agent=agent, id=busy[agent.casefold()].id)
 
 
 def claim(checkout: Checkout, task_id: str, agent: str, *, by: str = "", marks: Mapping[str, object]) -> Card:
@@ -71,14 +77,18 @@ def claim(checkout: Checkout, task_id: str, agent: str, *, by: str = "", marks: 
     def edit(draft: Draft, board: Board) -> None:
         card, audit_log = draft.original, draft.original.audit_log
         if reason := why_closed(make_plan(board, draft.now), card, agent):
-            raise Taken(f"Task {card.id} cannot be claimed: {reason}")
+            raise Taken(say("Task {id} cannot be claimed: {why}", id=card.id, why=reason))
         if card.status == CardStatus.PENDING and (
             audit_log.reports or audit_log.claims or audit_log.failures
         ):
-            draft.log("reopened", note="set back to pending by hand")
+            draft.log("reopened", note=say("set back to pending by hand"))
         if not card.agents:
             draft.set("assigned_to", agent)
         attempt = f"team-{safe_id(card.id)}-{audit_log.attempts + 1}-{token}"
+        # A file that was never committed goes out with its claim, since a worktree must have it.
+        draft.adopt = (
+            checkout.repo.content(checkout.repo.head(), checkout.committer.prefix + card.path) is None
+        )
         draft.set_status(CardStatus.IN_PROGRESS)
         draft.log("claimed", agent=agent, attempt=attempt, expires=expiry(checkout, draft), **marks)
 

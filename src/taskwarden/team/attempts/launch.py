@@ -8,18 +8,17 @@ from pathlib import Path
 from taskwarden.agents.launcher import Launch, LaunchRequest
 from taskwarden.config.team import Member
 from taskwarden.core.errors import AsRefusal, Refusal
+from taskwarden.messages.words import say
 from taskwarden.team.attempts import roster
 from taskwarden.team.checkout import Checkout
 
 
 def unknown(checkout: Checkout, agent: str) -> str | None:
     if checkout.rules.coordinates(agent):
-        return f"{agent} is the coordinator, which schedules tasks and never executes them"
-    return (
-        None
-        if checkout.rules.member(agent)
-        else f"{agent} is not under [team.agents] in {checkout.settings.file}"
-    )
+        return say("{agent} is the coordinator, which schedules tasks and never executes them", agent=agent)
+    if checkout.rules.member(agent):
+        return None
+    return say("{agent} is not under [team.agents] in {file}", agent=agent, file=checkout.settings.file)
 
 
 def obstacle(checkout: Checkout, agent: str) -> str | None:
@@ -37,12 +36,12 @@ def launch(checkout: Checkout, agent: str, attempt: str) -> Launch:
         raise Refusal(cause)
     member = checkout.rules.member(agent) or Member()
     if member.kind == "pull":
-        raise Refusal(f"{agent} takes its own work, with `taskwarden team claim`")
+        raise Refusal(say("{agent} takes its own work, with `taskwarden team claim`", agent=agent))
     timeout = member.timeout or checkout.rules.timeout
     request = LaunchRequest(
         checkout.settings, agent, member, attempt, checkout.root, checkout.repo.common, timeout
     )
-    with AsRefusal(f"{agent} cannot be started"):
+    with AsRefusal(say("{agent} cannot be started", agent=agent)):
         return roster.launcher_of(checkout, agent).launch(request)
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Collection
 
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import joined, say
 from taskwarden.team.attempts.baseline import Baseline
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.git.leaks import holds_secret, leaking_files
-from taskwarden.team.git.repo import PUSH_TRIES, RemoteUnreachable
+from taskwarden.team.git.repo import PUSH_TRIES, keeps_changing
 from taskwarden.team.queue.card import Card
 
 
@@ -32,10 +33,17 @@ def _refuse_secrets(checkout: Checkout, baseline: Baseline, files: list[str]) ->
     for commit in (*baseline.own_commits(), preview):
         leaks = leaking_files(repo.raw(*patch, commit), checkout.rules.secrets_allowed_in)
         if holds_secret(repo.run("log", "-1", "--format=%B", commit)):
-            leaks.append("a commit's message")
+            leaks.append(say("a commit's message"))
         if leaks:
-            fix = "remove it" if commit == preview else f"rewrite commit {commit[:8]} without it"
-            raise Refusal(f"Nothing was pushed: {', '.join(leaks)} holds a secret. First {fix}")
+            found = joined(", ", leaks)
+            if commit == preview:
+                raise Refusal(say("Nothing was pushed: {found} holds a secret. First remove it", found=found))
+            why = say(
+                "Nothing was pushed: {found} holds a secret. First rewrite commit {commit} without it",
+                found=found,
+                commit=commit[:8],
+            )
+            raise Refusal(why)
 
 
 def push_work(checkout: Checkout, baseline: Baseline, swept_up: Collection[str]) -> str | None:
@@ -49,4 +57,4 @@ def push_work(checkout: Checkout, baseline: Baseline, swept_up: Collection[str])
         commit = repo.replay(commits, tip, swept_up) if tip else commits[-1]
         if repo.push(commit, tip):
             return commit
-    raise RemoteUnreachable("The remote keeps changing")
+    raise keeps_changing()

@@ -1,13 +1,13 @@
 """Catching up with whatever happened while no round was watching: reports, crashes and lapsed claims."""
 
-from taskwarden.core.states import Status
 from taskwarden.core.task import Process
+from taskwarden.messages.words import say
 from taskwarden.system.processes import alive
 from taskwarden.team.attempts import running, verify
 from taskwarden.team.attempts.claims import expires_at
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.layout import note_history
-from taskwarden.team.people import notices, questions
+from taskwarden.team.people import decisions, notices, questions
 from taskwarden.team.queue.board import ADOPTION, Board
 from taskwarden.team.queue.card import TASKS, Card, file_key
 from taskwarden.team.queue.fields import CardStatus, text
@@ -17,8 +17,8 @@ from taskwarden.text.clean import Json
 def why_dead(checkout: Checkout, held: Json) -> str | None:
     """Why nobody can still be working under this claim."""
     if held.get("home") == checkout.identity and isinstance(held.get("pid"), int):
-        return None if alive(Process(held["pid"], text(held.get("started")))) else "its round crashed"
-    return "its claim ran out" if expires_at(held, checkout) < checkout.clock() else None
+        return None if alive(Process(held["pid"], text(held.get("started")))) else say("its round crashed")
+    return say("its claim ran out") if expires_at(held, checkout) < checkout.clock() else None
 
 
 def reconcile(checkout: Checkout) -> Board:
@@ -33,6 +33,7 @@ def reconcile(checkout: Checkout) -> Board:
         if card.status == CardStatus.COMPLETED and not card.audit_log.claims and doubtful:
             with notices.confined(checkout, card):
                 verify.verify(checkout, card)
+    decisions.take_written_answers(checkout)
     notices.tell_of_standstills(checkout)
     questions.archive_settled(checkout)
     return checkout.board()
@@ -76,15 +77,10 @@ def _close_claims(checkout: Checkout, card: Card) -> bool:
         if cause or (card.status != CardStatus.IN_PROGRESS and not held.get("pid")):
             name = text(held["agent"])
             running.end_orphan(checkout, held)
-            ending = running.Ending(f"{name} was lost: {cause or 'it gave the task back'}")
+            why = cause or say("it gave the task back")
+            ending = running.Ending(say("{agent} was lost: {why}", agent=name, why=why))
             with notices.confined(checkout, card):
                 verify.conclude(checkout, card, name, ending)
-            reported = card.status == CardStatus.COMPLETED
-            running.close(
-                checkout,
-                held,
-                Status.COMPLETED if reported else Status.FAILED,
-                card.summary or ending.failure,
-            )
+            running.close_attempt(checkout, held, checkout.reread(card), ending)
             closed = True
     return closed

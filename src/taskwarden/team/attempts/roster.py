@@ -8,6 +8,7 @@ from pathlib import Path
 from taskwarden.agents.base import agent_named
 from taskwarden.agents.launcher import Launcher
 from taskwarden.core.errors import AsRefusal, Refusal
+from taskwarden.messages.words import say
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.queue.card import FOLDER, Card
 from taskwarden.team.queue.documents import read_text
@@ -21,7 +22,7 @@ _SECTION = re.compile(rf"(?im)^(?:#+ *{_LABEL}|{_LABEL} *[:ï¼š]) *\n((?:\s*[-*â€
 def launcher_of(checkout: Checkout, agent: str) -> Launcher:
     member = checkout.rules.member(agent)
     kind = member and agent_named(checkout.settings, member.kind)
-    with AsRefusal(f"{agent} cannot be started"):
+    with AsRefusal(say("{agent} cannot be started", agent=agent)):
         return (kind and kind.launcher()) or Launcher()
 
 

@@ -1,27 +1,28 @@
 """Each attempt at a card is a supervised task: watched, ended if it hangs, and always given a result."""
 
 import contextlib
-import json
 import os
-import re
 import shlex
 import threading
-from collections.abc import Mapping
-from pathlib import Path
 from typing import NamedTuple
 
+from taskwarden.agents.launcher import Launcher
 from taskwarden.core.errors import Refusal
-from taskwarden.core.events import End, Open
+from taskwarden.core.events import Amend, End, Open
 from taskwarden.core.links import Link, TaskLink
 from taskwarden.core.states import Status
 from taskwarden.core.task import Process
+from taskwarden.messages import tasks as messages
+from taskwarden.messages.words import joined, say
 from taskwarden.runner.child import end_group
 from taskwarden.runner.outcome import Outcome
 from taskwarden.runner.supervisor import Job, Supervisor
 from taskwarden.system.processes import alive
 from taskwarden.system.projects import place_in
-from taskwarden.team.attempts import launch, pacing, prompt, spending
+from taskwarden.team.attempts import launch, pacing, prompt, roster, spending
+from taskwarden.team.attempts.worktrees import Worktree
 from taskwarden.team.checkout import Checkout
+from taskwarden.team.queue.audit_log import WITHDRAWALS
 from taskwarden.team.queue.board import Board
 from taskwarden.team.queue.card import Card, safe_id
 from taskwarden.team.queue.fields import text
@@ -29,11 +30,13 @@ from taskwarden.text.clean import Json, line
 
 TASK_VARIABLE = "TASKWARDEN_TEAM_TASK"
 AGENT_VARIABLE = "TASKWARDEN_TEAM_AGENT"
-# In a worktree, a plain `git push` must reach the team's branch.
-_PUSH_UPSTREAM = {
-    "GIT_CONFIG_COUNT": "1",
-    "GIT_CONFIG_KEY_0": "push.default",
-    "GIT_CONFIG_VALUE_0": "upstream",
+# What an attempt comes to, by the result that it reported or else by what it did.
+_RESULTS = {
+    "done": Status.COMPLETED,
+    "failed": Status.FAILED,
+    "blocked": Status.FAILED,
+    "skipped": Status.CANCELLED,
+    "declined": Status.CANCELLED,
 }
 
 
@@ -49,12 +52,8 @@ class Ending(NamedTuple):
     resets_at: float | None = None  # it hit a rate limit
     interrupted: bool = False  # through no fault of its own
     cancelled: bool = False  # by a person
-    left_in: Path | None = None  # its worktree, which holds work that is not pushed
-    copy: Card | None = None  # the card as it reads there
-
-    @property
-    def whereabouts(self) -> str:
-        return f"Its work is kept in {self.left_in}" if self.left_in else ""
+    copy: Card | None = None  # the card as it reads in its worktree
+    output: str = ""  # the end of what it printed
 
 
 def dispatched(checkout: Checkout) -> str:
@@ -75,56 +74,56 @@ def opening(checkout: Checkout, attempt: str, goal: str, agent: str, card: Card 
 
 
 def run_task(
-    checkout: Checkout, board: Board, card: Card, agent: str, attempt: str, root: Path, stop: threading.Event
+    checkout: Checkout,
+    board: Board,
+    card: Card,
+    agent: str,
+    worktree: Worktree | None,
+    stop: threading.Event,
 ) -> Ending:
+    """If the agent exits 0, its task is left for `close_attempt`."""
+    attempt = card.audit_log.claims[agent.casefold()]["attempt"]
+    root, behind = (worktree.root, worktree.open()) if worktree else (checkout.root, "")
     variables = {TASK_VARIABLE: card.id, AGENT_VARIABLE: agent}
     own = {"TASKWARDEN_HOME": checkout.settings.home, "TASKWARDEN_TASK": attempt}
     team = launch.how_to_report(checkout, agent, root, own | variables)
     brief = prompt.brief(checkout, board, card, agent, team)
-    if root != checkout.root and "GIT_CONFIG_COUNT" not in checkout.settings.env:
-        variables |= _PUSH_UPSTREAM
+    brief += f"\n{prompt.place(root, own=bool(worktree), behind=behind)}\n"
     event = opening(checkout, attempt, card.title, agent, card)
     spending.tell_of_unread_budget(checkout, card)
-    return _run_agent(checkout, event, root, f"{brief}\nThe project is in {root}.\n", variables, stop)
+    job = Job((), root, variables, brief, judged_within=2 * checkout.rules.time_limit)
+    return _run_agent(checkout, event, job, stop)
 
 
 def run_turn(checkout: Checkout, agent: str, goal: str, brief: str, stop: threading.Event) -> Ending:
     """One turn of an agent that is about no card."""
     event = opening(checkout, f"team-{safe_id(agent)}-{os.urandom(4).hex()}", goal, agent)
-    ending = _run_agent(checkout, event, checkout.root, brief, {AGENT_VARIABLE: agent}, stop)
+    ending = _run_agent(checkout, event, Job((), checkout.root, {AGENT_VARIABLE: agent}, brief), stop)
     if ending.resets_at:
         pacing.pause(checkout, ending.resets_at)
     return ending
 
 
-def _run_agent(
-    checkout: Checkout,
-    event: Open,
-    root: Path,
-    brief: str,
-    variables: Mapping[str, str],
-    stop: threading.Event,
-) -> Ending:
+def _run_agent(checkout: Checkout, event: Open, job: Job, stop: threading.Event) -> Ending:
     agent = event.agent
     command, env, timeout = launch.launch(checkout, agent, event.task_id)
     if timeout:
         event.stale_after, event.timeout_after = timeout / 2, timeout
-    job = Job(command, root, {**env, **variables}, brief, limit_pause=checkout.rules.rate_limit_pause)
+    job = job._replace(command=command, env={**env, **job.env}, limit_pause=checkout.rules.rate_limit_pause)
     outcome = _supervise(checkout, event, job, stop)
-    said = _last_words(outcome)
+    said = _last_words(roster.launcher_of(checkout, agent), outcome)
     if outcome.status == Status.COMPLETED:
-        return Ending(last_words=said)
+        return Ending(last_words=said, output=outcome.output)
     if outcome.status == Status.CANCELLED:
         why = line(outcome.cause, 300)
-        return Ending(f"attempt {event.task_id} was cancelled", why, cancelled=True)
-    if outcome.status == Status.TIMEOUT or outcome.signal:
-        return Ending(
-            f"{agent} {'hung' if outcome.status == Status.TIMEOUT else f'died of {outcome.signal}'}", said
-        )
-    resets_at = outcome.error.resets_at if outcome.error else None
-    return Ending(
-        f"{agent} hit a rate limit" if resets_at else f"{agent} exited {outcome.code}", said, resets_at
-    )
+        return Ending(say("attempt {id} was cancelled", id=event.task_id), why, cancelled=True)
+    if outcome.status == Status.TIMEOUT:
+        return Ending(say("{agent} hung", agent=agent), said)
+    if outcome.signal:
+        return Ending(say("{agent} died of {signal}", agent=agent, signal=outcome.signal), said)
+    if outcome.error and outcome.error.resets_at:
+        return Ending(say("{agent} hit a rate limit", agent=agent), said, outcome.error.resets_at)
+    return Ending(say("{agent} exited {code}", agent=agent, code=outcome.code), said)
 
 
 def _supervise(checkout: Checkout, event: Open, job: Job, stop: threading.Event) -> Outcome:
@@ -142,14 +141,9 @@ def _supervise(checkout: Checkout, event: Open, job: Job, stop: threading.Event)
         over.set()
 
 
-def _last_words(outcome: Outcome) -> str:
-    """The end of its output; of a coding agent's JSON stream, just the last thing that it said."""
-    lines = outcome.said.strip().splitlines()
-    for one in reversed(lines):
-        if found := re.findall(r'"(?:result|message|text)": ?("(?:[^"\\]|\\.)+")', one):
-            with contextlib.suppress(ValueError):
-                return f"It said: {line(json.loads(found[-1]), 400)}"
-    return f"It said: {line(' '.join(lines[-3:])[-400:], 400)}" if lines else ""
+def _last_words(launcher: Launcher, outcome: Outcome) -> str:
+    reply = "" if outcome.said == messages.NO_OUTPUT.say() else line(launcher.reply(outcome.said), 400)
+    return reply and say("It said: {reply}", reply=reply)
 
 
 def run_check(checkout: Checkout, card: Card) -> str | None:
@@ -159,7 +153,7 @@ def run_check(checkout: Checkout, card: Card) -> str | None:
     event = opening(
         checkout,
         f"team-{safe_id(card.id)}-check-{os.urandom(3).hex()}",
-        f"Check: {card.title}",
+        say("Check: {title}", title=card.title),
         "check",
         card,
     )
@@ -174,8 +168,13 @@ def run_check(checkout: Checkout, card: Card) -> str | None:
     outcome = Supervisor(checkout.warden, event, job).run()
     if outcome.status == Status.COMPLETED:
         return None
-    verb = "hung" if outcome.status == Status.TIMEOUT else "failed"
-    return f"the check ({shlex.join(checkout.rules.check)}) {verb}. {_last_words(outcome)}".strip()
+    command = shlex.join(checkout.rules.check)
+    why = (
+        say("the check ({command}) hung", command=command)
+        if outcome.status == Status.TIMEOUT
+        else say("the check ({command}) failed", command=command)
+    )
+    return joined(". ", (why, _last_words(Launcher(), outcome)))
 
 
 def end_orphan(checkout: Checkout, held: Json) -> None:
@@ -188,8 +187,39 @@ def end_orphan(checkout: Checkout, held: Json) -> None:
         end_group(child.pid)
 
 
-def close(checkout: Checkout, held: Json, status: Status, output: str) -> None:
-    """Give a result to an attempt that has no supervisor to do so."""
-    if held.get("home") == checkout.identity:
-        with contextlib.suppress(Refusal):  # it has one already
-            checkout.warden.apply(End(text(held.get("attempt")), checkout.clock(), status, output))
+def close_attempt(checkout: Checkout, held: Json, card: Card | None, ending: Ending) -> None:
+    """Give an attempt the result that its card records. Exiting 0 is no success by itself."""
+    if held.get("home") != checkout.identity:
+        return
+    attempt, now = text(held.get("attempt")), checkout.clock()
+    recorded = card and _recorded_result(card, held)
+    status, note = recorded or (Status.FAILED, ending.failure or unreported(text(held.get("agent"))))
+    with contextlib.suppress(Refusal):
+        if (task := checkout.warden.find(attempt)) and not task.running:
+            return
+        if recorded and status != Status.COMPLETED:  # the team's own notice is the news
+            checkout.warden.report(Amend(attempt, now, muted=True))
+        output = note if status == Status.FAILED else joined("\n", (note, ending.output))
+        checkout.warden.report(End(attempt, now, status, output, exit_code=0 if ending.output else None))
+
+
+def unreported(agent: str) -> str:
+    return say("{agent} exited 0 without reporting", agent=agent)
+
+
+def _recorded_result(card: Card, held: Json) -> tuple[Status, str] | None:
+    entries = card.sealed_entries
+    began = next((n for n, entry in enumerate(entries) if entry.get("attempt") == held.get("attempt")), -1)
+    found = None
+    for entry in entries[began + 1 :]:
+        action, note = entry["action"], text(entry.get("note"))
+        if action in WITHDRAWALS:
+            return found or (Status.CANCELLED, note)
+        if action == "needs_review":
+            return Status.FAILED, note
+        if text(entry.get("agent")).casefold() == text(held.get("agent")).casefold():
+            if action == "claimed":
+                break
+            if status := _RESULTS.get(text(entry.get("result")) or action, _RESULTS.get(action)):
+                found = status, note
+    return found

@@ -1,69 +1,141 @@
-"""A worktree for each agent that works alongside others. One that holds unpushed work is never removed."""
+"""A worktree for each attempt, so that nobody else's work is taken for its own.
+
+One is kept until its task is finished, and for as long as it holds anything that is not pushed.
+"""
 
 import contextlib
+from collections.abc import Collection
 from pathlib import Path
 
 from taskwarden.config.checkouts import notes_on
-from taskwarden.team.checkout import Checkout
-from taskwarden.team.git.commits import Uncommitted
+from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
+from taskwarden.system.files import write_atomic
+from taskwarden.team.attempts.baseline import Baseline
+from taskwarden.team.attempts.push import commit_work, push_work
+from taskwarden.team.checkout import Checkout, subject
 from taskwarden.team.git.program import GitError
-from taskwarden.team.git.repo import Repo
+from taskwarden.team.git.repo import Behind, Repo, Trunk
 from taskwarden.team.queue.board import Board
-from taskwarden.team.queue.card import FINISHED, TASKS, Card, safe_id
+from taskwarden.team.queue.card import TASKS, Card, safe_id
+from taskwarden.team.queue.fields import CardStatus
 from taskwarden.text.fingerprint import fingerprint
+
+_BRANCHES = "taskwarden/"
+_PUSH_SETTINGS = "taskwarden-push.config"
 
 
 class Worktree:
     def __init__(self, checkout: Checkout, card: Card, agent: str) -> None:
-        self.checkout, self.card = checkout, card
-        unique = fingerprint([checkout.committer.prefix, card.key, agent.casefold()])
-        self.name = f"{safe_id(card.id)[:30]}-{safe_id(agent)[:30]}-{unique}"
-        self.top = _folder(checkout) / self.name
+        """An agent that stands in for another goes on in that one's worktree."""
+        self.checkout, self.card, self.agent = checkout, card, agent
+        present = set(map(str.casefold, card.agents))
+        earlier = [name for name in _claimants(card) if name not in present] if len(present) == 1 else []
+        folders = [_top(checkout, card, name) for name in (agent, *earlier)]
+        self.top = next(filter(Path.exists, folders), folders[0])
         self.root = self.top / checkout.committer.prefix
-        self.branch = f"taskwarden/{self.name}"
+        self.branch = _BRANCHES + self.top.name
+        self._tasks = checkout.committer.prefix + TASKS
 
-    def require_shared_card(self) -> None:
-        if not self.checkout.repo.content("HEAD", self.checkout.committer.prefix + self.card.path):
-            raise Uncommitted(f"{self.card.path} is not committed, so no worktree can see it")
-
-    def open(self) -> Path:
-        """A retry goes on in the worktree that the last attempt left."""
+    def open(self) -> str:
+        """A retry goes on where the last attempt stopped. Returns why it is out of date, if it is."""
         repo = self.checkout.repo
         with repo.turn:
-            trunk = repo.trunk()
+            trunk, fresh = repo.trunk(), not (self.top.exists() or repo.resolve(self.branch))
             if not self.top.exists():
-                start = (
-                    (self.branch,)
-                    if repo.resolve(self.branch)
-                    else ("--no-track", "-b", self.branch, trunk.ref)
-                )
+                start = ("--no-track", "-b", self.branch, trunk.ref) if fresh else (self.branch,)
                 repo.run("worktree", "add", "--quiet", "--force", str(self.top), *start)
             repo.run("config", f"branch.{self.branch}.remote", trunk.remote or ".")
             repo.run("config", f"branch.{self.branch}.merge", f"refs/heads/{trunk.branch}")
-            own = Repo(self.top)
-            # Whatever the last attempt wrote in the task files has been read and judged.
-            own.ask("checkout", "--quiet", "HEAD", "--", self.checkout.committer.prefix + TASKS)
-            own.catch_up(own.tip())
-        return self.root
+            # An agent's plain `git push` must reach the team's branch.
+            write_atomic(repo.common / _PUSH_SETTINGS, "[push]\n\tdefault = upstream\n", mode=0o644)
+            repo.run("config", f"includeIf.onbranch:{_BRANCHES}.path", _PUSH_SETTINGS)
+            (own := Repo(self.top)).give_to_attempt(Trunk(trunk.remote or ".", trunk.branch))
+            try:
+                if not fresh:
+                    self._catch_up(own)
+            except GitError as error:
+                return str(error)
+        return ""
 
-    def remove_if_pushed(self) -> bool:
+    def _catch_up(self, own: Repo) -> None:
+        """Whatever the last attempt wrote in the task files has been read and judged."""
+        own.ask("checkout", "--quiet", "HEAD", "--", self._tasks)
+        tip = own.tip()
+        own.catch_up(tip, self._task_files(own.files_in(own.outgoing(tip))))
+
+    def _task_files(self, paths: Collection[str]) -> list[str]:
+        return [path for path in paths if path.startswith(f"{self._tasks}/")]
+
+    def unpushed(self) -> set[str]:
+        own = Repo(self.top)
+        return own.dirty() | own.files_in(own.outgoing(self.checkout.repo.tip()))
+
+    def commits(self) -> list[str]:
+        """Those that were made here, pushed or not."""
+        made = ("--walk-reflogs", "--grep-reflog=^commit", "--format=%H", "HEAD", "--")
+        return (Repo(self.top).ask("log", *made) or "").split()
+
+    def push(self, summary: str) -> None:
+        """Do what the agent's `done` would have done with its work."""
+        own = Checkout(self.root, self.checkout.warden)
+        with own.repo.turn:
+            baseline = Baseline(own, self.card, self.agent)
+            commit_work(own, baseline, self.card, subject(self.agent, self.card, summary))
+            push_work(own, baseline, self._task_files(own.repo.files_in(baseline.own_commits())))
+            with contextlib.suppress(Behind):
+                self._catch_up(own.repo)
+
+    def remove_if_pushed(self) -> None:
         repo = self.checkout.repo
         with repo.turn, contextlib.suppress(GitError):
-            own = Repo(self.top)
-            if not own.dirty() and not own.outgoing(repo.tip()):
+            if not self.unpushed():
                 repo.run("worktree", "remove", str(self.top))
                 repo.run("branch", "--quiet", "-D", self.branch)
-        return not self.top.exists()
 
 
-def remove_finished(checkout: Checkout, board: Board) -> None:
-    """The worktrees that a crashed round had no time to remove."""
-    if not any(_folder(checkout).glob("*")):
-        return
-    for card in board.cards.values():
-        for agent in card.agents if card.status in FINISHED else ():
-            if (worktree := Worktree(checkout, card, agent)).top.exists():
-                worktree.remove_if_pushed()
+def worktrees_of(checkout: Checkout, card: Card) -> list[Worktree]:
+    """Those that the card's assignees have on this machine."""
+    return [one for name in card.agents if (one := Worktree(checkout, card, name)).top.exists()]
+
+
+def own_checkout(checkout: Checkout, card: Card, agent: str) -> Checkout:
+    """Where the agent's work is, if a round has given it a worktree and it reports from the person's."""
+    claim = card.audit_log.claims.get(agent.casefold()) or card.audit_log.reports.get(agent.casefold(), {})
+    if not claim.get("worktree") or checkout.repo.is_an_attempts:
+        return checkout
+    if (worktree := Worktree(checkout, card, agent)).top.exists():
+        return Checkout(worktree.root, checkout.warden)
+    raise Refusal(say("Task {id} was given a worktree of its own: report from there", id=card.id))
+
+
+def remove_finished(checkout: Checkout, board: Board, in_use: Collection[Path] = ()) -> None:
+    left = set(_folder(checkout).glob("*")).difference(in_use)
+    for card in (*board.cards.values(), *board.archive.values()) if left else ():
+        stem = f"{safe_id(card.id)[:30]}-"
+        if any(top.name.startswith(stem) for top in left) and _is_over(card):
+            for agent in _claimants(card):
+                if (worktree := Worktree(checkout, card, agent)).top in left:
+                    worktree.remove_if_pushed()
+                    left.remove(worktree.top)
+
+
+def _is_over(card: Card) -> bool:
+    verified = card.status == CardStatus.COMPLETED and card.audit_log.verified
+    return verified or (card.status == CardStatus.CANCELLED and not card.audit_log.claims)
+
+
+def _claimants(card: Card) -> list[str]:
+    """Latest first."""
+    claims = (entry for entry in reversed(card.sealed_entries) if entry["action"] == "claimed")
+    return list(dict.fromkeys(str(entry.get("agent")).casefold() for entry in claims))
+
+
+def _top(checkout: Checkout, card: Card, agent: str) -> Path:
+    """The agent's name may be spelled otherwise in each place."""
+    unique = fingerprint([checkout.committer.prefix, card.key, agent.casefold()])
+    named = _folder(checkout) / f"{safe_id(card.id)[:30]}-{safe_id(agent)[:30]}-{unique}"
+    return next(named.parent.glob(f"*-{unique}"), named)
 
 
 def _folder(checkout: Checkout) -> Path:

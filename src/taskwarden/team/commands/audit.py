@@ -4,17 +4,19 @@ import contextlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from taskwarden.messages.words import joined, say
 from taskwarden.team.attempts import launch, reconcile, roster
 from taskwarden.team.checkout import Checkout
-from taskwarden.team.people import notices, questions
-from taskwarden.team.people.questions import standstill
-from taskwarden.team.people.wording import Concern
+from taskwarden.team.people import decisions, notices, questions
+from taskwarden.team.people.wording import Concern, standstill
+from taskwarden.team.queue.baselines import missing_baselines
 from taskwarden.team.queue.board import Board
 from taskwarden.team.queue.card import FINISHED, WAITING, Card
 from taskwarden.team.queue.draft import Draft
 from taskwarden.team.queue.fields import CardStatus
+from taskwarden.team.queue.labels import label, to_the_minute
 from taskwarden.team.queue.order import TeamPlan, make_plan
-from taskwarden.text.dates import read_time, show_time
+from taskwarden.text.dates import read_time
 from taskwarden.text.durations import span
 
 
@@ -37,51 +39,64 @@ def _faults(checkout: Checkout, plan: TeamPlan, card: Card) -> Iterator[tuple[Co
     now, rules = checkout.clock(), checkout.rules
     if card.status == CardStatus.NEEDS_REVIEW:
         if (age := now - _since(checkout, card)) > rules.review_limit:
-            yield Concern.REVIEW_OVERDUE, f"waiting for review for {span(age)}: {card.error}".rstrip(": ")
+            yield (
+                Concern.REVIEW_OVERDUE,
+                joined(": ", (say("waiting for review for {span}", span=_span(checkout, age)), card.error)),
+            )
     elif found := standstill(card):
         if card.status != CardStatus.COMPLETED or not plan.board.is_history(card):
             yield found
     elif card.status == CardStatus.COMPLETED and not plan.board.is_trusted(card):
-        yield Concern.UNVERIFIED, "marked completed, but not verified"
+        yield Concern.UNVERIFIED, say("marked completed, but not verified yet")
     elif card.status == CardStatus.IN_PROGRESS:
         yield from ((Concern.DEAD_CLAIM, cause) for cause in _dead_claims(checkout, card))
     elif card.status in WAITING:
         yield from _why_unstarted(checkout, plan, card)
     if card.status not in FINISHED and card.deadline and card.deadline < now:
-        yield Concern.OVERDUE, f"was due at {show_time(card.deadline, checkout.zone)}"
+        yield Concern.OVERDUE, say("was due at {time}", time=to_the_minute(card.deadline, checkout.zone))
 
 
 def _dead_claims(checkout: Checkout, card: Card) -> Iterator[str]:
     claims = card.audit_log.claims
     yield from (
-        f"{name}: {cause}" for name, held in claims.items() if (cause := reconcile.why_dead(checkout, held))
+        joined(": ", (name, cause))
+        for name, held in claims.items()
+        if (cause := reconcile.why_dead(checkout, held))
     )
     if not claims and (age := checkout.clock() - _since(checkout, card)) > checkout.rules.time_limit:
-        yield f"in progress, with no word from {'+'.join(card.unreported()) or 'any agent'} for {span(age)}"
+        yield say(
+            "in progress, with no word from {agents} for {span}",
+            agents="+".join(card.unreported()) or say("any agent"),
+            span=_span(checkout, age),
+        )
+
+
+def _span(checkout: Checkout, seconds: float) -> str:
+    return span(seconds, checkout.settings.language)
 
 
 def _why_unstarted(checkout: Checkout, plan: TeamPlan, card: Card) -> Iterator[tuple[Concern, str]]:
     if card.key in plan.stuck:
         yield Concern.STUCK, plan.why(card.key)
-    if gate := missing_baseline(checkout, plan.board, card):
-        yield Concern.BASELINE, f"must come after {gate.id}, the baseline that it aligns with"
+    if gate := plan.baselines.get(card.key):
+        yield Concern.BASELINE, say("must come after {id}, the baseline that it aligns with", id=gate.id)
     if unable := _unable(checkout, card):
-        yield Concern.NO_AGENT, "; ".join(unable.values())
+        yield Concern.NO_AGENT, joined("; ", unable.values())
     # One that is merely queued behind unfinished work is no news: that work is.
     elif card.key in plan.levels and not plan.levels[card.key]:
         age = checkout.clock() - max(_since(checkout, card), card.scheduled_at or 0)
         if age > checkout.rules.pending_limit:
-            yield Concern.LONG_PENDING, f"ready, but not started for {span(age)}"
+            yield Concern.LONG_PENDING, say("ready, but not started for {span}", span=_span(checkout, age))
 
 
 def _unable(checkout: Checkout, card: Card) -> dict[str, str]:
     """The assignees that will not do it, and why."""
     if not card.agents:
-        return {"": "nobody is assigned"}
-    declined, unable = card.audit_log.declined, {}
+        return {"": say("nobody is assigned")}
+    declined, unable = card.audit_log.declined, dict[str, str]()
     for name in card.agents:
         if name.casefold() in declined:
-            unable[name] = f"{name} declined it: {declined[name.casefold()]}"
+            unable[name] = say("{agent} declined it: {why}", agent=name, why=declined[name.casefold()])
         # With no agent configured, this home only audits, and cannot know who exists.
         elif checkout.rules.agents and (cause := launch.unknown(checkout, name)):
             unable[name] = cause
@@ -101,65 +116,28 @@ def _since(checkout: Checkout, card: Card) -> float:
     return float(committed) if committed else (checkout.root / card.path).stat().st_mtime
 
 
-def missing_baseline(checkout: Checkout, board: Board, card: Card) -> Card | None:
-    """The task that sets the standard for this kind of work, if the card does not wait for it."""
-
-    def is_about(one: Card, word: str) -> bool:
-        return word.casefold() in f"{one.title} {one.values.get('type', '')}".casefold()
-
-    for word, product in checkout.rules.baselines.items():
-        if not is_about(card, word) or card.product.casefold() in ("", product.casefold()):
-            continue
-        gates = [
-            one
-            for one in board.cards.values()
-            if one.product.casefold() == product.casefold()
-            and is_about(one, word)
-            and one.status not in FINISHED
-        ]
-        before = _ancestors(board, card)
-        for gate in gates:
-            if gate.key not in before and card.key not in _ancestors(board, gate):
-                return gate
-    return None
-
-
-def _ancestors(board: Board, card: Card) -> set[str]:
-    seen, stack = set[str](), [card]
-    while stack:
-        found = [one for name in stack.pop().depends_on if (one := board.find(name)) and one.key not in seen]
-        seen.update(one.key for one in found)
-        stack += found
-    return seen
-
-
 def fix_before_starts(checkout: Checkout, board: Board) -> bool:
     """What a round cannot leave for the next audit. Returns whether there was any."""
-    urgent = [
-        Finding(card.id, kind, "")
-        for card in board.cards.values()
-        if card.status in WAITING
-        for kind in _urgent_faults(checkout, board, card)
-    ]
+    urgent = [Finding(board.cards[key].id, Concern.BASELINE, "") for key in missing_baselines(board)]
+    waiting = (card for card in board.cards.values() if card.status in WAITING)
+    urgent += [Finding(card.id, Concern.NO_AGENT, "") for card in waiting if _needs_an_agent(checkout, card)]
     for finding in urgent:
         _fix(checkout, finding)
     return bool(urgent)
 
 
-def _urgent_faults(checkout: Checkout, board: Board, card: Card) -> Iterator[Concern]:
-    """It would start ahead of its baseline; it was declined; or it has no agent, and one here suits it."""
-    if missing_baseline(checkout, board, card):
-        yield Concern.BASELINE
+def _needs_an_agent(checkout: Checkout, card: Card) -> bool:
+    """It was declined; or it has no agent, and one here suits it."""
     adrift = (not card.agents or card.audit_log.declined) and _unable(checkout, card)
-    if adrift and (
-        roster.stand_in(checkout, card) or (card.agents and not notices.was_told(card, Concern.NO_AGENT))
-    ):
-        yield Concern.NO_AGENT
+    untold = card.agents and not notices.was_told(card, Concern.NO_AGENT) if adrift else False
+    return bool(adrift and (untold or roster.stand_in(checkout, card)))
 
 
 def fix(checkout: Checkout) -> list[Finding]:
     """Deal with each finding, and say what was done. It never does the work."""
-    found = findings(checkout, make_plan(reconcile.adopted_board(checkout), checkout.clock()))
+    reconcile.adopted_board(checkout)
+    decisions.take_written_answers(checkout)
+    found = findings(checkout, make_plan(checkout.board(), checkout.clock()))
     if any(one.kind in (Concern.DEAD_CLAIM, Concern.UNVERIFIED) for one in found):
         reconcile.reconcile(checkout)
     fixed = [one._replace(action=_fix(checkout, one)) for one in found]
@@ -175,7 +153,7 @@ def _fix(checkout: Checkout, finding: Finding) -> str:
         plan = make_plan(board, draft.now)
         detail = dict(_faults(checkout, plan, draft.original)).get(finding.kind)
         if detail is None:
-            action = f"now {draft.original.status}"
+            action = say("now {status}", status=label(draft.original.status))
         else:
             action = _remedy(checkout, plan, draft, finding.kind, detail)
 
@@ -186,21 +164,21 @@ def _fix(checkout: Checkout, finding: Finding) -> str:
 def _remedy(checkout: Checkout, plan: TeamPlan, draft: Draft, kind: Concern, detail: str) -> str:
     card = draft.original
     if kind == Concern.UNVERIFIED:
-        return "left to the round that is running it"
-    if kind == Concern.BASELINE and (gate := missing_baseline(checkout, plan.board, card)):
+        return say("left to the round that is running it")
+    if kind == Concern.BASELINE and (gate := plan.baselines.get(card.key)):
         draft.set("depends_on", [*card.depends_on, gate.id])
         draft.log("edited", fields=["depends_on"], note=detail)
-        return f"now depends on {gate.id}"
+        return say("now depends on {id}", id=gate.id)
     leaving = _to_replace(checkout, plan, card, kind)
     if leaving is not None and (other := roster.stand_in(checkout, card)):
         draft.set("assigned_to", "+".join(other if name == leaving else name for name in card.agents or [""]))
         draft.set_status(CardStatus.PENDING)
         draft.log("reassigned", agent=other, was=leaving, because=kind, note=detail)
-        return f"reassigned to {other}"
+        return say("reassigned to {agent}", agent=other)
     if notices.was_told(card, kind):
-        return "already escalated"
+        return say("already escalated")
     notices.add_notice(checkout, draft, kind, detail)
-    return "escalated"
+    return say("escalated")
 
 
 def _to_replace(checkout: Checkout, plan: TeamPlan, card: Card, kind: Concern) -> str | None:

@@ -1,4 +1,4 @@
-"""What a person does to the queue: add a task, change it, accept it, or split it."""
+"""What a person does to the queue: add a task, change it or split it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,25 +6,24 @@ from typing import Any
 
 from taskwarden.core.errors import Refusal
 from taskwarden.core.task import check_id
-from taskwarden.messages import team as messages
+from taskwarden.messages.words import joined, say
 from taskwarden.system.files import file_name
 from taskwarden.team.attempts import running
 from taskwarden.team.checkout import Checkout, subject
 from taskwarden.team.git.commits import Commit, FileChange
 from taskwarden.team.git.leaks import holds_secret
-from taskwarden.team.people import notices, questions
-from taskwarden.team.people.wording import Concern
+from taskwarden.team.people import questions
 from taskwarden.team.queue import fields
 from taskwarden.team.queue.audit_log import Action
 from taskwarden.team.queue.board import Board
-from taskwarden.team.queue.card import FINISHED, TASKS, Card, read_card
+from taskwarden.team.queue.card import FINISHED, PERSON, TASKS, Card, read_card
 from taskwarden.team.queue.draft import Draft
 from taskwarden.team.queue.fields import CardStatus
+from taskwarden.team.queue.labels import label
 from taskwarden.team.queue.order import make_plan
 from taskwarden.text.clean import Json
 from taskwarden.text.dates import read_time, show_time
 
-PERSON = "owner"
 _NOT_INHERITED = ("task_id", "id", "status", "result", "audit", "next_retry", "created_at", "updated_at")
 
 
@@ -44,7 +43,7 @@ def add(checkout: Checkout, task_id: str | None, values: Mapping[str, Any]) -> C
         number = max((int(key) for key in known if key.isdecimal()), default=0) + 1
         new = _new(checkout, board, task_id or f"{number:03}", _normal(checkout, values))
         made.append(card := _checked(board, new))
-        return Commit(subject(new.by, card, f"add task {card.id}"), [_creation(new)])
+        return Commit(subject(new.by, card, say("add task {id}", id=card.id)), [_creation(new)])
 
     checkout.committer.commit(draft)
     return made[-1]
@@ -59,24 +58,35 @@ def edit(
     note: str = "",
 ) -> Card:
     if not values and not status:
-        raise Refusal("Nothing to change: give at least one option")
+        raise Refusal(say("Nothing to change: give at least one option"))
 
     def change(draft: Draft, board: Board) -> None:
         card, normal = draft.original, _normal(checkout, values)
         reassigned = "assigned_to" in normal and fields.agents(normal["assigned_to"]) != card.agents
         if card.archived:
-            raise Refusal(f"Task {card.id} is archived: move {card.path} back to {TASKS} first")
+            raise Refusal(
+                say(
+                    "Task {id} is archived: move {file} back to {folder} first",
+                    id=card.id,
+                    file=card.path,
+                    folder=TASKS,
+                )
+            )
         if reassigned and card.status == CardStatus.IN_PROGRESS and not status:
-            raise Refusal(f"Task {card.id} is in progress: add --status pending to take it from its agent")
+            raise Refusal(
+                say("Task {id} is in progress: add --status pending to take it from its agent", id=card.id)
+            )
         for name, value in normal.items():
             draft.set(name, value)
         if normal:
             was = "+".join(card.agents) if reassigned else ""
             action: Action = "reassigned" if reassigned and card.status != CardStatus.COMPLETED else "edited"
             draft.log(action, fields=list(normal), was=was, note=note)
-        if status:
+        if status == CardStatus.PENDING:
+            draft.reopen(note=note)
+        elif status:
             draft.set_status(status)
-            draft.log("reopened" if status == CardStatus.PENDING else status, note=note)
+            draft.log(status, note=note)
         _checked(board, draft)
 
     changed = checkout.amend(task_id, change, by=_author(checkout))
@@ -85,49 +95,27 @@ def edit(
     return changed
 
 
-def accept(checkout: Checkout, task_id: str, note: str = "") -> Card:
-    """A person's word settles a review. No agent can give it."""
-    if running.dispatched(checkout) or _author(checkout) != PERSON:
-        raise Refusal("An agent cannot accept work: that is for a person")
-
-    def change(draft: Draft, board: Board) -> None:
-        card = draft.original
-        if card.status != CardStatus.NEEDS_REVIEW and (
-            card.status != CardStatus.COMPLETED or board.is_trusted(card)
-        ):
-            raise Refusal(f"Task {card.id} is {card.status}: only one that needs review can be accepted")
-        outcome = card.result.get("status")
-        draft.set_status(CardStatus.COMPLETED)
-        draft.set_result(status=outcome if outcome in ("partial", "skipped") else "success", error=None)
-        draft.log("accepted", note=note)
-        notices.add_notice(checkout, draft, Concern.COMPLETED, card.summary or note)
-
-    accepted = checkout.amend(task_id, change, by=PERSON)
-    assert accepted
-    notices.send(checkout, [accepted])
-    questions.archive_settled(checkout)
-    return accepted
-
-
 def split(checkout: Checkout, task_id: str, parts: Sequence[Part], *, chain: bool = False) -> list[Card]:
     """Replace a task with its parts. Whatever depended on it now depends on all of them."""
     if len(parts) < 2:
-        raise Refusal("A task is split into two parts or more")
+        raise Refusal(say("A task is split into two parts or more"))
     made: list[Card] = []
 
     def draft() -> Commit:
         board = checkout.board()
         whole = checkout.draft(card := board.get(task_id), _author(checkout))
         if card.status in (*FINISHED, CardStatus.IN_PROGRESS) or card.archived:
-            raise Refusal(f"Task {card.id} is {card.status}, and cannot be split")
+            raise Refusal(
+                say("Task {id} is {status}, and cannot be split", id=card.id, status=label(card.status))
+            )
         ids = [f"{card.id}-{number}" for number in range(1, len(parts) + 1)]
         pieces = [_piece(checkout, board, card, part, ids, index, chain) for index, part in enumerate(parts)]
         made[:] = [_checked(board, piece) for piece in pieces]
         whole.set_status(CardStatus.CANCELLED)
         whole.set("split_into", ids)
-        whole.log("cancelled", note=f"split into {', '.join(ids)}")
+        whole.log("cancelled", note=say("split into {ids}", ids=", ".join(ids)))
         changes = [*map(_creation, pieces), *whole.changes(), *_rewired(checkout, board, card, ids)]
-        return Commit(subject(whole.by, card, f"split task {card.id}"), changes)
+        return Commit(subject(whole.by, card, say("split task {id}", id=card.id)), changes)
 
     checkout.committer.commit(draft, exclusive=True)
     questions.archive_settled(checkout)
@@ -138,7 +126,9 @@ def _piece(
     checkout: Checkout, board: Board, whole: Card, part: Part, ids: list[str], index: int, chain: bool
 ) -> Draft:
     document = fields.decode(whole.data)
-    values = {key: value for key, value in document.items() if fields.key_name(key) not in _NOT_INHERITED}
+    values = dict(document)
+    for name in _NOT_INHERITED:
+        fields.drop(values, name)
     fields.put(values, "title", part.title)
     if part.agent:
         fields.put(values, "assigned_to", part.agent)
@@ -160,7 +150,7 @@ def _rewired(checkout: Checkout, board: Board, whole: Card, ids: list[str]) -> l
         if len(kept) < len(card.depends_on) and card.status not in FINISHED:
             draft = checkout.draft(card, _author(checkout))
             draft.set("depends_on", [*kept, *ids])
-            draft.log("edited", fields=["depends_on"], note=f"{whole.id} was split")
+            draft.log("edited", fields=["depends_on"], note=say("{id} was split", id=whole.id))
             changes += draft.changes()
     return changes
 
@@ -168,13 +158,13 @@ def _rewired(checkout: Checkout, board: Board, whole: Card, ids: list[str]) -> l
 def _new(checkout: Checkout, board: Board, task_id: str, values: Mapping[str, Any]) -> Draft:
     task_id = check_id(task_id.strip())
     if board.find(task_id) or fields.id_key(task_id) in board.broken:
-        raise Refusal(f"Task {task_id} already exists: use another id")
+        raise Refusal(say("Task {id} already exists: use another id", id=task_id))
     if not fields.text(fields.named(dict(values)).get("title")):
-        raise Refusal("A task needs a title")
+        raise Refusal(say("A task needs a title"))
     stem = task_id[len("task-") :] if task_id.lower().startswith("task-") else task_id
     path = f"{TASKS}/task-{file_name(stem)}.json"
     if (checkout.root / path).exists():
-        raise Refusal(f"{path} already exists: use another id")
+        raise Refusal(say("{file} already exists: use another id", file=path))
     draft = checkout.draft(
         read_card(path, fields.encode({"task_id": task_id}), checkout.zone), _author(checkout)
     )
@@ -204,7 +194,7 @@ def _normal(checkout: Checkout, values: Mapping[str, Any]) -> Json:
             elif name == "priority":
                 normal[name] = f"P{fields.priority(value)}"
         except ValueError as error:
-            raise Refusal(f"{name}: {error}") from None
+            raise Refusal(joined(": ", (name, str(error)))) from None
     return normal
 
 
@@ -212,14 +202,14 @@ def _checked(board: Board, draft: Draft) -> Card:
     """Refuse a change that brings in a secret, an unknown dependency or a cycle."""
     card = draft.card
     if holds_secret(card.data.decode()) and not holds_secret(draft.original.data.decode(errors="replace")):
-        raise Refusal("The task holds a secret, and task files are shared: leave it out")
+        raise Refusal(say("The task holds a secret, and task files are shared: leave it out"))
     board.cards[card.key] = card
     if card.depends_on != draft.original.depends_on and "split_from" not in draft.document:
         for name in card.depends_on:
             board.get(name)
         plan = make_plan(board, draft.now)
-        if any(hold.words is messages.CYCLE for hold in plan.held.get(card.key, ())):
-            raise Refusal(f"That would make a {plan.why(card.key)}")
+        if card.key in plan.circular:
+            raise Refusal(say("That would make a {cycle}", cycle=plan.why(card.key)))
     return card
 
 

@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from taskwarden.config.checkouts import known_checkouts
 from taskwarden.core.errors import Refusal
 from taskwarden.core.events import Activity
-from taskwarden.core.states import Status
+from taskwarden.messages.words import say
 from taskwarden.team.attempts import claims, reconcile, roster, running, verify
 from taskwarden.team.attempts.baseline import Baseline
 from taskwarden.team.attempts.push import commit_work, push_work
+from taskwarden.team.attempts.worktrees import own_checkout
 from taskwarden.team.checkout import Checkout, subject
 from taskwarden.team.git.commits import Uncommitted
 from taskwarden.team.git.program import GitError
@@ -20,6 +21,7 @@ from taskwarden.team.queue.board import Board
 from taskwarden.team.queue.card import Card
 from taskwarden.team.queue.draft import Draft
 from taskwarden.team.queue.fields import CardStatus
+from taskwarden.team.queue.labels import label
 from taskwarden.team.queue.order import make_plan
 
 log = logging.getLogger(__name__)
@@ -62,13 +64,19 @@ def _take(checkout: Checkout, task_id: str, agent: str) -> Card:
 def renew(checkout: Checkout, agent: str, task_id: str) -> Card:
     def edit(draft: Draft, board: Board) -> None:
         if not draft.original.audit_log.claims.get(agent.casefold(), {}).get("pull"):
-            raise Refusal(f"{agent} has not claimed task {draft.original.id}, so there is nothing to renew")
+            raise Refusal(
+                say(
+                    "{agent} has not claimed task {id}, so there is nothing to renew",
+                    agent=agent,
+                    id=draft.original.id,
+                )
+            )
         draft.log("renewed", agent=agent, expires=claims.expiry(checkout, draft))
 
     card = checkout.amend(task_id, edit, by=agent, exclusive=True)
     assert card
     if (held := card.audit_log.claims[agent.casefold()]).get("home") == checkout.identity:
-        checkout.warden.apply(Activity(held["attempt"], checkout.clock(), "claim renewed"))
+        checkout.warden.apply(Activity(held["attempt"], checkout.clock(), say("claim renewed")))
     return card
 
 
@@ -83,10 +91,20 @@ def done(
 ) -> tuple[Card, list[str]]:
     """Commit and push the agent's work, then report it. Also returns the files that had to be left out."""
     if not summary.strip():
-        raise Refusal("The summary is empty: say what was produced")
+        raise Refusal(say("The summary is empty: say what was produced"))
+    card = checkout.board().get(task_id)
+    agent = _executor(checkout, card, agent)
+    checkout = own_checkout(checkout, card, agent)
     with checkout.repo.turn:
-        card = checkout.board().get(task_id)
-        agent = _executor(checkout, card, agent)
+        # Work on a task that another clone has withdrawn must not go out.
+        with contextlib.suppress(GitError):
+            checkout.repo.fetch()
+        if (
+            (shared := checkout.shared_copy(card))
+            and len(shared.sealed_entries) >= len(card.sealed_entries)
+            and card.audit_log.claims
+        ):
+            _executor(checkout, shared, agent)
         baseline = Baseline(checkout, card, agent)
         swept_up = baseline.swept_up()
         left_out = sorted({*baseline.shared_files(), *swept_up})
@@ -107,11 +125,13 @@ def done(
 
         reported = checkout.amend(card.id, edit, by=agent) or card
     for path in left_out:
-        log.warning("%s was left out: it held uncommitted work before this task began", path)
-    _close(checkout, card, agent, Status.FAILED if outcome == Status.FAILED else Status.COMPLETED, summary)
+        log.warning(
+            "%s", say("{file} was left out: it held uncommitted work before this task began", file=path)
+        )
     if _coordinates(checkout):
         with contextlib.suppress(GitError):  # the report stands, and a round will verify it
             reported = reconcile.reconcile(checkout).get(card.id)
+    _close(checkout, card, agent, reported)
     return reported, left_out
 
 
@@ -121,7 +141,12 @@ def _note_failed_push(checkout: Checkout, card: Card, agent: str, error: GitErro
         checkout.amend(
             card.id, lambda draft, _: draft.log("push_failed", agent=agent, note=str(error)), by=agent
         )
-    return Refusal(f"The work is committed but not pushed, so it is not done. {error}. Then report again")
+    return Refusal(
+        say(
+            "The work is committed but not pushed, so it is not done. {why}. Then report again",
+            why=str(error),
+        )
+    )
 
 
 def block(checkout: Checkout, task_id: str, reason: str, *, agent: str = "") -> Card:
@@ -145,7 +170,7 @@ def _give_up(
     checkout: Checkout, task_id: str, agent: str, reason: str, stop: Callable[[Draft, str], None]
 ) -> Card:
     if not reason.strip():
-        raise Refusal("The reason is empty: say what stands in the way, and what would help")
+        raise Refusal(say("The reason is empty: say what stands in the way, and what would help"))
     card = checkout.board().get(task_id)
     agent = _executor(checkout, card, agent, started=False)
 
@@ -155,7 +180,7 @@ def _give_up(
         stop(draft, agent)
 
     stopped = checkout.amend(card.id, edit, by=agent) or card
-    _close(checkout, card, agent, Status.CANCELLED, reason)
+    _close(checkout, card, agent, stopped)
     if _coordinates(checkout):
         notices.tell_of_standstills(checkout)
     return stopped
@@ -166,15 +191,17 @@ def _executor(checkout: Checkout, card: Card, agent: str, *, started: bool = Tru
     env, audit_log = checkout.settings.env, card.audit_log
     own = running.dispatched(checkout)
     if own and fields.id_key(own) != card.key:
-        raise Refusal(f"This agent was given task {own}, and cannot report for {card.id}")
+        raise Refusal(say("This agent was given task {own}, and cannot report for {id}", own=own, id=card.id))
     agent = agent or env.get(running.AGENT_VARIABLE, "")
     if not agent:
         if len(card.agents) != 1 or any(not held.get("pull") for held in audit_log.claims.values()):
-            raise Refusal(f"Only its executor reports on task {card.id}: name it with --agent")
+            raise Refusal(say("Only its executor reports on task {id}: name it with --agent", id=card.id))
         agent = card.agents[0]
     name = next((name for name in card.agents if name.casefold() == agent.casefold()), None)
     if not name or checkout.rules.coordinates(name):
-        raise Refusal(f"{agent} is not the executor of task {card.id}, and cannot report for it")
+        raise Refusal(
+            say("{agent} is not the executor of task {id}, and cannot report for it", agent=agent, id=card.id)
+        )
     held = audit_log.claims.get(name.casefold()) or audit_log.reports.get(name.casefold(), {})
     # With no attempt on record, the agent has overwritten `audit`.
     if (
@@ -182,7 +209,13 @@ def _executor(checkout: Checkout, card: Card, agent: str, *, started: bool = Tru
         and audit_log.attempts
         and held.get("attempt") != env.get("TASKWARDEN_TASK", held.get("attempt", ""))
     ):
-        raise Refusal(f"Task {card.id} is {card.status}, and no longer held by this attempt")
+        raise Refusal(
+            say(
+                "Task {id} is {status}, and no longer held by this attempt",
+                id=card.id,
+                status=label(card.status),
+            )
+        )
     if card.status == CardStatus.IN_PROGRESS or (
         card.status == CardStatus.COMPLETED and (held or own) and not audit_log.verified
     ):
@@ -190,12 +223,16 @@ def _executor(checkout: Checkout, card: Card, agent: str, *, started: bool = Tru
     if card.status in (CardStatus.PENDING, CardStatus.RETRY):
         if not started:
             return name
-        raise Refusal(f"Task {card.id} has not been started: first run `taskwarden team claim {card.id}`")
-    raise Refusal(f"Task {card.id} is {card.status}, so there is nothing to report")
+        raise Refusal(
+            say("Task {id} has not been started: first run `taskwarden team claim {id}`", id=card.id)
+        )
+    raise Refusal(
+        say("Task {id} is {status}, so there is nothing to report", id=card.id, status=label(card.status))
+    )
 
 
-def _close(checkout: Checkout, card: Card, agent: str, status: Status, output: str) -> None:
+def _close(checkout: Checkout, card: Card, agent: str, reported: Card) -> None:
     held = card.audit_log.claims.get(agent.casefold()) or card.audit_log.reports.get(agent.casefold(), {})
     if held.get("pull"):
         Baseline(checkout, card, agent).end()
-        running.close(checkout, held, status, output)
+        running.close_attempt(checkout, held, reported, running.Ending())

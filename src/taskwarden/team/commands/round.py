@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 
 from taskwarden.config.checkouts import remember_checkout
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 from taskwarden.system.processes import current
+from taskwarden.team import planning
 from taskwarden.team.attempts import claims, launch, pacing, running, spending, verify
 from taskwarden.team.attempts.baseline import Baseline
 from taskwarden.team.attempts.reconcile import reconcile
@@ -24,7 +26,8 @@ from taskwarden.team.git.round_lock import round_lock
 from taskwarden.team.people import notices
 from taskwarden.team.queue.audit_log import WITHDRAWALS
 from taskwarden.team.queue.card import WAITING, Card
-from taskwarden.team.queue.order import TeamPlan, make_plan
+from taskwarden.team.queue.fields import CardStatus
+from taskwarden.team.queue.order import TeamPlan
 from taskwarden.text.dates import show_time
 
 log = logging.getLogger(__name__)
@@ -32,6 +35,8 @@ log = logging.getLogger(__name__)
 _TICK = 0.5
 # A round sits out a rate limit this short, or as short as the gap between starts. Otherwise it ends.
 _SHORT_PAUSE = 10
+# The remote is asked for news soon after a start, when a task is most often taken back, and then less often.
+_FIRST_LOOK, _LOOK_EVERY = 2.0, 15.0
 
 
 class Assignment(NamedTuple):
@@ -41,6 +46,7 @@ class Assignment(NamedTuple):
     expires: float
     worktree: Worktree | None
     stop: threading.Event
+    withdrawn: threading.Event
 
 
 @dataclass
@@ -50,7 +56,7 @@ class Round:
     only: Collection[str] = ()
     started: list[Assignment] = field(default_factory=list)
     running: list[Assignment] = field(default_factory=list)
-    skipped: dict[str, str] = field(default_factory=dict)  # by card key, why this round cannot start it
+    refused: dict[str, str] = field(default_factory=dict)  # by card key, why git would not take its claim
     levels: dict[str, int] = field(default_factory=dict)
     next_start: float = 0
     ended: queue.SimpleQueue[tuple[Assignment, Ending]] = field(default_factory=queue.SimpleQueue)
@@ -73,7 +79,8 @@ class Round:
             except GitError as error:
                 notices.tell_of_trouble(checkout, "git", str(error))
                 raise
-            remove_finished(checkout, plan.board)
+            finally:
+                planning.forget_levels(checkout)
             notices.forget_trouble(checkout, "git")
             notices.send(checkout, plan.board.cards.values())
             notices.tell_of_problems(checkout, plan.problems)
@@ -119,8 +126,10 @@ class Round:
         board = reconcile(self.checkout)
         if audit.fix_before_starts(self.checkout, board):
             board = self.checkout.board()
-        plan = make_plan(board, self.checkout.clock(), self.levels)
+        remove_finished(self.checkout, board, [job.worktree.top for job in self.running if job.worktree])
+        plan = planning.plan_checkout(self.checkout, board, self.levels)
         self.levels |= plan.levels
+        planning.share_levels(self.checkout, current(), self.levels)
         return plan
 
     def _next(self, plan: TeamPlan) -> tuple[Card, str] | None:
@@ -128,39 +137,39 @@ class Round:
         busy = {job.agent.casefold() for job in self.running}
         for card, agent in claims.openings(plan):
             if (
-                card.key in self.skipped
+                card.key in self.refused
                 or agent.casefold() in busy
                 or (self.only and card.key not in self.only)
             ):
                 continue
-            if agent and not self._obstacle(card, agent):
+            # The plan says nothing of a partner's part in a task that is under way.
+            if agent and not (launch.obstacle(self.checkout, agent) or spending.hold(self.checkout, agent)):
                 return card, agent
         return None
-
-    def _obstacle(self, card: Card, agent: str) -> str | None:
-        strangers = (launch.unknown(self.checkout, name) for name in card.agents)
-        cause = next(filter(None, strangers), None) or launch.obstacle(self.checkout, agent)
-        return cause or spending.hold(self.checkout, agent)
 
     def _start(self, plan: TeamPlan, card: Card, agent: str) -> None:
         checkout, me = self.checkout, current()
         apart = checkout.rules.worktrees or checkout.rules.max_parallel > 1
         worktree = Worktree(checkout, card, agent) if apart else None
-        marks = {"home": checkout.identity, "pid": me.pid, "started": me.started}
+        marks = {"home": checkout.identity, "pid": me.pid, "started": me.started, "worktree": apart}
         try:
-            if worktree:
-                worktree.require_shared_card()
             card = claims.claim(checkout, card.id, agent, marks=marks)
         except claims.Taken:
             return
         except Uncommitted as error:
-            self.skipped[card.key] = str(error)
+            self.refused[card.key] = str(error)
             return
         held = card.audit_log.claims[agent.casefold()]
         job = Assignment(
-            card, agent, held["attempt"], claims.expires_at(held, checkout), worktree, threading.Event()
+            card,
+            agent,
+            held["attempt"],
+            claims.expires_at(held, checkout),
+            worktree,
+            threading.Event(),
+            threading.Event(),
         )
-        log.info("Starting %s on %s", agent, card.id)
+        log.info("%s", say("Starting {agent} on {id}", agent=agent, id=card.id))
         if not worktree:
             Baseline(checkout, card, agent).take()
         self.started.append(job)
@@ -169,17 +178,28 @@ class Round:
         threading.Thread(target=self._attend, args=(job, plan), daemon=True).start()
 
     def _attend(self, job: Assignment, plan: TeamPlan) -> None:
-        ending = Ending("its supervisor failed")
+        ending, over = Ending(say("its supervisor failed")), threading.Event()
+        threading.Thread(target=self._watch_remote, args=(job, over), daemon=True).start()
         try:
-            root = job.worktree.open() if job.worktree else self.checkout.root
-            ending = running.run_task(
-                self.checkout, plan.board, job.card, job.agent, job.attempt, root, job.stop
-            )
+            ending = running.run_task(self.checkout, plan.board, job.card, job.agent, job.worktree, job.stop)
         except (Refusal, OSError) as error:
-            ending = Ending(f"{job.agent} could not be started: {error}")
+            ending = Ending(say("{agent} could not be started: {why}", agent=job.agent, why=str(error)))
         finally:
+            over.set()
             self.checkout.warden.close()
             self.ended.put((job, ending))
+
+    def _watch_remote(self, job: Assignment, over: threading.Event) -> None:
+        """For a withdrawal from another clone. In a thread of its own, since the remote may hang."""
+        repo, seen, pause = self.checkout.repo, None, _FIRST_LOOK
+        while not over.wait(pause):
+            pause = min(pause * 1.2, _LOOK_EVERY)
+            with contextlib.suppress(GitError):
+                if repo.has_moved():
+                    with repo.turn:
+                        repo.fetch()
+                if seen != (seen := repo.tip()) and _withdrawn(job, self.checkout.shared_copy(job.card)):
+                    job.withdrawn.set()
 
     def _wait(self, until: float) -> None:
         """Until an attempt ends, or the time comes."""
@@ -187,7 +207,9 @@ class Round:
         while (left := until - checkout.clock()) > 0 and (self.running or not self.stop.is_set()):
             for job in self.running:
                 Baseline(checkout, job.card, job.agent).touch()
-                if self.stop.is_set() or checkout.clock() > job.expires - 1 or self._withdrawn(job):
+                if _withdrawn(job, checkout.reread(job.card)):
+                    job.withdrawn.set()
+                if self.stop.is_set() or checkout.clock() > job.expires - 1 or job.withdrawn.is_set():
                     job.stop.set()
             try:
                 job, ending = self.ended.get(timeout=min(left, _TICK))
@@ -197,30 +219,40 @@ class Round:
             self._finish(job, ending)
             return
 
-    def _withdrawn(self, job: Assignment) -> bool:
-        since = (self.checkout.reread(job.card) or job.card).sealed_entries[len(job.card.sealed_entries) :]
-        return any(entry.get("action") in WITHDRAWALS for entry in since)
-
     def _finish(self, job: Assignment, ending: Ending) -> None:
-        checkout = self.checkout
+        checkout, held = self.checkout, job.card.audit_log.claims[job.agent.casefold()]
         Baseline(checkout, job.card, job.agent).end()
         if job.stop.is_set() and ending.failure:
-            cause = "the round was stopped" if self.stop.is_set() else "it ran past [team] time_limit"
-            ending = Ending(f"{job.agent} was ended: {cause}", interrupted=self.stop.is_set())
+            ending = self._ended_by_us(job)
         if ending.resets_at:
             pacing.pause(checkout, ending.resets_at)
         if job.worktree:
-            with contextlib.suppress(GitError):
-                checkout.committer.sync()
-            copy = checkout.reread(job.card, job.worktree.root)
-            if not job.worktree.remove_if_pushed():
-                ending = ending._replace(left_in=job.worktree.top, copy=copy)
-        with notices.confined(checkout, job.card):
-            verify.conclude(checkout, job.card, job.agent, ending)
+            ending = ending._replace(copy=checkout.reread(job.card, job.worktree.root))
+        card = None
+        try:
+            with notices.confined(checkout, job.card):
+                verify.conclude(checkout, job.card, job.agent, ending)
+                card = checkout.board().get(job.card.id)
+                if card.status == CardStatus.COMPLETED and not (
+                    card.audit_log.claims or card.audit_log.verified
+                ):
+                    card = verify.verify(checkout, card)
+        finally:
+            # A pull that is held up leaves the report on the remote alone.
+            card = card or checkout.shared_copy(job.card)
+            running.close_attempt(checkout, held, card, ending)
+
+    def _ended_by_us(self, job: Assignment) -> Ending:
+        if job.withdrawn.is_set():
+            return Ending(say("{agent} was ended: its task was withdrawn", agent=job.agent), interrupted=True)
+        if self.stop.is_set():
+            return Ending(say("{agent} was ended: the round was stopped", agent=job.agent), interrupted=True)
+        return Ending(say("{agent} was ended: it ran past [team] time_limit", agent=job.agent))
 
     def _tell_of_unstartable(self, plan: TeamPlan) -> None:
         """Such as a program that is not on cron's PATH, which the audit would notice only after days."""
-        for agent in sorted({name for card in plan.ready() for name in card.agents}):
+        waiting = (card for card in plan.board.cards.values() if card.status in WAITING)
+        for agent in sorted({name for card in waiting for name in card.agents}):
             member = self.checkout.rules.member(agent)
             if member and member.kind != "pull" and (cause := launch.obstacle(self.checkout, agent)):
                 notices.tell_of_trouble(self.checkout, cause, cause)
@@ -231,9 +263,10 @@ class Round:
         held = {key: plan.why(key) for key in plan.held}
         for card in plan.order:
             agent = card.agents[0] if card.agents else ""
-            reason = self._obstacle(card, agent) if agent else "nobody is assigned"
-            reason = self.skipped.get(card.key) or claims.why_closed(plan, card, agent) or reason
-            held[card.key] = reason or "ready for the next round"
+            reason = self.refused.get(card.key) or claims.why_closed(plan, card, agent)
+            held[card.key] = (
+                reason or (agent and launch.obstacle(checkout, agent)) or say("ready for the next round")
+            )
         return {
             "attempts": [
                 {
@@ -249,3 +282,12 @@ class Round:
             "paused_until": show_time(resume, checkout.zone) if resume > checkout.clock() else None,
             "next_round": due and show_time(due, checkout.zone),
         }
+
+
+def _withdrawn(job: Assignment, card: Card | None) -> bool:
+    """By one of our commands, or by an edit that cancels it or gives it to someone else."""
+    if not card or all(entry.get("attempt") != job.attempt for entry in card.sealed_entries):
+        return bool(card and card.status == CardStatus.CANCELLED)
+    since = card.sealed_entries[len(job.card.sealed_entries) :]
+    taken = job.agent.casefold() not in map(str.casefold, card.agents)
+    return taken or card.status == CardStatus.CANCELLED or any(one["action"] in WITHDRAWALS for one in since)

@@ -13,15 +13,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import Words, say
 from taskwarden.system.files import write_atomic
 from taskwarden.team.git.leaks import holds_secret
 from taskwarden.team.git.program import Blob, Blobs, GitError
-from taskwarden.team.git.repo import PUSH_TRIES, Behind, RemoteUnreachable, Repo
+from taskwarden.team.git.repo import PUSH_TRIES, Behind, RemoteUnreachable, Repo, keeps_changing
 
 log = logging.getLogger(__name__)
 
 TRAILER = "Recorded-by: taskwarden"
-_KEPT = "The change is kept here, and goes out with the next round."
+_KEPT = Words("{why}. The change is kept here, and goes out with the next round.")
+_CHANGING = Words("The task files keep changing: try again")
 
 
 class FileChange(NamedTuple):
@@ -52,6 +54,10 @@ class Uncommitted(Refusal):
     """A change that had to be shared is to a file that holds someone's uncommitted edits."""
 
 
+def uncommitted(path: str) -> str:
+    return say("{file} has uncommitted edits: commit them", file=path)
+
+
 class Committer:
     def __init__(self, repo: Repo, root: Path) -> None:
         self.repo, self.root = repo, root
@@ -68,7 +74,7 @@ class Committer:
                     return tip
                 blobs = self.repo.blobs("HEAD", paths)
                 self.repo.push(self.repo.commit_on(tip, blobs, f"Send task records\n\n{TRAILER}\n"), tip)
-            raise RemoteUnreachable("The remote keeps changing: try again")
+            raise keeps_changing()
 
     def commit(self, draft: Callable[[], Commit | None], *, exclusive: bool = False) -> Commit | None:
         """Make the changes that `draft` returns, and return them.
@@ -104,7 +110,7 @@ class Committer:
                     return self._write(planned, draft)
                 finally:
                     self._land(head, local, blobs)
-            raise Refusal("The task files keep changing: try again")
+            raise Refusal(_CHANGING.say())
 
     def _connect(self, exclusive: bool) -> tuple[str | None, GitError | None]:
         try:
@@ -112,7 +118,7 @@ class Committer:
         except (RemoteUnreachable, Behind) as error:
             if exclusive:
                 raise
-            log.warning("%s", error if isinstance(error, Behind) else f"{error}. {_KEPT}")
+            log.warning("%s", error if isinstance(error, Behind) else _KEPT.say(why=error))
             return self.repo.tip(), error
 
     def _push(self, commit: str, tip: str | None, exclusive: bool) -> bool:
@@ -121,7 +127,7 @@ class Committer:
         except RemoteUnreachable as error:
             if exclusive:
                 raise
-            log.warning("%s. %s", error, _KEPT)
+            log.warning("%s", _KEPT.say(why=error))
             return True
 
     def _shareable(self, planned: Commit, head: str | None, tip: str | None, exclusive: bool) -> Blobs:
@@ -133,11 +139,11 @@ class Committer:
             blob, new = committed[source], change.before is None and not change.origin
             private = not new and (source in dirty or not blob)
             if private and change.source not in planned.adopt:
-                cause = "has uncommitted edits: commit them"
+                cause = uncommitted(change.source)
             elif change.after is None and blob != pushed[source]:
-                cause = "is not pushed"
+                cause = say("{file} is not pushed", file=change.source)
             elif (private or blob != pushed[source]) and self._leaks(change, tip):
-                cause = "holds a secret: remove it"
+                cause = say("{file} holds a secret: remove it", file=change.source)
             else:
                 path = self.prefix + change.path
                 blobs[source] = None
@@ -145,7 +151,7 @@ class Committer:
                 continue
             # No other clone can race for a file that it has never seen.
             if exclusive and pushed[source]:
-                raise Uncommitted(f"{change.source} {cause}")
+                raise Uncommitted(cause)
         return blobs
 
     def _leaks(self, change: FileChange, tip: str | None) -> bool:
@@ -157,7 +163,7 @@ class Committer:
         """Whether the disk is still as the draft found it."""
         source, target = self.root / change.source, self.root / change.path
         if not target.parent.resolve().is_relative_to(self.root):
-            raise Refusal(f"{change.path} leads out of the checkout")
+            raise Refusal(say("{file} leads out of the checkout", file=change.path))
         if (change.origin or change.before is None) and os.path.lexists(target):
             return False
         if change.before is None:
@@ -174,7 +180,7 @@ class Committer:
                     self._apply(change)
                 return planned
             planned = draft()
-        raise Refusal("The task files keep changing: try again")
+        raise Refusal(_CHANGING.say())
 
     def _apply(self, change: FileChange) -> None:
         target = self.root / change.path
@@ -200,7 +206,7 @@ class Committer:
             try:
                 self.repo.advance(commit)
             except GitError as error:
-                log.warning("An interrupted change was left uncommitted: %s", error)
+                log.warning("%s", say("An interrupted change was left uncommitted: {why}", why=error))
         self._intent.unlink()
 
     def _unsent(self, tip: str) -> set[str]:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from taskwarden.core.backoff import backoff
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say, translated
 from taskwarden.text.clean import clean
 
 PATIENCE = 600
@@ -49,7 +50,9 @@ class Git:
         try:
             found = self.run("rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
         except GitError as error:
-            raise GitError(f"{folder} is not a usable git checkout ({error})") from None
+            raise GitError(
+                say("{folder} is not a usable git checkout ({why})", folder=folder, why=str(error))
+            ) from None
         self.top, self.private, self.common = ((folder / line).resolve() for line in found.split("\n"))
         if not self.ask("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT"):
             for role in ("AUTHOR", "COMMITTER"):
@@ -92,13 +95,17 @@ class Git:
                 start_new_session=True,
             )
         except OSError as error:
-            raise GitError(f"Cannot run git in {self.top}: {error.strerror}") from None
+            raise GitError(
+                say(
+                    "Cannot run git in {folder}: {why}", folder=self.top, why=translated(error.strerror or "")
+                )
+            ) from None
         with child:
             try:
                 out, err = child.communicate(stdin, PATIENCE)
             except subprocess.TimeoutExpired:
                 os.killpg(child.pid, signal.SIGTERM)
-                return 1, b"", f"no answer in {PATIENCE} s".encode()
+                return 1, b"", say("no answer in {n} s", n=PATIENCE).encode()
         return child.returncode, out, err
 
     def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
@@ -141,6 +148,15 @@ class Git:
         return {
             line[3:] for line in self.names("status", "--porcelain", "--no-renames", "--untracked-files=all")
         }
+
+    def edited(self, folder: str) -> set[str]:
+        """The committed files in a folder that have been changed since."""
+        return set(self.names("diff", "--name-only", "--no-renames", "--diff-filter=M", "HEAD", "--", folder))
+
+    def files_in(self, commits: Iterable[str]) -> set[str]:
+        """Every path that these commits change."""
+        listing = ("diff-tree", "-r", "--root", "--name-only", "--no-commit-id")
+        return {path for commit in commits for path in self.names(*listing, commit)}
 
     def changed(self, old: str, new: str) -> list[str]:
         return self.names("diff-tree", "-r", "--name-only", old, new)

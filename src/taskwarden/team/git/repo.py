@@ -1,19 +1,25 @@
 """Keeping a checkout level with the branch that the team shares. Never a force, a stash or a reset."""
 
 import contextlib
+import json
 import shutil
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from filelock import FileLock
-
+from taskwarden.messages.words import joined, say
+from taskwarden.system.files import write_atomic
 from taskwarden.team.git.program import Git, GitError
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 # A push loses only to another that went through, so this many racers can all get their turn.
 PUSH_TRIES = 30
 _JUST_FETCH = ("--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head")
 _PIN = "taskwarden.branch"
+_GIVEN = "trunk"
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
@@ -40,14 +46,19 @@ class Trunk(NamedTuple):
 class Repo(Git):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
-        # One of our processes at a time moves branches and task files, across all of a clone's worktrees.
-        self.turn = FileLock(self.common / "taskwarden.lock")
         self._known: tuple[str, Trunk] | None = None
+
+    @cached_property
+    def turn(self) -> "BaseFileLock":
+        """One of our processes at a time moves branches and task files, across all of a clone's worktrees."""
+        from filelock import FileLock  # slow to load, and only looking needs no turn
+
+        return FileLock(self.common / "taskwarden.lock")
 
     def branch(self) -> str:
         name = self.ask("symbolic-ref", "--quiet", "HEAD")
         if not name or any((self.private / mark).exists() for mark in _UNDER_WAY):
-            raise GitError(f"{self.top} is on no branch, or in a merge or rebase")
+            raise GitError(say("{folder} is on no branch, or in a merge or rebase", folder=self.top))
         return name.removeprefix("refs/heads/")
 
     def trunk(self) -> Trunk:
@@ -63,13 +74,37 @@ class Repo(Git):
                 trunk = Trunk(
                     self.ask("config", f"branch.{branch}.remote"), merge.removeprefix("refs/heads/")
                 )
-            if (pinned := self.ask("config", _PIN)) not in (None, trunk.branch):
-                raise GitError(
-                    f"{self.top} is on {branch}, but the team works on {pinned}: switch back to it."
-                    f" If the team has moved, its owner runs: git config {_PIN} BRANCH"
+            if self.is_an_attempts:
+                trunk = Trunk(*json.loads((self.state / _GIVEN).read_bytes()))
+            elif (pinned := self.ask("config", _PIN)) not in (None, trunk.branch):
+                why = say(
+                    "{folder} is on {branch}, but the team works on {pinned}: switch back to it",
+                    folder=self.top,
+                    branch=branch,
+                    pinned=pinned,
                 )
+                moved = say("If the team has moved, its owner runs: git config {key} BRANCH", key=_PIN)
+                raise GitError(joined(". ", (why, moved)))
             self._known = branch, trunk
         return self._known[1]
+
+    def give_to_attempt(self, trunk: Trunk) -> None:
+        """This worktree's work goes to `trunk`, whichever branch its agent switches to."""
+        write_atomic(self.state / _GIVEN, json.dumps(trunk))
+
+    @property
+    def is_an_attempts(self) -> bool:
+        return (self.state / _GIVEN).exists()
+
+    def require_team_branch(self) -> None:
+        """Raises what a fetch would, as far as that shows without the network."""
+        remote = self.trunk().remote
+        if (
+            remote not in (None, ".")
+            and not self.tip()
+            and self.run("for-each-ref", f"refs/remotes/{remote}/")
+        ):
+            raise _no_such_branch(self.trunk())
 
     def pin_trunk(self) -> None:
         """Another branch has its own, stale task files: following a switch would start them all again."""
@@ -91,11 +126,16 @@ class Repo(Git):
                 if branches == "":
                     return None
                 if branches and f"refs/heads/{trunk.branch}" not in branches.split():
-                    raise GitError(
-                        f"{trunk.remote} has no branch {trunk.branch}: push it, or switch to the team's"
-                    ) from None
-                raise RemoteUnreachable(f"Cannot reach {trunk.remote}: {error}") from None
+                    raise _no_such_branch(trunk) from None
+                why = say("Cannot reach {remote}: {why}", remote=trunk.remote, why=str(error))
+                raise RemoteUnreachable(why) from None
         return self.resolve(trunk.ref)
+
+    def has_moved(self) -> bool:
+        """Whether the remote has more than was last fetched. Asking needs no turn."""
+        remote, branch = self.trunk()
+        listed = remote not in (None, ".") and self.ask("ls-remote", str(remote), f"refs/heads/{branch}")
+        return bool(listed) and str(listed).split()[0] != self.tip()
 
     def push(self, commit: str, tip: str | None) -> bool:
         """Put a descendant of `tip` on the shared branch. False if someone else got there first."""
@@ -111,7 +151,9 @@ class Repo(Git):
                 return True  # only the answer was lost
             if moved != tip or "cannot lock ref" in str(error):
                 return False
-            raise RemoteUnreachable(f"Cannot push to {remote}: {error}") from None
+            raise RemoteUnreachable(
+                say("Cannot push to {remote}: {why}", remote=remote, why=str(error))
+            ) from None
         if remote and remote != ".":
             self.run("update-ref", Trunk(remote, branch).ref, commit)
         return True
@@ -121,14 +163,29 @@ class Repo(Git):
         self.catch_up(tip)
         return tip
 
-    def catch_up(self, tip: str | None) -> None:
-        """Bring `tip` into the checkout, with local commits on top and uncommitted work left where it is."""
-        try:
-            self._catch_up(tip)
-        except GitError as error:
-            raise Behind(str(error)) from None
+    def catch_up(self, tip: str | None, theirs: Collection[str] = ()) -> None:
+        """Bring `tip` into the checkout, with local commits on top and uncommitted work left where it is.
 
-    def _catch_up(self, tip: str | None) -> None:
+        What local commits have done to the paths in `theirs` is dropped.
+        """
+        try:
+            self._catch_up(tip, theirs)
+        except GitError as error:
+            raise Behind(self._in_the_way(tip) or str(error)) from None
+
+    def _in_the_way(self, tip: str | None) -> str:
+        incoming = (
+            tip and self.head() and self.ask("diff", "-z", "--name-only", "--no-renames", f"HEAD...{tip}")
+        )
+        if not (files := sorted(self.dirty().intersection((incoming or "").split("\0")))):
+            return ""
+        return say(
+            "Uncommitted work in {folder} is in the way of a pull: commit or move {files}",
+            folder=self.top,
+            files=", ".join(files[:10]),
+        )
+
+    def _catch_up(self, tip: str | None, theirs: Collection[str]) -> None:
         head = self.head()
         if tip is None or self.contains(head, tip):
             return
@@ -137,17 +194,19 @@ class Repo(Git):
             return
         base = self.ask("merge-base", head, tip)
         if not base:
-            raise GitError(f"{self.branch()} shares no history with {self.trunk().ref}")
+            raise GitError(
+                say("{branch} shares no history with {other}", branch=self.branch(), other=self.trunk().ref)
+            )
         if self.run("rev-list", "--merges", f"{tip}..{head}"):
             with self._scratch_worktree(head) as scratch:
                 scratch.run("merge", "--no-edit", "--no-verify", tip)
                 target = scratch.run("rev-parse", "HEAD")
         else:
             agreed = set(self.changed(base, tip)) - set(self.changed(head, tip))
-            target = self.replay(self.outgoing(tip), tip, agreed)
+            target = self.replay(self.outgoing(tip), tip, agreed.union(theirs))
         self._stage_matching(head, target)
         if self.head() != head:
-            raise GitError("A commit was made here during the pull: try again")
+            raise GitError(say("A commit was made here during the pull: try again"))
         self.run("checkout", "--quiet", "--no-overwrite-ignore", "-B", self.branch(), target)
 
     def advance(self, commit: str) -> None:
@@ -178,7 +237,10 @@ class Repo(Git):
                 if unmerged - set(agreed) or not (applied or unmerged):
                     files = ", ".join(sorted(unmerged - set(agreed))) or commit[:8]
                     raise GitError(
-                        f"Local commits conflict with the remote in {files}: run git pull --rebase"
+                        say(
+                            "Local commits conflict with the remote in {files}: run git pull --rebase",
+                            files=files,
+                        )
                     )
                 scratch.stage(dict.fromkeys(unmerged))
                 scratch.stage(settled)
@@ -216,5 +278,15 @@ class Repo(Git):
     def _checkout_of(self, branch: str) -> "Repo":
         folder = self.run("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")
         if not folder:
-            raise GitError(f"Branch {branch} is not checked out anywhere")
+            raise GitError(say("Branch {branch} is not checked out anywhere", branch=branch))
         return Repo(Path(folder))
+
+
+def _no_such_branch(trunk: Trunk) -> GitError:
+    return GitError(
+        say("{remote} has no branch {branch}: push it, or switch to the team's", **trunk._asdict())
+    )
+
+
+def keeps_changing() -> RemoteUnreachable:
+    return RemoteUnreachable(say("The remote keeps changing: try again"))

@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 from taskwarden.system.files import write_atomic
 from taskwarden.team.git.program import Git
 from taskwarden.text.dates import read_time
@@ -46,7 +47,7 @@ def round_lock(
     try:
         ours.acquire(blocking=False)
     except Timeout:
-        raise Locked(f"Another round is running in {root}") from None
+        raise Locked(say("Another round is running in {folder}", folder=root)) from None
     with contextlib.ExitStack() as stack:
         stack.callback(ours.release)
         git.exclude(f"**/{ROUND_LOCK}")
@@ -73,5 +74,9 @@ def _honour(file: Path, signature: str, now: float) -> None:
                 written = min(written, read_time(int(found[0]) if found["epoch"] else found[0], None))
         if signature not in text and now - written < VALID_FOR:
             raise Locked(
-                f"{ROUND_LOCK} is held by another job, and expires in {written + VALID_FOR - now:.0f} s"
+                say(
+                    "{file} is held by another job, and expires in {n} s",
+                    file=ROUND_LOCK,
+                    n=round(written + VALID_FOR - now),
+                )
             )

@@ -7,7 +7,7 @@ crash in between loses nothing and repeats nothing.
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from taskwarden.core.effects import Alert
 from taskwarden.core.errors import Refusal, Unavailable
@@ -16,14 +16,14 @@ from taskwarden.core.questions.question import Question
 from taskwarden.core.states import AnyAlertType
 from taskwarden.daemon.workers import LaneWorkers
 from taskwarden.messages.alerts import Tone
+from taskwarden.messages.words import LANGUAGES, joined, worded
 from taskwarden.store.memos import Memo
 from taskwarden.system import daemon_contact
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.git.program import GitError
-from taskwarden.team.people import questions, wording
-from taskwarden.team.people.owners import owner_of
-from taskwarden.team.people.questions import standstill
-from taskwarden.team.people.wording import Concern
+from taskwarden.team.people import question_files, questions, wording
+from taskwarden.team.people.owners import owners_of
+from taskwarden.team.people.wording import Concern, standstill
 from taskwarden.team.queue.board import Board, Problem
 from taskwarden.team.queue.card import Card
 from taskwarden.team.queue.draft import Draft
@@ -56,17 +56,19 @@ def add_notice(checkout: Checkout, draft: Draft, reason: Concern, detail: str) -
     card = draft.card
     if was_told(card, reason):
         return
+    owners = owners_of(checkout, card)
     draft.log(
         "notified" if reason == Concern.COMPLETED else "human_escalation",
         reason=reason,
         note=detail,
         deadline=card.values.get("deadline") if reason == Concern.OVERDUE else None,
         since=card.values.get("updated_at") if reason != Concern.COMPLETED else None,
-        to=owner_of(checkout, card),
+        to=",".join(owners.targets),
+        missed=owners.trouble,
         notice=f"{checkout.identity}-{os.urandom(4).hex()}",
     )
     if reason != Concern.COMPLETED:
-        draft.others += questions.ask(checkout, card, reason, detail)
+        draft.others += question_files.ask(checkout, card, reason, detail)
 
 
 def tell_of_standstills(checkout: Checkout) -> None:
@@ -92,10 +94,8 @@ def send(checkout: Checkout, cards: Iterable[Card]) -> None:
             reason = next((known for known in wording.NOTICES if known == entry.get("reason")), None)
             if key.startswith(mark) and reason:
                 detail = str(entry.get("note", ""))
-                words = wording.about_card(card, reason, detail, checkout.zone)
-                alert = _alert(checkout, card, reason, detail, words)._replace(
-                    notify_user=str(entry.get("to", ""))
-                )
+                words = wording.about_card(card, reason, detail, checkout.zone, str(entry.get("missed", "")))
+                alert = _alert(checkout, card, reason, detail, words, str(entry.get("to", "")).split(","))
                 waits = (standstill(card) or (None,))[0] == reason
                 asked = questions.stored_form(checkout, card, reason, key, words) if waits else None
                 _announce_once(checkout, Memo(f"team:notice:{key}"), alert, asked)
@@ -103,14 +103,15 @@ def send(checkout: Checkout, cards: Iterable[Card]) -> None:
 
 def tell_of_trouble(checkout: Checkout, topic: str, detail: str) -> None:
     """Trouble that no task file can record, such as a failed pull."""
-    alert = _alert(checkout, None, None, detail, wording.about_checkout(detail))
-    _announce_once(
-        checkout, _trouble_memo(checkout, topic), alert._replace(notify_user=owner_of(checkout, None))
+    owners = owners_of(checkout, None)
+    alert = _alert(
+        checkout, None, None, detail, wording.about_checkout(detail, owners.trouble), owners.targets
     )
+    _announce_once(checkout, _trouble_memo(checkout, topic), alert)
 
 
 @contextlib.contextmanager
-def confined(checkout: Checkout, card: Card) -> Iterator[None]:
+def confined(checkout: Checkout, card: Card, file: str = "") -> Iterator[None]:
     """Trouble with one task's file, such as its loss, is told and stops no other task."""
     try:
         yield
@@ -118,12 +119,12 @@ def confined(checkout: Checkout, card: Card) -> Iterator[None]:
         raise
     except Refusal as error:
         if card.key not in checkout.board().broken:  # else it is told with the other broken files
-            tell_of_trouble(checkout, f"{card.key} {error}", str(error))
+            tell_of_trouble(checkout, f"{card.key} {error}", joined(": ", (file, str(error))))
 
 
 def tell_of_problems(checkout: Checkout, problems: Iterable[Problem]) -> None:
     """A task that cannot be read would otherwise wait in silence."""
-    if listed := "\n".join(f"{file}: {error}" for file, error in sorted(problems)):
+    if listed := joined("\n", (joined(": ", problem) for problem in sorted(problems))):
         tell_of_trouble(checkout, listed, listed)
 
 
@@ -137,7 +138,12 @@ def _trouble_memo(checkout: Checkout, topic: str) -> Memo[bool]:
 
 
 def _alert(
-    checkout: Checkout, card: Card | None, reason: Concern | None, detail: str, words: wording.NoticeParts
+    checkout: Checkout,
+    card: Card | None,
+    reason: Concern | None,
+    detail: str,
+    words: wording.NoticeParts,
+    to: Sequence[str],
 ) -> Alert:
     kind, tone = _ALERTS.get(reason, (TeamAlert.ESCALATION, "warning"))
     return Alert(
@@ -148,7 +154,13 @@ def _alert(
         at=checkout.clock(),
         detail=clean(detail, 1000),
         default_user=checkout.settings.task_links().get(TaskLink.DEFAULT_USER, ""),
-        extra={**words, "tone": tone},
+        notify_user=to[0] if to else "",
+        extra={
+            part: {language: worded(text, language) for language in LANGUAGES}
+            for part, text in words._asdict().items()
+        }
+        | {"tone": tone}
+        | ({"also": list(to[1:])} if to[1:] else {}),
     )
 
 

@@ -3,13 +3,13 @@
 import shlex
 from datetime import tzinfo
 from enum import StrEnum
+from typing import NamedTuple
 
-from taskwarden.messages import team as messages
-from taskwarden.messages.words import LANGUAGES, Language, Words
+from taskwarden.messages.words import Words, joined, say
 from taskwarden.team.queue.card import Card
 from taskwarden.team.queue.fields import CardStatus
+from taskwarden.team.queue.labels import label, to_the_minute
 from taskwarden.text.clean import clean
-from taskwarden.text.dates import show_time
 
 
 class Concern(StrEnum):
@@ -30,55 +30,89 @@ class Concern(StrEnum):
     BASELINE = "baseline"
 
 
+_REVIEW = Words("Accept it or say what to change: {answer}")
 # The heading, and the decision that is needed.
 NOTICES: dict[Concern, tuple[Words, Words | None]] = {
-    Concern.COMPLETED: (messages.COMPLETED_TITLE, None),
-    Concern.BLOCKED: (messages.BLOCKED_TITLE, messages.BLOCKED_DECISION),
-    Concern.FAILED: (messages.FAILED_TITLE, messages.FAILED_DECISION),
-    Concern.NEEDS_REVIEW: (messages.NEEDS_REVIEW_TITLE, messages.NEEDS_REVIEW_DECISION),
-    Concern.REVIEW_OVERDUE: (messages.REVIEW_OVERDUE_TITLE, messages.NEEDS_REVIEW_DECISION),
-    Concern.OVERDUE: (messages.OVERDUE_TITLE, messages.OVERDUE_DECISION),
-    Concern.LONG_PENDING: (messages.LONG_PENDING_TITLE, messages.LONG_PENDING_DECISION),
-    Concern.NO_AGENT: (messages.NO_AGENT_TITLE, messages.NO_AGENT_DECISION),
-    Concern.STUCK: (messages.STUCK_TITLE, messages.STUCK_DECISION),
-    Concern.DEAD_CLAIM: (messages.DEAD_CLAIM_TITLE, messages.DEAD_CLAIM_DECISION),
+    Concern.COMPLETED: (Words("Task completed"), None),
+    Concern.BLOCKED: (Words("Task blocked"), Words("Give your answer, and the task goes on: {answer}")),
+    Concern.FAILED: (Words("Task failed"), Words('Say how to try again, or "cancel the task": {answer}')),
+    Concern.NEEDS_REVIEW: (Words("Task needs review"), _REVIEW),
+    Concern.REVIEW_OVERDUE: (Words("Review overdue"), _REVIEW),
+    Concern.OVERDUE: (
+        Words("Task overdue"),
+        Words("Move the deadline ({edit} --deadline DATE), reassign it or cancel it"),
+    ),
+    Concern.LONG_PENDING: (
+        Words("Task still not started"),
+        Words("Start a round, reassign it ({edit} --assign AGENT) or cancel it"),
+    ),
+    Concern.NO_AGENT: (
+        Words("Task has no agent"),
+        Words("Name an agent that can do it: {edit} --assign AGENT"),
+    ),
+    Concern.STUCK: (
+        Words("Task cannot start"),
+        Words("Correct its dependencies ({edit} --depends-on IDS) or cancel it"),
+    ),
+    Concern.DEAD_CLAIM: (
+        Words("Task abandoned"),
+        Words("Have it redone ({edit} --status pending) or cancel it"),
+    ),
 }
-# By part of the alert ("title", "text", "advice"), then by language.
-NoticeParts = dict[str, dict[Language, str]]
 
 
-def about_card(card: Card, concern: Concern, detail: str, zone: tzinfo | None) -> NoticeParts:
+class NoticeParts(NamedTuple):
+    title: str
+    text: str
+    advice: str
+
+
+def standstill(card: Card) -> tuple[Concern, str] | None:
+    """The reason and the cause, if the card waits for a person."""
+    if card.status == CardStatus.FAILED or (card.status == CardStatus.COMPLETED and card.failed):
+        return Concern.FAILED, card.error or card.summary
+    return (
+        (Concern(card.status), card.error)
+        if card.status in (CardStatus.BLOCKED, CardStatus.NEEDS_REVIEW)
+        else None
+    )
+
+
+def about_card(
+    card: Card, concern: Concern, detail: str, zone: tzinfo | None, missed: str = ""
+) -> NoticeParts:
+    """`missed` is why the person whom the task names is not the one who is told."""
     title, decision = NOTICES[concern]
     name = shlex.quote(card.id)
-    commands = {"edit": f"taskwarden team edit {name}", "accept": f"taskwarden team accept {name}"}
-    outcome = card.result.get("status") if card.status == CardStatus.COMPLETED else None
-
-    def text(language: Language) -> str:
-        lines = (
-            messages.STATUS.say(language, status=f"{card.status} ({outcome})" if outcome else card.status),
-            detail
-            and (messages.CAUSE if decision else messages.SUMMARY).say(language, detail=clean(detail, 1000)),
-            messages.DEADLINE.say(language, time=show_time(card.deadline, zone))
-            if card.deadline
-            else messages.NO_DEADLINE.say(language),
-        )
-        return "\n".join(filter(None, lines))
-
-    def advice(language: Language) -> str:
-        if not decision:
-            return messages.SEE_PLAN.say(language)
-        return messages.DECIDE.say(language, decision=decision.say(language, **commands))
-
-    return {
-        "title": title.in_each_language(),
-        "text": {language: text(language) for language in LANGUAGES},
-        "advice": {language: advice(language) for language in LANGUAGES},
+    commands = {
+        "edit": f"taskwarden team edit {name}",
+        "answer": say("taskwarden team answer {id} TEXT", id=name),
     }
+    status, detail = label(card.status), clean(detail, 1000)
+    if card.status == CardStatus.COMPLETED and card.outcome:
+        status = say("{status} ({result})", status=status, result=label(card.outcome))
+    lines = (
+        say("Status: {status}", status=status),
+        detail
+        and (say("Cause: {detail}", detail=detail) if decision else say("Summary: {detail}", detail=detail)),
+        say("Deadline: {time}", time=to_the_minute(card.deadline, zone))
+        if card.deadline
+        else say("Deadline: none"),
+        _in_place_of(missed),
+    )
+    advice = (
+        say("Decision needed: {decision}", decision=decision.say(**commands))
+        if decision
+        else say("What comes next: taskwarden team plan")
+    )
+    skipped = concern == Concern.COMPLETED and card.outcome == "skipped"
+    return NoticeParts(say("Task skipped") if skipped else title.say(), joined("\n", lines), advice)
 
 
-def about_checkout(detail: str) -> NoticeParts:
-    return {
-        "title": messages.CHECKOUT_TITLE.in_each_language(),
-        "text": dict.fromkeys(LANGUAGES, clean(detail, 1000)),
-        "advice": messages.CHECKOUT_ADVICE.in_each_language(),
-    }
+def about_checkout(detail: str, missed: str) -> NoticeParts:
+    text = joined("\n", (clean(detail, 1000), _in_place_of(missed)))
+    return NoticeParts(say("Team needs attention"), text, say("In that checkout, run: taskwarden team check"))
+
+
+def _in_place_of(missed: str) -> str:
+    return missed and say("Not everyone who is named could be told: {why}", why=clean(missed, 400))

@@ -18,6 +18,7 @@ Action = Literal[
     "edited",
     "reassigned",
     "reopened",
+    "answered",
     "cancelled",
     "archived",
     "claimed",

@@ -1,14 +1,17 @@
 """The board: every card of one checkout, and the files that could not be read."""
 
+import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import tzinfo
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
+from stat import S_ISREG
 from typing import NamedTuple
 
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import joined, say, translated
 from taskwarden.team.queue import fields
 from taskwarden.team.queue.card import ARCHIVE, FOLDER, TASKS, BadField, Card, file_key, read_card
 
@@ -23,8 +26,8 @@ class Problem(NamedTuple):
 
 
 class Board:
-    def __init__(self, root: Path, zone: tzinfo | None = None) -> None:
-        self.root, self.zone = root, zone
+    def __init__(self, root: Path, zone: tzinfo | None = None, baselines: Mapping[str, str] = {}) -> None:
+        self.root, self.zone, self.baselines = root, zone, baselines
         self.cards: dict[str, Card] = {}
         self.problems: list[Problem] = []
         self.broken: dict[str, str] = {}  # by key, the file that cannot be used
@@ -44,8 +47,8 @@ class Board:
         if card := self.find(task_id):
             return card
         if file := self.broken.get(fields.id_key(task_id)):
-            raise Refusal(f"{file}: {dict(self.problems)[file]}")
-        raise Refusal(f"Task {task_id} not found in {TASKS}")
+            raise Refusal(joined(": ", (file, dict(self.problems)[file])))
+        raise Refusal(say("Task {id} not found in {folder}", id=task_id, folder=TASKS))
 
     @cached_property
     def archive(self) -> dict[str, Card]:
@@ -77,23 +80,27 @@ class Board:
                 path = f"{folder}/{name}"
                 if name[0] == "." or path == _TIDIED:
                     continue
-                if name[-5:].lower() == ".json" and entry.is_file():
-                    try:
+                try:
+                    if entry.is_dir(follow_symlinks=False):
+                        yield from self._read(path)
+                    # Unlike `is_file`, `stat` complains of a link that leads nowhere.
+                    elif name[-5:].lower() == ".json" and (entry.is_file() or S_ISREG(entry.stat().st_mode)):
                         yield read_card(path, read_bytes(name, inside), self.zone)
-                    except FileNotFoundError:
-                        continue  # archived or renamed since it was listed
-                    except (ValueError, OSError) as error:
-                        self._reject(path, getattr(error, "strerror", None) or str(error), file_key(path))
-                        if isinstance(error, BadField):
-                            self.bad_fields[path] = error.field
-                elif entry.is_dir(follow_symlinks=False):
-                    yield from self._read(path)
+                except OSError as error:
+                    if entry.is_symlink() and error.errno in (errno.ELOOP, errno.ENOENT):
+                        self._reject(path, say("a link that leads to no file"), file_key(path))
+                    elif error.errno != errno.ENOENT:  # else archived or renamed since it was listed
+                        self._reject(path, translated(error.strerror or ""), file_key(path))
+                except ValueError as error:
+                    self._reject(path, str(error), file_key(path))
+                    if isinstance(error, BadField):
+                        self.bad_fields[path] = error.field
         finally:
             os.close(inside)
 
     def _add(self, card: Card) -> None:
         if card.key in self.broken:
-            self._reject(card.path, f"task_id {card.id} is also that of {self.broken[card.key]}", card.key)
+            self._reject(card.path, _shared_id(card, self.broken[card.key]), card.key)
         elif twin := self.cards.pop(card.key, None):
             # A copied file: the one that is named after the id keeps it.
             self._by_name.pop(file_key(twin.path), None)
@@ -103,7 +110,7 @@ class Board:
                     self.cards[one.key] = one
                 else:
                     key = file_key(one.path) if len(owners) == 1 else one.key
-                    self._reject(one.path, f"task_id {one.id} is also that of {other.path}", key)
+                    self._reject(one.path, _shared_id(one, other.path), key)
         else:
             self.cards[card.key] = self._by_name[file_key(card.path)] = card
 
@@ -124,6 +131,10 @@ class Board:
         return history if isinstance(history, dict) else None, found if isinstance(found, dict) else {}
 
 
+def _shared_id(card: Card, other: str) -> str:
+    return say("task_id {id} is also that of {file}", id=card.id, file=other)
+
+
 def read_bytes(path: str | Path, folder: int | None = None) -> bytes:
     """A file's bytes, but no more than it takes to see that it is too large."""
     descriptor = os.open(path, os.O_RDONLY, dir_fd=folder)
@@ -142,4 +153,10 @@ def find_root(start: Path) -> Path:
             return folder
         if (folder / ".git").exists():
             break
-    raise Refusal(f"No {FOLDER}/ in {start} or above it: run `taskwarden team init` in a git checkout")
+    raise Refusal(
+        say(
+            "No {name}/ in {folder} or above it: run `taskwarden team init` in a git checkout",
+            name=FOLDER,
+            folder=start,
+        )
+    )

@@ -6,11 +6,27 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-_EVERYONE = ("all", "everyone", "所有人", "全体", "全员")
-_BULLET = re.compile(r"(?:[-*+]\s|•|\d{1,3}(?:[.)]\s|、))\s*(?:\[(?P<box>[ xX])\]\s*)?")
+_EVERYONE = ("all", "everyone", "所有人", "全体", "全员", "大家")
+_NUMBER = r"(?:\d{1,3}|[一二三四五六七八九十]{1,3})"
+_BULLET = re.compile(
+    rf"(?:[-*+]\s|[-•·●](?![-\x00-\x3f\x41-\x7f])|[•·●]|[①-⑳]|[(（]{_NUMBER}[)）]|{_NUMBER}(?:[.．](?!\d)|[)）、]))"
+    r"\s*(?:\[(?P<box>[ xX√✓✔])\]\s*)?"
+)
 _FIELD = re.compile(
     r"(?i)[-*+\s]*(?:assigned[_ ]to|assignee|agent|to|负责人|执行者|分配给)\**\s*[:：](?P<names>.+)"
 )
+_MENTION = re.compile(r"(?<![A-Za-z0-9_.`/])[@＠]([\w-]+)")
+_DONE = r"(?:已(?:完成|取消|作废|办结)|done|completed|cancell?ed)"
+_TICK = r"[✅✔☑✓√]\ufe0f?"
+_ADDRESS = r"(?:[@＠][\w-]+[\s:：]+|[\w+-]{1,40}[:：]\s*)?"
+# A mark stands apart from the text: "汇总已完成的任务" is work to do.
+_SETTLED = re.compile(
+    rf"(?i)\A{_ADDRESS}(?:~~.*~~(?:\W*|\s*[(（].*)$|{_TICK}|\**{_DONE}\**(?:[:：]|$)|已完成\s)"
+    rf"|\A.*(?:[(（\[【](?:{_DONE}|完成)[)）\]】]|(?:{_TICK}|[\s,，:：—-]\**已(?:完成|取消)\**)[。.!！\s]*$)",
+    re.MULTILINE,
+)
+_SETTLED_FIELD = re.compile(rf"(?im)^[-*+\s]*(?:status|状态)\**\s*[:：][*\s]*(?:{_TICK}|{_DONE}|完成)\W*$")
+_SETTLED_ALONE = re.compile(rf"(?i)[*\s]*(?:~~.+~~|{_TICK}\s*{_DONE}?|{_DONE}(?:事项|任务)?|完成)[*\s]*")
 
 
 class BroadcastItem(NamedTuple):
@@ -25,20 +41,32 @@ class BroadcastItem(NamedTuple):
         return hashlib.sha256(" ".join(words).encode()).hexdigest()[:12]
 
 
-def read_items(text: str, agents: Collection[str]) -> list[BroadcastItem]:
+def read_items(text: str, agents: Collection[str], people: Collection[str] = ()) -> list[BroadcastItem]:
+    """`people` are the names of humans, whom an item may mention without being meant for them alone."""
     items = []
     for headings, body in _sections(re.sub(r"(?s)<!--(?:(?!<!--).)*?-->", "", text)):
+        if any(_SETTLED.match(heading) or _SETTLED_ALONE.fullmatch(heading) for heading in headings):
+            continue
         above = next(filter(None, (_named_in(heading, agents) for heading in reversed(headings))), ())
         title = [heading for heading in headings[-1:] if heading]
         # A section with a line such as "负责人: coder" is one item; otherwise each entry in it is.
         whole = any(_FIELD.fullmatch(one) for one in body if not one.startswith((" ", "\t")))
         for block in ["\n".join(body).strip()] if whole else _blocks(body):
-            called = _called(block)
-            named = _named_in(" ".join(called), agents) or _led_by(block, agents)
-            strangers = () if named or above else called
+            if _is_settled(block):
+                continue
+            named = _addressed(block, agents) or _led_by(block, agents)
+            strangers = () if named or above else _strangers(block, people)
             to = () if strangers else named or above or tuple(agents)
             items.append(BroadcastItem("\n".join([*title, block]), to, strangers))
     return items
+
+
+def _is_settled(block: str) -> bool:
+    """It is struck out, ticked, or marked as done."""
+    if block.startswith("|"):
+        cells = block.rpartition("\n")[2].split("|")
+        return any(_SETTLED_ALONE.fullmatch(cell) and not re.search(r"~~[\d\W]", cell) for cell in cells)
+    return bool(_SETTLED.match(block[:1000]) or _SETTLED_FIELD.search(block))
 
 
 def _sections(text: str) -> Iterator[tuple[list[str], list[str]]]:
@@ -79,23 +107,49 @@ def _blocks(body: list[str]) -> Iterator[str]:
             current, header = prose if after_gap else current, ""
             current.append(one)
     # Beside a list, prose is a preamble, unless it addresses someone.
-    if not listed or _called("\n".join(prose)):
+    if not listed or _MENTION.search("\n".join(prose)) or _fields("\n".join(prose)):
         blocks.append(prose)
     return filter(None, ("\n".join(block).strip() for block in blocks))
 
 
-def _called(block: str) -> tuple[str, ...]:
-    fields = (found["names"].strip("* ") for one in block.split("\n") if (found := _FIELD.fullmatch(one)))
-    mentions = re.findall(r"(?<![A-Za-z0-9_.`/])[@＠]([\w-]+)", block)
-    return (*fields, *mentions)
+def _fields(block: str) -> list[str]:
+    return [found["names"].strip("* ") for one in block.split("\n") if (found := _FIELD.fullmatch(one))]
+
+
+def _opens(mention: str, names: Collection[str]) -> str:
+    """The longest name with which a mention begins: in Chinese, no space follows it."""
+    fits = (name for name in names if re.match(rf"{re.escape(name)}(?![\w-])", mention, re.I | re.A))
+    return max(fits, key=len, default="")
+
+
+def _addressed(block: str, agents: Collection[str]) -> tuple[str, ...]:
+    mentioned = {_opens(mention, (*agents, *_EVERYONE)) for mention in _MENTION.findall(block)}
+    if not mentioned.isdisjoint(_EVERYONE):
+        return tuple(agents)
+    mentioned.update(_named_in(" ".join(_fields(block)), agents))
+    return tuple(name for name in agents if name in mentioned)
+
+
+def _strangers(block: str, people: Collection[str]) -> tuple[str, ...]:
+    """Whom it is for, if that is no agent. A person who comes up in passing is not."""
+    mentions = _MENTION.findall(block)
+    if any(word in block for word in _EVERYONE if not word.isascii()):
+        mentions = []
+    elif not _MENTION.match(block.removeprefix("请").lstrip()):
+        mentions = [mention for mention in mentions if not _opens(mention, people)]
+    return (*_fields(block), *(_opens(mention, people) or mention for mention in mentions))
 
 
 def _led_by(block: str, agents: Collection[str]) -> tuple[str, ...]:
-    """Those named before a colon or in brackets at the start, or alone in a table's cell."""
+    """Those named before a colon or in brackets at the start, as in 请 writer 负责, or alone in a cell."""
     if block.startswith("|"):
         leads = block.rpartition("\n")[2].split("|")
     else:
         leads = re.split(r"[:：\]】]", block.partition("\n")[0])[:-1][:1]
+        asked = re.match(
+            r"(?:请|由|让|麻烦)\s*(?:([\w+-]+?)\s*负责|([\w+-]+)\s|([A-Za-z][A-Za-z0-9_+-]*))", block
+        )
+        leads += filter(None, asked.groups()) if asked else ()
     names = [name.strip(" *`[【").casefold() for lead in leads for name in re.split(r"[+,，、/]", lead)]
     return tuple(agent for agent in agents if agent.casefold() in names)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from taskwarden.core.errors import Refusal
 from taskwarden.core.task import check_id
+from taskwarden.messages.words import joined, say
 from taskwarden.team.queue import fields
 from taskwarden.team.queue.audit_log import AuditLog, is_sealed, read_audit_log
 from taskwarden.team.queue.fields import CardStatus, named, text
@@ -16,6 +17,7 @@ FOLDER = ".agent-coordination"
 TASKS = f"{FOLDER}/tasks"
 ARCHIVE = f"{FOLDER}/archive"
 
+PERSON = "owner"  # in `audit`, whoever is no agent
 WAITING = (CardStatus.PENDING, CardStatus.RETRY)
 FINISHED = (CardStatus.COMPLETED, CardStatus.CANCELLED)
 _MAY_BE_NESTED = frozenset(("output_docs", "scheduled_at", "next_retry"))
@@ -23,7 +25,7 @@ _MAY_BE_NESTED = frozenset(("output_docs", "scheduled_at", "next_retry"))
 
 class BadField(ValueError):
     def __init__(self, field: str, why: Exception) -> None:
-        super().__init__(f"{field}: {why}")
+        super().__init__(joined(": ", (field, str(why))))
         self.field = field
 
 
@@ -43,6 +45,8 @@ class Card:
     scheduled_at: float | None = None
     next_retry: float | None = None
     budget: str = ""
+    title: str = ""
+    kind: str = ""  # its `type`
     _values: Json | None = field(default=None, compare=False)
     _audit_log: AuditLog | None = field(default=None, compare=False)
 
@@ -53,12 +57,12 @@ class Card:
         return self._values
 
     @property
-    def title(self) -> str:
-        return text(self.values.get("title") or self.part("payload").get("title")) or self.id
-
-    @property
     def product(self) -> str:
         return text(self.part("payload").get("product") or self.values.get("product"))
+
+    @property
+    def is_open(self) -> bool:
+        return self.status not in FINISHED and not self.archived
 
     @property
     def archived(self) -> bool:
@@ -72,6 +76,12 @@ class Card:
     def sealed_entries(self) -> list[Json]:
         """The entries of `audit` that taskwarden wrote."""
         return [entry for entry in self.audit if is_sealed(self.key, entry)]
+
+    @property
+    def decisions(self) -> list[Json]:
+        """The entries in which a person has told its agent something."""
+        said = (one for one in self.sealed_entries if one["action"] in ("reopened", "answered"))
+        return [one for one in said if one.get("by") == PERSON and "note" in one]
 
     @property
     def audit_log(self) -> AuditLog:
@@ -92,8 +102,12 @@ class Card:
         return text(self.result.get("error"))
 
     @property
+    def outcome(self) -> str:
+        return fields.result(self.result.get("status"))
+
+    @property
     def failed(self) -> bool:
-        return text(self.result.get("status")).lower() in ("failed", "failure", "error", "失败")
+        return self.outcome == "failed"
 
     def part(self, name: str) -> Json:
         return named(self.values.get(name))
@@ -115,8 +129,10 @@ def read_card(path: str, data: bytes, zone: tzinfo | None) -> Card:
     try:
         check_id(task_id)
     except Refusal as error:
-        raise ValueError(f"task_id: {error}") from None
+        raise BadField("task_id", error) from None
     card = Card(path, data, task_id, fields.id_key(task_id), CardStatus.PENDING)
+    card.title = text(values.get("title") or named(values.get("payload")).get("title")) or task_id
+    card.kind = text(values.get("type"))
     for name, attribute, read, timed in _READERS:
         value = values.get(name)
         if value is None:
@@ -137,7 +153,7 @@ def read_card(path: str, data: bytes, zone: tzinfo | None) -> Card:
 def _read_values(data: bytes) -> Json:
     document = fields.decode(data)
     if not isinstance(document, dict):
-        raise ValueError("must hold one task, as a JSON object")
+        raise ValueError(say("must hold one task, as a JSON object"))
     values = named(document)
     if len(values) < len(document):
         _merge_spellings(document, values)
@@ -163,13 +179,29 @@ def _id_from_name(path: str) -> str:
 
 def _merge_spellings(document: Json, values: Json) -> None:
     for name in ("depends_on", "status", "assigned_to", "priority", "deadline", "task_id", "audit"):
-        given = {key: value for key, value in document.items() if fields.key_name(key) == name and value}
+        given = {key: document[key] for key in fields.keys_for(document, name) if document[key]}
+        if name == "status" and len(given) > 1:
+            given = _statuses_that_count(given)
         if name == "depends_on":
             values[name] = [item for value in given.values() for item in fields.items(value)]
         elif len({repr(value) for value in given.values()}) > 1:
-            raise ValueError(f"{' and '.join(given)} disagree: keep one")
+            raise ValueError(say("{keys} disagree: keep one", keys=joined(" and ", given)))
         elif given:
             values[name] = given.popitem()[1]
+
+
+def _statuses_that_count(given: Json) -> Json:
+    """Agents update `status` and leave 状态 behind. That matters only if the task would be started."""
+    read = {key: fields.status(value) if fields.is_status(value) else value for key, value in given.items()}
+    english = {key: value for key, value in read.items() if key.isascii()}
+    if not english:
+        return read
+    if all(value in WAITING for value in english.values()):
+        others = {
+            key: value for key, value in read.items() if fields.is_status(value) and value not in WAITING
+        }
+        return english | others
+    return english
 
 
 def _moment(value: object, zone: tzinfo | None) -> float | None:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 from taskwarden.team.queue.board import read_bytes
 from taskwarden.team.queue.fields import MAX_FILE
 
@@ -12,11 +13,11 @@ from taskwarden.team.queue.fields import MAX_FILE
 def read_text(file: Path) -> str:
     data = read_bytes(file)
     if len(data) > MAX_FILE:
-        raise Refusal(f"{file} is larger than {MAX_FILE // 1_000_000} MB")
+        raise Refusal(say("{file} is larger than {size} MB", file=file, size=MAX_FILE // 1_000_000))
     try:
         return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError:
-        raise Refusal(f"{file} is not UTF-8 text: save it as UTF-8") from None
+        raise Refusal(say("{file} is not UTF-8 text: save it as UTF-8", file=file)) from None
 
 
 def skim(file: Path, most: int = MAX_FILE) -> str:

@@ -3,6 +3,7 @@
 from datetime import tzinfo
 
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import joined
 from taskwarden.team.git.commits import FileChange
 from taskwarden.team.queue import fields
 from taskwarden.team.queue.audit_log import Action, seal
@@ -29,7 +30,7 @@ class Draft:
         try:
             return read_card(self.original.path, fields.encode(self.document), self.zone)
         except ValueError as error:
-            raise Refusal(f"{self.original.path}: {error}") from None
+            raise Refusal(joined(": ", (self.original.path, str(error)))) from None
 
     def set(self, name: str, value: object) -> None:
         fields.put(self.document, name, value)
@@ -63,6 +64,13 @@ class Draft:
         self.set("updated_at", at)
         self.set("audit", [*fields.entries(fields.named(self.document).get("audit")), entry])
         self.actions.append(action)
+
+    def reopen(self, **details: object) -> None:
+        """`result.error` stays, for the next prompt. A verdict on earlier work must not pass for the next."""
+        self.set_status(CardStatus.PENDING)
+        if "status" in self.original.result:
+            self.set_result(status=None)
+        self.log("reopened", **details)
 
     def changes(self, moved_to: str | None = None) -> list[FileChange]:
         path, origin = (moved_to, self.original.path) if moved_to else (self.original.path, None)

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 from taskwarden.text.clean import Json
 
 MAX_FILE = 4_000_000
@@ -35,21 +36,72 @@ _KEYS = {
 # Taken for a key of the user's own, any of these would let a task start too early.
 _KEYS |= dict.fromkeys(("dependencies", "dependency", "depends", "dependon", "依赖"), "depends_on")
 
+# People use these for notes of their own too, so beside the English key they are left alone.
+_CHINESE_KEYS = {
+    spelling: name
+    for name, spellings in {
+        "task_id": "编号 任务编号 任务id",
+        "title": "标题 名称 任务名称 任务标题 任务",
+        "description": "描述 说明 内容 任务描述",
+        "status": "状态 任务状态",
+        "assigned_to": "执行者 执行人 分配给 指派给 智能体",
+        "priority": "优先级",
+        "deadline": "截止 截止时间 截止日期 期限",
+        "scheduled_at": "计划时间 计划开始时间",
+        "depends_on": "前置 前置任务 前置依赖 依赖任务",
+        "output_docs": "产出文件 输出文件 产出文档",
+        "requires": "所需能力",
+        "product": "产品",
+        "notify": "通知 通知人",
+        "result": "结果",
+        "summary": "摘要 总结 产出简述",
+        "error": "错误 阻塞原因",
+        "name": "姓名 名字",
+        "en": "英文名",
+        "dingtalk_id": "钉钉id 钉钉号",
+    }.items()
+    for spelling in spellings.split()
+}
+_IN_CHARGE = "负责人"  # the agent, unless another key names that; then it is the person
+
 _STATUSES: dict[str, CardStatus] = {
     spelling: status
     for status, others in {
-        CardStatus.PENDING: "todo 待处理 待办 待执行",
-        CardStatus.IN_PROGRESS: "inprogress running 进行中 执行中",
+        CardStatus.PENDING: "todo 待处理 待办 待执行 未开始",
+        CardStatus.IN_PROGRESS: "inprogress running 进行中 执行中 处理中",
         CardStatus.COMPLETED: "complete done 完成 已完成",
-        CardStatus.BLOCKED: "阻塞 已阻塞",
-        CardStatus.CANCELLED: "canceled 取消 已取消",
-        CardStatus.RETRY: "重试",
-        CardStatus.NEEDS_REVIEW: "needsreview 待审核",
-        CardStatus.FAILED: "失败",
+        CardStatus.BLOCKED: "阻塞 已阻塞 受阻",
+        CardStatus.CANCELLED: "canceled 取消 已取消 作废 已作废",
+        CardStatus.RETRY: "重试 待重试",
+        CardStatus.NEEDS_REVIEW: "needsreview 待审核 待复核 待验收",
+        CardStatus.FAILED: "失败 已失败",
     }.items()
     for spelling in (status, *others.split())
 }
-_PRIORITIES = {"urgent": 0, "high": 1, "medium": 2, "normal": 2, "low": 3}
+_PRIORITIES = {
+    spelling: level
+    for level, spellings in enumerate(
+        (
+            "urgent critical 紧急 最高 加急 特急",
+            "high 高 较高 重要",
+            "medium normal 中 中等 普通 一般 正常",
+            "low 低 较低 最低",
+        )
+    )
+    for spelling in spellings.split()
+}
+_RESULTS = {
+    spelling: result
+    for result, others in {
+        "success": "成功",
+        "partial": "部分完成 部分成功",
+        "failed": "failure error 失败 已失败",
+        "skipped": "skip 跳过 已跳过",
+    }.items()
+    for spelling in (result, *others.split())
+}
+# What a Chinese input method types in place of JSON's punctuation.
+_FULL_WIDTH = dict(zip("，、：“”＂｛｝［］【】\u3000", ',,:"""{}[][] ', strict=True))
 _SEPARATORS = re.compile(r"[,;，；、\n]")
 _JOINERS = re.compile(r"[+＋,;，；、]")
 _NOTHING = ("", "-", "none", "null", "n/a", "无")
@@ -62,23 +114,47 @@ def budget(value: object) -> str:
     try:
         return "" if is_blank(value) or isinstance(value, dict | list) else str(parse_amount(value))
     except Refusal as error:
-        raise ValueError(error) from None
+        raise ValueError(str(error)) from None
 
 
 def decode(data: bytes) -> Any:
     """Parse JSON, raising ValueError with the place and cause of any fault."""
     if len(data) > MAX_FILE:
-        raise ValueError(f"larger than {MAX_FILE // 1_000_000} MB: keep bulky material in a file of its own")
+        why = say(
+            "larger than {size} MB: keep bulky material in a file of its own",
+            size=MAX_FILE // 1_000_000,
+        )
+        raise ValueError(why)
     try:
         return _DECODER.decode(data.decode(json.detect_encoding(data)))
     except UnicodeError:
-        raise ValueError("not UTF-8 text: save it as UTF-8") from None
+        raise ValueError(say("not UTF-8 text: save it as UTF-8")) from None
     except RecursionError:
-        raise ValueError("nested too deeply") from None
+        raise ValueError(say("nested too deeply")) from None
     except json.JSONDecodeError as error:
-        if re.search(rb"^<{7} ", data, re.MULTILINE):
-            raise ValueError("holds git conflict markers: keep one side") from None
-        raise ValueError(f"not valid JSON: {error.msg} (line {error.lineno}, column {error.colno})") from None
+        raise ValueError(_why_not_json(error)) from None
+
+
+def _why_not_json(error: json.JSONDecodeError) -> str:
+    if re.search(r"(?m)^<{7} ", error.doc):
+        return say("holds git conflict markers: keep one side")
+    place = {"line": error.lineno, "column": error.colno}
+    before, at = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 1]
+    # A text that is closed with the wrong quote runs on to the line's end, or to the next key's quote.
+    runs_on = error.doc[error.pos :] if error.msg.startswith("Unterminated") else before
+    quote = re.search(r'(”)[,，\s}\]]*"?\Z', runs_on)
+    if typed := at if at in _FULL_WIDTH else quote and quote[1]:
+        return say(
+            "not valid JSON: a full-width {typed} in place of {wanted} (line {line}, column {column})",
+            typed=say("comma '，'") if typed == "，" else repr(typed),
+            wanted=repr(_FULL_WIDTH[typed]),
+            **place,
+        )
+    if at == "," or (at in ("}", "]") and before.endswith(",")):
+        return say("not valid JSON: one comma too many (line {line}, column {column})", **place)
+    return say(
+        "not valid JSON: check the commas, quotes and brackets at line {line}, column {column}", **place
+    )
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> Json:
@@ -87,7 +163,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> Json:
         seen: Json = {}
         for key, value in pairs:
             if seen.setdefault(key, value) != value:
-                raise ValueError(f'"{key}" is given twice: keep one')
+                raise ValueError(say('"{key}" is given twice: keep one', key=key))
     return found
 
 
@@ -102,8 +178,9 @@ def encode(document: Any) -> bytes:
 @lru_cache(maxsize=1024)
 def key_name(key: str) -> str:
     """The schema's name for a key: `Depends-On`, `dependsOn` and `dependencies` are `depends_on`."""
-    name = key.strip().lower()
-    return _KEYS.get(re.sub(r"[\s_-]", "", name), name)
+    name = unicodedata.normalize("NFKC", key).strip().lower()
+    bare = re.sub(r"[\s_-]", "", name)
+    return _KEYS.get(bare) or _CHINESE_KEYS.get(bare, name)
 
 
 def named(mapping: object) -> Json:
@@ -117,17 +194,30 @@ def named(mapping: object) -> Json:
 @lru_cache(maxsize=256)
 def _respelled(keys: tuple[str, ...]) -> tuple[str, ...] | None:
     """None if they are right as they are. The files of one team mostly have the same keys."""
-    return names if (names := tuple(map(key_name, keys))) != keys else None
+    english = {key_name(key) for key in keys if key.isascii()} - {"status", "depends_on"}
+    names = [key if key_name(key) in english and not key.isascii() else key_name(key) for key in keys]
+    if _IN_CHARGE in names and (free := [name for name in ("assigned_to", "owner") if name not in names]):
+        names[names.index(_IN_CHARGE)] = free[0]
+    return tuple(names) if tuple(names) != keys else None
+
+
+def keys_for(document: Json, name: str) -> list[str]:
+    """How this file spells a field: not at all, in one way or in several."""
+    keys = tuple(document)
+    return [key for key, meant in zip(keys, _respelled(keys) or keys, strict=True) if meant == name]
 
 
 def put(document: Json, name: str, value: object) -> None:
     """Set a field under the spelling, and at the place, that the file already has for it."""
-    for key in [key for key in document if key_name(key) == name] or [name]:
+    keys = keys_for(document, name)
+    if name == "status":  # a remark such as "状态": "等供应商报价" stays
+        keys = [key for key in keys if key.isascii() or is_status(document[key])]
+    for key in keys or [name]:
         document[key] = value
 
 
 def drop(document: Json, name: str) -> None:
-    for key in [key for key in document if key_name(key) == name]:
+    for key in keys_for(document, name):
         del document[key]
 
 
@@ -149,7 +239,7 @@ def items(value: object, separators: re.Pattern[str] = _SEPARATORS) -> tuple[str
     names: dict[str, None] = {}
     for part in parts:
         if isinstance(part, (dict, list, bool)):
-            raise ValueError("must be a list of names")
+            raise ValueError(say("must be a list of names"))
         if not is_blank(part):
             names[text(part)] = None
     return tuple(names)
@@ -178,23 +268,35 @@ def _keyword(typed: str) -> str:
     return unicodedata.normalize("NFKC", typed).strip().lower().replace("-", "_").replace(" ", "_")
 
 
+def is_status(value: object) -> bool:
+    return _keyword(str(value)) in _STATUSES
+
+
 def status(value: object) -> CardStatus:
     word = _keyword(str(value)) or "pending"
     if word not in _STATUSES:
-        raise ValueError(f'"{value}" is not one of {", ".join(dict.fromkeys(_STATUSES.values()))}')
+        known = ", ".join(CardStatus)
+        raise ValueError(say('"{value}" is not one of {known}', value=value, known=known))
     return _STATUSES[word]
 
 
 def priority(value: object) -> int:
     word = _keyword(str(value))
-    digit = word.lstrip("p")
-    if len(digit) == 1 and digit.isdecimal():
-        return int(digit)
+    if word in ("p0", "p1", "p2"):
+        return int(word[1])
+    if number := re.fullmatch(r"p*(\d)(?:[^\x00-\x7f]+|_?\(\w+\))?", word):  # "P0（紧急）" too
+        return int(number[1])
     if is_blank(value):
         return DEFAULT_PRIORITY
+    word = re.sub("优先级?$|优$", "", word)
     if word not in _PRIORITIES:
-        raise ValueError(f'"{value}" is not P0, P1 or P2')
+        raise ValueError(say('"{value}" is not P0, P1 or P2', value=value))
     return _PRIORITIES[word]
+
+
+def result(value: object) -> str:
+    """`success`, `partial`, `failed` or `skipped`; empty for anything else."""
+    return _RESULTS.get(_keyword(str(value)), "")
 
 
 def entries(value: object) -> list[Any]:

@@ -2,32 +2,19 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from datetime import tzinfo
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from taskwarden.messages import team as messages
-from taskwarden.messages.words import Language, Words
-from taskwarden.team.queue.board import Board, Problem, find_root
+from taskwarden.messages.words import Language, joined, say, worded
+from taskwarden.team.queue.baselines import missing_baselines
+from taskwarden.team.queue.board import Board, Problem
 from taskwarden.team.queue.card import WAITING, Card
 from taskwarden.team.queue.fields import CardStatus, id_key
-from taskwarden.text.dates import show_time
+from taskwarden.team.queue.labels import label, to_the_minute
 
-_STOPPED = {CardStatus.BLOCKED: messages.BLOCKED, CardStatus.NEEDS_REVIEW: messages.IN_REVIEW}
-_NEEDS = {
-    CardStatus.CANCELLED: messages.NEEDS_CANCELLED,
-    CardStatus.BLOCKED: messages.NEEDS_BLOCKED,
-    CardStatus.IN_PROGRESS: messages.NEEDS_IN_PROGRESS,
-}
-
-
-class Hold(NamedTuple):
-    """One reason why a card cannot start."""
-
-    words: Words
-    values: Mapping[str, object] = {}
+# What holds a waiting card, beyond what the task files say.
+OtherHolds = Callable[[Card], list[str]]
 
 
 @dataclass
@@ -35,20 +22,23 @@ class TeamPlan:
     board: Board
     order: list[Card] = field(default_factory=list)
     # The rest is by card key.
-    held: dict[str, list[Hold]] = field(default_factory=dict)
+    held: dict[str, list[str]] = field(default_factory=dict)
     # How many layers of unfinished work lie before a card.
     levels: dict[str, int] = field(default_factory=dict)
     # Held cards that time alone will not release: a dependency is cancelled, failed, missing or circular.
     stuck: set[str] = field(default_factory=set)
+    circular: set[str] = field(default_factory=set)
+    baselines: dict[str, Card] = field(default_factory=dict)  # that come first, though no file says so
+    notice: str = ""  # what keeps a round from starting anything here
     _after: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def problems(self) -> list[Problem]:
         return self.board.problems
 
-    def why(self, key: str, language: Language = "en") -> str:
+    def why(self, key: str, language: Language | None = None) -> str:
         """Empty if the card is not held."""
-        return "; ".join(words.say(language, **values) for words, values in self.held.get(key, ()))
+        return worded(joined("; ", self.held.get(key, ())), language)
 
     def ready(self) -> list[Card]:
         """The cards that could start this moment, best first."""
@@ -60,20 +50,17 @@ class TeamPlan:
             "order": [card.id for card in self.order],
             "held": [{"task_id": cards[key].id, "reason": self.why(key)} for key in sorted(self.held)],
             "problems": [problem._asdict() for problem in self.problems],
-        }
+        } | ({"notice": self.notice} if self.notice else {})
 
 
-def plan_checkout(checkout: Path, now: float, zone: tzinfo | None = None) -> TeamPlan:
-    """Read a checkout's task files and plan them. Changes nothing and runs no program."""
-    return make_plan(Board(find_root(checkout), zone), now)
-
-
-def make_plan(board: Board, now: float, floors: Mapping[str, int] | None = None) -> TeamPlan:
+def make_plan(
+    board: Board, now: float, floors: Mapping[str, int] | None = None, other_holds: OtherHolds | None = None
+) -> TeamPlan:
     """`floors` are an earlier plan's levels: with them a round keeps to the order that it began with."""
-    plan = TeamPlan(board)
+    plan = TeamPlan(board, baselines=missing_baselines(board))
     for card in board.cards.values():
         if card.status in WAITING:
-            _place(plan, card, now)
+            _place(plan, card, now, other_holds)
         elif reason := _standing(board, card):
             plan.held[card.key] = [reason]
     followers = defaultdict(list)
@@ -97,23 +84,22 @@ def make_plan(board: Board, now: float, floors: Mapping[str, int] | None = None)
     return plan
 
 
-def _standing(board: Board, card: Card) -> Hold | None:
+def _standing(board: Board, card: Card) -> str | None:
     """Why a card that is not waiting is still open."""
     if card.status == CardStatus.COMPLETED:
-        return None if board.is_trusted(card) else Hold(messages.UNVERIFIED)
+        return None if board.is_trusted(card) else say("marked completed, but not verified yet")
     if card.status == CardStatus.IN_PROGRESS:
-        words = messages.IN_PROGRESS if card.agents else messages.IN_PROGRESS_UNNAMED
-        return Hold(words, {"agents": "+".join(card.agents)})
-    if card.status == CardStatus.CANCELLED:
-        return None
-    words = _STOPPED.get(card.status, messages.STOPPED) if card.error else messages.STATUS_ONLY
-    return Hold(words, {"status": card.status, "why": card.error})
+        if not card.agents:
+            return say("in progress with nobody named")
+        return say("in progress with {agents}", agents="+".join(card.agents))
+    return None if card.status == CardStatus.CANCELLED else joined(": ", (label(card.status), card.error))
 
 
-def _place(plan: TeamPlan, card: Card, now: float) -> None:
+def _place(plan: TeamPlan, card: Card, now: float, other_holds: OtherHolds | None) -> None:
     """Note which waiting cards come before this one, and what else holds it."""
     board, before, reasons = plan.board, [], []
-    for name in card.depends_on:
+    gate = plan.baselines.get(card.key)
+    for name in (*card.depends_on, gate.id) if gate else card.depends_on:
         other = board.find(name)
         if other and other.status in WAITING and not other.archived:
             before.append(other.key)
@@ -122,37 +108,39 @@ def _place(plan: TeamPlan, card: Card, now: float) -> None:
             if obstacle[1]:
                 plan.stuck.add(card.key)
     if card.scheduled_at and card.scheduled_at > now:
-        reasons.append(Hold(messages.SCHEDULED, {"time": show_time(card.scheduled_at, board.zone)}))
+        reasons.append(say("scheduled for {time}", time=to_the_minute(card.scheduled_at, board.zone)))
     if card.next_retry and card.next_retry > now:
-        reasons.append(Hold(messages.NEXT_RETRY, {"time": show_time(card.next_retry, board.zone)}))
+        reasons.append(say("next retry at {time}", time=to_the_minute(card.next_retry, board.zone)))
     if b"declined" in card.data:  # far cheaper than reading every card's audit log
         declined = card.audit_log.declined
         reasons += [
-            Hold(messages.DECLINED, {"agent": agent}) for agent in card.agents if agent.casefold() in declined
+            say("declined by {agent}", agent=name) for name in card.agents if name.casefold() in declined
         ]
+    reasons += other_holds(card) if other_holds else ()
     plan._after[card.key] = before
     if reasons:
         plan.held[card.key] = reasons
 
 
-def _obstacle(board: Board, name: str, other: Card | None) -> tuple[Hold, bool] | None:
+def _obstacle(board: Board, name: str, other: Card | None) -> tuple[str, bool] | None:
     """What keeps a dependency from counting as met, and whether that is for good."""
     if other is None:
-        file = board.broken.get(id_key(name))
-        return Hold(
-            messages.NEEDS_BROKEN if file else messages.NEEDS_MISSING, {"id": name, "file": file}
-        ), not file
-    values = {"id": name, "status": other.status}
+        if file := board.broken.get(id_key(name)):
+            return say("depends on {id}, whose file {file} is broken", id=name, file=file), False
+        return say("depends on {id}, which is missing", id=name), True
     if other.status != CardStatus.COMPLETED:
+        values = {"id": name, "status": label(other.status)}
         if other.archived and other.status != CardStatus.CANCELLED:
-            return Hold(messages.NEEDS_ARCHIVED, values), True
-        return Hold(_NEEDS.get(other.status, messages.NEEDS_OPEN), values), other.status in (
-            CardStatus.CANCELLED,
-            CardStatus.FAILED,
-        )
-    if other.failed:
-        return Hold(messages.NEEDS_FAILED, values), True
-    return None if board.is_trusted(other) else (Hold(messages.NEEDS_UNVERIFIED, values), False)
+            return say("depends on {id}, which was archived as {status}", **values), True
+        for_good = other.status in (CardStatus.CANCELLED, CardStatus.FAILED)
+        return say("depends on {id}, which is {status}", **values), for_good
+    if (outcome := other.outcome) == "failed":
+        return say("depends on {id}, which failed", id=name), True
+    if outcome == "skipped":
+        return say("depends on {id}, which was skipped", id=name), True
+    if board.is_trusted(other):
+        return None
+    return say("depends on {id}, which is marked completed but not verified yet", id=name), False
 
 
 def _settle(plan: TeamPlan, key: str, floor: int) -> None:
@@ -161,7 +149,7 @@ def _settle(plan: TeamPlan, key: str, floor: int) -> None:
     level = floor
     for other in plan._after[key]:
         if other in plan.held:
-            plan.held[key] = [Hold(messages.NEEDS_HELD, {"id": plan.board.cards[other].id})]
+            plan.held[key] = [say("depends on {id}, which is held", id=plan.board.cards[other].id)]
             return
         level = max(level, plan.levels[other] + 1)
     plan.levels[key] = level
@@ -181,9 +169,10 @@ def _name_cycles(plan: TeamPlan, tangled: set[str]) -> None:
         loop = steps[steps.index(key) :] if key in walk else []
         if loop:
             names = [cards[member].id for member in loop]
-            shown = names if len(names) <= 20 else [*names[:19], f"({len(names) - 19} more)"]
-            causes[key] = " -> ".join([*shown, names[0]])
+            shown = names if len(names) <= 20 else [*names[:19], say("({n} more)", n=len(names) - 19)]
+            causes[key] = joined(" -> ", [*shown, names[0]])
             plan.stuck.update(loop)
+            plan.circular.update(loop)
         causes |= dict.fromkeys(steps, causes[key])
-        plan.held |= {step: [Hold(messages.BEHIND_CYCLE, {"ids": causes[key]})] for step in steps}
-        plan.held |= {step: [Hold(messages.CYCLE, {"ids": causes[key]})] for step in loop}
+        plan.held |= {step: [say("held by a dependency cycle: {ids}", ids=causes[key])] for step in steps}
+        plan.held |= {step: [say("dependency cycle: {ids}", ids=causes[key])] for step in loop}
