@@ -17,6 +17,10 @@ def set_language(language: Language) -> None:
     _language = language
 
 
+def current_language() -> Language:
+    return _language
+
+
 class Sentence(str):
     """A text of ours that remembers how it was made, so that another reader can get it in their language."""
 
