@@ -10,6 +10,7 @@ from taskwarden.config.service_env import variable
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
 from taskwarden.core.states import OPTIONAL, AlertType
+from taskwarden.messages.words import joined, say
 
 T = TypeVar("T", bound=Table)
 _SWITCHES = {"true": True, "1": True, "false": False, "0": False}
@@ -22,7 +23,7 @@ def word_list(value: object) -> list[str]:
     """A list of words, or one string that holds them."""
     words = re.split(r"[,，\s]+", value) if isinstance(value, str) else value
     if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
-        raise Refusal('it must be a list of texts, as in ["a", "b"]')
+        raise Refusal(say('it must be a list of texts, as in ["a", "b"]'))
     return [word.strip() for word in words if word.strip()]
 
 
@@ -33,7 +34,9 @@ def alert_types(value: object) -> list[str]:
 
         # An agent's or the team's own types, such as team_blocked, are not known here.
         if "_" not in event or get_close_matches(event, _TYPES, cutoff=0.85):
-            raise Refusal(f"{event!r} is not an alert type: use {', '.join(_TYPES)}")
+            raise Refusal(
+                say("{event!r} is not an alert type: use {names}", event=event, names=", ".join(_TYPES))
+            )
     return events
 
 
@@ -54,19 +57,21 @@ def _url(value: object) -> str:
             host.encode("idna")  # its codec is slow to import
         if host and parts.port != 0 and re.fullmatch(r"(?i)https?://\S+", url):
             return url
-    raise Refusal("it must be a URL such as https://example.com/path")
+    raise Refusal(say("it must be a URL such as https://example.com/path"))
 
 
 def _apprise_urls(value: object) -> list[str]:
     urls = value.split() if isinstance(value, str) else word_list(value)
     if any(url.lower().startswith(("dingtalk:", "wecombot:")) for url in urls):
-        raise Refusal("Apprise misses this service's errors: use [notify.dingtalk_webhook] or [notify.wecom]")
+        raise Refusal(
+            say("Apprise misses this service's errors: use [notify.dingtalk_webhook] or [notify.wecom]")
+        )
     return urls
 
 
 def _port(value: object) -> int:
     if not re.fullmatch(r"[0-9]{1,5}", str(value)) or not 0 < int(str(value)) < 65536:
-        raise Refusal("it must be a number from 1 to 65535")
+        raise Refusal(say("it must be a number from 1 to 65535"))
     return int(str(value))
 
 
@@ -173,8 +178,15 @@ def with_environment(settings: Settings, cls: type[T], together: Sequence[str] =
             try:
                 values[key] = getattr(build(cls, {key: value}), key)
             except Refusal as error:
-                raise Refusal(f"{known_as}: {error}") from None
+                raise Refusal(joined(": ", [known_as, str(error)])) from None
     for key in together:
         if not values[key] and any(map(values.get, together)):
-            raise Refusal(f"notify.{name}.{key} is missing: set it, or {variables[key]}")
+            raise Refusal(
+                say(
+                    "notify.{name}.{key} is missing: set it, or {variable}",
+                    name=name,
+                    key=key,
+                    variable=variables[key],
+                )
+            )
     return cls(**values)

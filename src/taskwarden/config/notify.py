@@ -9,6 +9,7 @@ from taskwarden.config.checker import Duration, Table, fold
 from taskwarden.core.effects import Alert
 from taskwarden.core.errors import Refusal
 from taskwarden.core.states import AlertType
+from taskwarden.messages.words import say
 from taskwarden.registry import TABLES, Registry, load
 from taskwarden.text.recipients import require_target
 
@@ -17,7 +18,7 @@ _TARGET = r"[:：@]|^o[uc]_"
 
 def _target(value: object) -> str:
     if not isinstance(value, str):
-        raise Refusal("it must be text in quotes")
+        raise Refusal(say("it must be text in quotes"))
     return value.strip() and str(require_target(value))
 
 
@@ -48,8 +49,13 @@ class NotifySettings(Table, table="notify"):
     def _check(self, registry: Registry) -> None:
         for word in self.fallback:
             if not re.search(_TARGET, word) and not _is_group_channel(registry, word):
-                why = "is neither a group channel, such as dingtalk_webhook, nor a target"
-                raise Refusal(f"notify.fallback: {word!r} {why}")
+                raise Refusal(
+                    say(
+                        "notify.fallback: {word!r} is neither a group channel, such as dingtalk_webhook, "
+                        "nor a target",
+                        word=word,
+                    )
+                )
 
     def _wanted(self) -> frozenset[str]:
         return optional_among(self.events)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple
 from taskwarden.config.checker import Table, build, fold
 from taskwarden.core.errors import Refusal
 from taskwarden.core.record import Record
+from taskwarden.messages.words import say
 
 _AMOUNT = (
     r"(?P<before>us\$|\$|usd|¥|cny|rmb)? *(?P<number>\d+(?:\.\d*)?|\.\d+)"
@@ -33,14 +34,17 @@ def _price(value: object) -> Price:
     signs = {sign in _YUAN for sign in found.group("before", "after") if sign} if found else set()
     if not found or len(signs) > 1:
         raise Refusal(
-            f'{str(value)[:100]!r} is not a price for a million tokens, such as 0.6, "$0.60" or "¥4"'
+            say(
+                '{value!r} is not a price for a million tokens, such as 0.6, "$0.60" or "¥4"',
+                value=str(value)[:100],
+            )
         )
     return Price(_figure(float(found["number"])), any(signs))
 
 
 def _figure(value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= _MOST:
-        raise Refusal("it must be a number from 0 to a million")
+        raise Refusal(say("it must be a number from 0 to a million"))
     return float(value)
 
 
@@ -60,16 +64,18 @@ class PriceOverride(Record):
 
 def _models(value: object) -> dict[str, PriceOverride]:
     if not isinstance(value, dict):
-        raise Refusal('write a table for each model, such as [prices.models."glm-4.6"]')
+        raise Refusal(say('write a table for each model, such as [prices.models."glm-4.6"]'))
     models = {}
     for name, fields in _named(value):
         if (model := name.strip().lower()) in models:
-            raise Refusal(f"{name!r} is set twice")
+            raise Refusal(say("{name!r} is set twice", name=name))
         override = models[model] = build(PriceOverride, fields, name)
         if any(override.prices) and not (override.input and override.output):
-            raise Refusal(f"{name} needs both input and output")
+            raise Refusal(say("{name} needs both input and output", name=name))
         if override.input and override.like:
-            raise Refusal(f"{name} has prices of its own, so it cannot be `like` another model too")
+            raise Refusal(
+                say("{name} has prices of its own, so it cannot be `like` another model too", name=name)
+            )
     return models
 
 
@@ -94,5 +100,8 @@ class PriceSettings(Table, table="prices"):
         for name, override in self.models.items():
             if not self.yuan_per_dollar and any(price and price.yuan for price in override.prices):
                 raise Refusal(
-                    f"{name} is priced in yuan, so [prices] needs a rate, such as yuan_per_dollar = 7.1"
+                    say(
+                        "{name} is priced in yuan, so [prices] needs a rate, such as yuan_per_dollar = 7.1",
+                        name=name,
+                    )
                 )

@@ -9,6 +9,7 @@ from typing import Any
 
 from taskwarden.config.checker import fold
 from taskwarden.config.settings import Settings, parse, read_text
+from taskwarden.config.toml_errors import NotToml
 from taskwarden.core.errors import Refusal
 from taskwarden.system.files import write_atomic
 
@@ -64,9 +65,8 @@ def _readable(text: str) -> _Table:
     for _ in range(_MOST_LINES_DROPPED):
         try:
             return parse("\n".join(lines))
-        except Refusal as error:
-            place = re.search(r"at line (\d+)", str(error))
-            start = end = min(int(place[1]), len(lines)) - 1 if place else len(lines) - 1
+        except NotToml as error:
+            start = end = min(error.line or len(lines), len(lines)) - 1
         heading = re.match(r"\s*[\[【［]|[^=]*[\]】］]\s*$", lines[start])
         while heading and end + 1 < len(lines) and not lines[end + 1].lstrip().startswith("["):
             end += 1

@@ -5,6 +5,8 @@ import shlex
 
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
+from taskwarden.system import os_errors
 
 
 def env_file(settings: Settings) -> str:
@@ -18,7 +20,9 @@ def saved(settings: Settings) -> dict[str, str]:
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError) as error:
-        raise Refusal(f"{env_file(settings)} cannot be read: {error}") from None
+        raise Refusal(
+            say("{path} cannot be read: {why}", path=env_file(settings), why=os_errors.reason(error))
+        ) from None
     return dict(word.split("=", 1) for word in words if "=" in word)
 
 

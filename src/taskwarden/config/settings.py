@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from taskwarden.config.checker import Duration, Table, build, fold, positive_duration
+from taskwarden.config.language import language_named, language_of_locale
 from taskwarden.core.errors import Refusal
 from taskwarden.core.links import Link, TaskLink
 from taskwarden.core.policy import Policy
 from taskwarden.core.record import Record
-from taskwarden.messages.words import Language
+from taskwarden.messages.words import Language, joined, say
 from taskwarden.registry import TABLES, Registry
 from taskwarden.text.durations import parse_duration
 from taskwarden.text.secrets import mask
@@ -42,7 +43,7 @@ def _zone(value: object) -> "tzinfo | None":
         try:
             return datetime.strptime(f"{offset[0]}{hours:0>2}{minutes}".ljust(5, "0"), "%z").tzinfo
         except ValueError:
-            raise Refusal(f"{name!r} is not an offset such as +08:00") from None
+            raise Refusal(say("{name!r} is not an offset such as +08:00", name=name)) from None
     import zoneinfo
 
     try:
@@ -51,14 +52,26 @@ def _zone(value: object) -> "tzinfo | None":
         for known in zoneinfo.available_timezones():
             if known.lower() == name.lower():
                 return zoneinfo.ZoneInfo(known)
-    raise Refusal(f"{name!r} is not a time zone such as Asia/Shanghai or +08:00")
+    raise Refusal(say("{name!r} is not a time zone such as Asia/Shanghai or +08:00", name=name))
 
 
 def _language(value: object) -> Language:
-    code = fold(str(value)).partition("_")[0]
-    if code not in ("en", "zh"):
-        raise Refusal(f"{value!r} is not a language: use en or zh")
-    return "zh" if code == "zh" else "en"
+    if language := language_named(str(value)):
+        return language
+    raise Refusal(say("{value} is not a language: use en or zh", value=repr(value)))
+
+
+def _folder_name(value: object) -> str:
+    """Found out only when a file is written, this would stop a lane for good."""
+    if not isinstance(value, str):
+        raise Refusal(say("it must be text in quotes"))
+    try:
+        os.fsencode(value)
+    except UnicodeEncodeError as error:
+        from taskwarden.system import os_errors
+
+        raise Refusal(os_errors.explained(error)) from None
+    return value
 
 
 def checked_database_url(value: object) -> str:
@@ -69,8 +82,10 @@ def checked_database_url(value: object) -> str:
         r"postgres(ql)?://([^@/]*@)?[^@/?]*(/[^@?]*)?(\?\w+=.*)?|\s*\w+\s*=.*|", value, re.DOTALL
     ):
         raise Refusal(
-            "the database URL is not valid: write postgresql://user:password@host/name, "
-            "with %40 for any @ in the password and %2F for any /"
+            say(
+                "the database URL is not valid: write postgresql://user:password@host/name, "
+                "with %40 for any @ in the password and %2F for any /"
+            )
         )
     return value
 
@@ -89,8 +104,8 @@ class GeneralSettings(Record):
     progress_interval: Duration = _DEFAULT.progress_every
     timezone: Annotated[Any, _zone] = None
     language: Annotated[Language | None, _language] = None
-    signal_dir: str = ""
-    trace_dir: str = ""
+    signal_dir: Annotated[str, _folder_name] = ""
+    trace_dir: Annotated[str, _folder_name] = ""
     autostart: bool = True
     linger: Duration = 600
     database_url: Annotated[str, checked_database_url] = ""
@@ -122,7 +137,7 @@ class Settings:
             self.text = read_text(self.file) if file is None else ""
             self._load(parse(self.text) if file is None else file)
         except Refusal as error:
-            raise Refusal(f"{self.file}: {error}") from None
+            raise Refusal(joined(": ", [self.file, str(error)])) from None
 
     def _load(self, file: dict[str, Any]) -> None:
         plugins = {key: value for key, value in file.items() if fold(key) == "plugins"}
@@ -148,10 +163,14 @@ class Settings:
                 rest[key] = value
             elif cls._table != name:
                 raise Refusal(
-                    f'{cls.__name__} describes [{name}], so it needs table="{name}" among its bases'
+                    say(
+                        '{cls} describes [{name}], so it needs table="{name}" among its bases',
+                        cls=cls.__name__,
+                        name=name,
+                    )
                 )
             elif name in self._sections:
-                raise Refusal(f"{f'{parent}.{key}'.lstrip('.')!r} is set twice")
+                raise Refusal(say("{name!r} is set twice", name=f"{parent}.{key}".lstrip(".")))
             else:
                 section = build(cls, self._without_tables(value, name), name, self.registry.tables(name))
                 section._check(self.registry)
@@ -233,8 +252,7 @@ class Settings:
 
     @property
     def language(self) -> Language:
-        locale = next(filter(None, map(self.env.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
-        return self.general.language or ("zh" if locale.lower().startswith("zh") else "en")
+        return self.general.language or language_of_locale(self.env)
 
     @cached_property
     def policy(self) -> Policy:
@@ -269,11 +287,13 @@ def read_text(file: str) -> str:
     except (FileNotFoundError, NotADirectoryError):
         return ""
     except UnicodeDecodeError:
-        raise Refusal("it is not UTF-8 text; save it as UTF-8") from None
+        raise Refusal(say("it is not UTF-8 text; save it as UTF-8")) from None
     except OSError as error:
-        raise Refusal(f"it cannot be read: {error.strerror}") from None
+        from taskwarden.system import os_errors
+
+        raise Refusal(say("it cannot be read: {why}", why=os_errors.reason(error))) from None
     if len(text) > MAX_CONFIG_BYTES:
-        raise Refusal("it is larger than 1 MB")
+        raise Refusal(say("it is larger than 1 MB"))
     return text
 
 
@@ -285,16 +305,6 @@ def parse(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise Refusal(f"it is not valid TOML: {error}{_lookalike(text, str(error))}") from None
+        from taskwarden.config.toml_errors import NotToml
 
-
-def _lookalike(text: str, error: str) -> str:
-    """Input methods and web pages supply quotes and spaces that look right, and are not."""
-    import re
-    import unicodedata
-
-    if place := re.search(r"line (\d+), column (\d+)", error):
-        found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
-        if not found.isascii() and not found.isalpha():
-            return f"; that character is a {unicodedata.name(found, 'non-ASCII one')}, so retype it in ASCII"
-    return ""
+        raise NotToml(text, str(error)) from None

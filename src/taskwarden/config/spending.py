@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from taskwarden.config.checker import Table
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 from taskwarden.text.amounts import Amount, parse_amount
 
 
@@ -23,7 +24,10 @@ def _schedule(value: object) -> str:
         return f"{int(found[2])} {int(found[1])} * * *"
     if text and len(text.split()) < 5:
         raise Refusal(
-            f'"{text}" is neither a time such as "08:00" nor a cron expression such as "0 8 * * 1-5"'
+            say(
+                '"{text}" is neither a time such as "08:00" nor a cron expression such as "0 8 * * 1-5"',
+                text=text,
+            )
         )
     from taskwarden.config.team import cron
 

@@ -5,6 +5,7 @@ from typing import Annotated
 from taskwarden.config.checker import Duration, Table
 from taskwarden.core.errors import Refusal
 from taskwarden.core.wake.state import TROUBLES, WakePolicy
+from taskwarden.messages.words import say
 
 _DEFAULT = WakePolicy()
 
@@ -17,7 +18,13 @@ def troubles(value: object) -> list[str]:
     names = text.lower().replace("，", ",").replace(",", " ").split()
     for name in names:
         if name not in (*TROUBLES, "all", "none"):
-            raise Refusal(f"{name[:50]!r} is nothing to recover from: use {', '.join(TROUBLES)}, all or none")
+            raise Refusal(
+                say(
+                    "{name!r} is nothing to recover from: use {names}, all or none",
+                    name=name[:50],
+                    names=", ".join(TROUBLES),
+                )
+            )
     return [trouble for trouble in TROUBLES if trouble in names or "all" in names]
 
 
@@ -45,17 +52,19 @@ class WakeSettings(Table, table="wake"):
 
     def _verify(self) -> None:
         if not 1 <= self.attempts <= 20:
-            raise Refusal("wake.attempts must be from 1 to 20")
+            raise Refusal(say("wake.attempts must be from 1 to 20"))
         if self.budget < 0:
-            raise Refusal("wake.budget cannot be negative")
+            raise Refusal(say("wake.budget cannot be negative"))
         if not self.confirm_within:
-            raise Refusal("wake.confirm_within must be more than 0")
+            raise Refusal(say("wake.confirm_within must be more than 0"))
         if not 0 < self.chrome_port < 65536:
-            raise Refusal("wake.chrome_port must be from 1 to 65535")
+            raise Refusal(say("wake.chrome_port must be from 1 to 65535"))
         programs = {"claude_command": self.claude_command, "codex_command": self.codex_command}
         for key, command in (programs | {f"commands.{n}": c for n, c in self.commands.items()}).items():
             if not command or not command[0] or any("\0" in word for word in command):
-                raise Refusal(f'wake.{key} must name a program, as in ["/path/to/program", "--flag"]')
+                raise Refusal(
+                    say('wake.{key} must name a program, as in ["/path/to/program", "--flag"]', key=key)
+                )
 
     @property
     def policy(self) -> WakePolicy:

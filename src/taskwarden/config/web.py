@@ -2,6 +2,7 @@
 
 from taskwarden.config.checker import Table
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 
 
 class WebSettings(Table, table="web"):
@@ -12,6 +13,6 @@ class WebSettings(Table, table="web"):
 
     def _verify(self) -> None:
         if not 0 <= self.port <= 65535:
-            raise Refusal(f"web.port must be from 0 to 65535, not {self.port}")
+            raise Refusal(say("web.port must be from 0 to 65535, not {port}", port=self.port))
         if not self.host.strip():
-            raise Refusal('web.host cannot be empty; "0.0.0.0" listens on every address')
+            raise Refusal(say('web.host cannot be empty; "0.0.0.0" listens on every address'))
