@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from taskwarden.config.settings import Settings
+from taskwarden.messages.words import say
 from taskwarden.warden import Warden
 
 
@@ -12,6 +13,7 @@ class Check:
     """What was looked at, what was found and, for a problem, what to do about it.
 
     A problem makes `doctor` exit 1 unless it is only `advice`: alerts would still get through.
+    Programs match on `name`, so JSON has it in English. Make it with `say`, and a terminal translates it.
     """
 
     name: str
@@ -19,6 +21,11 @@ class Check:
     detail: str
     fix: str = ""
     advice: bool = False
+
+
+def told(steps: list[str], dry_run: bool) -> list[str]:
+    """Each step is an order, such as "write FILE"."""
+    return [say("would {step}", step=step) for step in steps] if dry_run else steps
 
 
 class Installer(Protocol):

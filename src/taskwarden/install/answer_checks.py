@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from taskwarden.agents.installer import Check
 from taskwarden.answers.chat import listening
 from taskwarden.messages import setup as messages
+from taskwarden.messages.words import say
 from taskwarden.notify.addressing import Addresser
 from taskwarden.notify.chat import pairing, sharing
 from taskwarden.notify.chat.base import Chat
@@ -12,25 +13,24 @@ from taskwarden.notify.trying import attempt
 from taskwarden.system import daemon_contact
 from taskwarden.warden import Warden
 
-_NAME = "answers"
-
 
 def checks(warden: Warden) -> Iterator[Check]:
     settings, language = warden.settings, warden.settings.language
+    name = say("answers")
     people, runs = pairing.people(settings.home), daemon_contact.runs(settings.home)
     if not people:
         yield Check(
-            _NAME, False, messages.ONLY_HERE.say(language), messages.FIX_PAIR.say(language), advice=True
+            name, False, messages.ONLY_HERE.say(language), messages.FIX_PAIR.say(language), advice=True
         )
     elif not runs and not settings.autostart:
-        yield Check(_NAME, False, messages.ONLY_CRON.say(language), messages.FIX_DAEMON.say(language))
+        yield Check(name, False, messages.ONLY_CRON.say(language), messages.FIX_DAEMON.say(language))
     for service in dict.fromkeys(person.service for person in people):
         yield _service(warden, [person for person in people if person.service == service], runs)
 
 
 def _service(warden: Warden, people: list[pairing.Person], daemon_runs: bool) -> Check:
     settings, language, service = warden.settings, warden.settings.language, people[0].service
-    name, who = f"{_NAME} {service}", ", ".join(map(str, people))
+    name, who = say("answers {service}", service=service), ", ".join(map(str, people))
     chat = Addresser(settings).personal(people[0].recipient)
     if not isinstance(chat, Chat):
         return Check(

@@ -14,9 +14,10 @@ from taskwarden.config.channels import DeadmanSettings, with_environment
 from taskwarden.config.settings import Settings
 from taskwarden.core.change import alert_about
 from taskwarden.core.effects import Alert
-from taskwarden.core.errors import Refusal, described
+from taskwarden.core.errors import Refusal
 from taskwarden.core.states import AlertType, Status
 from taskwarden.install import answer_checks, service, targets
+from taskwarden.messages.words import joined, say
 from taskwarden.notify import delivery_log, http
 from taskwarden.notify.addressing import Addresser
 from taskwarden.notify.channel import Channel, Undelivered
@@ -25,7 +26,7 @@ from taskwarden.notify.trying import attempt
 from taskwarden.registry import AGENTS, ROUTES
 from taskwarden.store import deliveries, spool, tasks
 from taskwarden.store.memos import Memo
-from taskwarden.system import daemon_contact
+from taskwarden.system import daemon_contact, os_errors
 from taskwarden.system.files import disk_is_full
 from taskwarden.text.clean import line
 from taskwarden.text.durations import span
@@ -41,21 +42,21 @@ _ANSWER_SECONDS = 8
 
 
 def examine(warden: Warden) -> list[Check]:
-    store = _guarded("store", _store, warden)
+    store = _guarded(say("store"), _store, warden)
     if not all(check.ok for check in store):
         # A daemon that is stuck may be what keeps the store locked.
         return store + (
-            _guarded("daemon", _daemon, warden) if daemon_contact.runs(warden.settings.home) else []
+            _guarded(say("daemon"), _daemon, warden) if daemon_contact.runs(warden.settings.home) else []
         )
     parts: dict[str, _Part] = {
-        "daemon": _daemon,
-        "spool": _spool,
-        "channels": _channels,
-        "dead-man URL": _deadman,
-        "recipients": _recipients,
-        "deliveries": _deliveries,
-        "answers": answer_checks.checks,
-        "plugins": _plugins,
+        say("daemon"): _daemon,
+        say("spool"): _spool,
+        say("channels"): _channels,
+        say("dead-man URL"): _deadman,
+        say("recipients"): _recipients,
+        say("deliveries"): _deliveries,
+        say("answers"): answer_checks.checks,
+        say("plugins"): _plugins,
         **{name: partial(_target, name) for name in targets.names(warden.settings)},
     }
     return store + [check for name, part in parts.items() for check in _guarded(name, part, warden)]
@@ -65,20 +66,27 @@ def _guarded(name: str, part: _Part, warden: Warden) -> list[Check]:
     try:
         return list(part(warden))
     except Exception as error:
-        return [Check(name, False, described(error), "remove that cause, and run `taskwarden doctor` again")]
+        fix = say("remove that cause, and run `taskwarden doctor` again")
+        return [Check(name, False, os_errors.explained(error), fix)]
 
 
 def _store(warden: Warden) -> Iterator[Check]:
     db = warden.db
     db.check()
     if disk_is_full(warden.settings.home):
-        yield Check("store", False, f"the disk that holds {warden.settings.home} is full", "free some space")
+        detail = say("the disk that holds {home} is full", home=warden.settings.home)
+        fix = say("free some space")
+        yield Check(say("store"), False, detail, fix)
         return
     with warden.ledger() as ledger:
         ledger.remember(Memo[None]("doctor"), None)  # a write, which a read-only store refuses
-    yield Check(
-        "store", True, f"{db.name}: {tasks.count(db)} tasks, {tasks.count(db, Status.RUNNING)} running"
+    detail = say(
+        "{name}: {count} tasks, {running} running",
+        name=db.name,
+        count=tasks.count(db),
+        running=tasks.count(db, Status.RUNNING),
     )
+    yield Check(say("store"), True, detail)
 
 
 def _daemon(warden: Warden) -> Iterator[Check]:
@@ -86,26 +94,31 @@ def _daemon(warden: Warden) -> Iterator[Check]:
     holder, beat = daemon_contact.holder_of(home), daemon_contact.last_beat(home)
     if holder and beat is not None:
         pid = holder.get("pid")
-        restart = f"stop pid {pid}, then run `taskwarden setup service` or `taskwarden watch` from this shell"
+        restart = say(
+            "stop pid {pid}, then run `taskwarden setup service` or `taskwarden watch` from this shell",
+            pid=pid,
+        )
         if quiet := _unanswered(warden, beat):
-            fix = f"read {os.path.join(home, daemon_contact.LOG)}; {restart}"
-            yield Check(
-                "daemon", False, f"pid {pid} has finished no scan for {span(quiet)}{_told(home)}", fix
+            fix = joined("; ", [say("read {path}", path=os.path.join(home, daemon_contact.LOG)), restart])
+            stuck = say(
+                "pid {pid} has finished no scan for {span}", pid=pid, span=span(quiet, settings.language)
             )
+            yield Check(say("daemon"), False, joined(": ", [stuck, _told(home)]), fix)
         elif missing := _unknown_to(pid, settings):
-            yield Check("daemon", False, f"pid {pid} was started without this {', '.join(missing)}", restart)
+            detail = say("pid {pid} was started without this {names}", pid=pid, names=", ".join(missing))
+            yield Check(say("daemon"), False, detail, restart)
         else:
-            yield Check("daemon", True, f"running as pid {pid}")
+            yield Check(say("daemon"), True, say("running as pid {pid}", pid=pid))
     elif service.in_crontab(settings):
-        yield Check("daemon", True, "none, but cron runs `taskwarden watchdog`")
+        yield Check(say("daemon"), True, say("none, but cron runs `taskwarden watchdog`"))
     else:
-        fix = "run `taskwarden setup service`, or `taskwarden watch`"
+        fix = say("run `taskwarden setup service`, or `taskwarden watch`")
         if tasks.any_running(warden.db, warden.host) and not daemon_contact.starting(home):
-            yield Check("daemon", False, "tasks are running and nothing watches them", fix)
+            yield Check(say("daemon"), False, say("tasks are running and nothing watches them"), fix)
         elif settings.autostart:
-            yield Check("daemon", True, "not running; it starts with the first task")
+            yield Check(say("daemon"), True, say("not running; it starts with the first task"))
         else:
-            yield Check("daemon", False, "not running, and autostart is off", fix, advice=True)
+            yield Check(say("daemon"), False, say("not running, and autostart is off"), fix, advice=True)
 
 
 def _unanswered(warden: Warden, beat: float) -> float:
@@ -120,8 +133,11 @@ def _unanswered(warden: Warden, beat: float) -> float:
 
 
 def _told(home: str) -> str:
-    with suppress(OSError), open(os.path.join(home, daemon_contact.OUTAGE), errors="replace") as file:
-        return f": {file.read(500)}"
+    with (
+        suppress(OSError),
+        open(os.path.join(home, daemon_contact.OUTAGE), encoding="utf-8", errors="replace") as file,
+    ):
+        return file.read(500)
     return ""
 
 
@@ -144,7 +160,8 @@ def _plugins(warden: Warden) -> Iterator[Check]:
                 registry.route(name)
                 registry.table_class(f"{'' if name in registry.agents else 'wake.'}{name.replace('-', '_')}")
         except Refusal as error:
-            yield Check(f"plugin {name}", False, str(error), "repair it, or take it out of `plugins`")
+            fix = say("repair it, or take it out of `plugins`")
+            yield Check(say("plugin {name}", name=name), False, str(error), fix)
 
 
 def _target(name: str, warden: Warden) -> list[Check]:
@@ -154,12 +171,15 @@ def _target(name: str, warden: Warden) -> list[Check]:
 def _spool(warden: Warden) -> Iterator[Check]:
     folder = warden.settings.spool_dir
     if os.path.exists(folder) and not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
-        yield Check("spool", False, f"hooks cannot write to {folder}", f"run `chmod u+rwx {folder}`")
+        detail = say("hooks cannot write to {folder}", folder=folder)
+        fix = say("run `chmod u+rwx {folder}`", folder=folder)
+        yield Check(say("spool"), False, detail, fix)
         return
-    yield Check("spool", True, f"{warden.drain()} events were waiting")
+    yield Check(say("spool"), True, say("{count} events were waiting", count=warden.drain()))
     if bad := spool.waiting(aside := os.path.join(folder, spool.BAD)):
-        detail = f"{len(bad)} events could not be applied"
-        yield Check("spool", False, detail, f"look at the files in {aside}, then delete them", advice=True)
+        detail = say("{count} events could not be applied", count=len(bad))
+        fix = say("look at the files in {folder}, then delete them", folder=aside)
+        yield Check(say("spool"), False, detail, fix, advice=True)
 
 
 def _channels(warden: Warden) -> Iterator[Check]:
@@ -170,24 +190,29 @@ def _channels(warden: Warden) -> Iterator[Check]:
     for channel, failure in zip(found, failures, strict=True):
         yield _channel(warden, channel, str(failure or ""))
     for name, mistake in addresser.mistakes.items():
-        yield Check(f"channel {name}", False, mistake, "correct it, or remove that channel's settings")
+        fix = say("correct it, or remove that channel's settings")
+        yield Check(say("channel {name}", name=name), False, mistake, fix)
     for entry in addresser.config.fallback:
         if not addresser.resolve(entry):
-            fix = "configure a channel for it, or take it out of `fallback`"
-            yield Check("fallback", False, f"no channel reaches {entry}", fix)
+            fix = say("configure a channel for it, or take it out of `fallback`")
+            yield Check(say("fallback"), False, say("no channel reaches {entry}", entry=entry), fix)
 
 
 def _channel(warden: Warden, channel: Channel, failure: str) -> Check:
-    name = f"channel {channel.name}"
-    fix = f"check its settings and the network, then run `taskwarden notify test {channel.name}`"
+    name = say("channel {name}", name=channel.name)
+    fix = say(
+        "check its settings and the network, then run `taskwarden notify test {name}`", name=channel.name
+    )
     if failure:
         return Check(name, False, failure, fix)
     last = deliveries.last_tried(warden.outbox, channel.name)
     if last and last.status != "sent":
         # The desktop is a last resort, and a personal channel may have failed for one person only.
         minor = channel.name == "desktop" or (channel.personal and last.status == "failed")
-        return Check(name, False, f"its last message failed: {last.error}", fix, advice=minor)
-    return Check(name, True, "its last message was accepted" if last else "configured; nothing sent yet")
+        detail = say("its last message failed: {error}", error=last.error)
+        return Check(name, False, detail, fix, advice=minor)
+    detail = say("its last message was accepted") if last else say("configured; nothing sent yet")
+    return Check(name, True, detail)
 
 
 def _deadman(warden: Warden) -> Iterator[Check]:
@@ -196,32 +221,37 @@ def _deadman(warden: Warden) -> Iterator[Check]:
         try:
             http.try_connecting(url)
         except Undelivered as error:
-            yield Check("dead-man URL", False, str(error), "check the URL and the network", advice=True)
+            fix = say("check the URL and the network")
+            yield Check(say("dead-man URL"), False, str(error), fix, advice=True)
         else:
-            yield Check("dead-man URL", True, "configured")
+            yield Check(say("dead-man URL"), True, say("configured"))
 
 
 def _recipients(warden: Warden) -> Iterator[Check]:
     addresser = Addresser(warden.settings)
     target = addresser.default_variable
     if target and not parse_target(target):
-        yield Check(
-            "recipients", False, "DEFAULT_NOTIFY_USER is not a target", "set it to user:ou_ID or the like"
-        )
+        detail = say("DEFAULT_NOTIFY_USER is not a target")
+        fix: str = say("set it to user:ou_ID or the like")
+        yield Check(say("recipients"), False, detail, fix)
     personal = any(channel.personal for channel in addresser.channels.values())
-    fix = "set default_user under [notify] in config.toml" if personal else delivery_log.NO_CHANNEL
+    fix = say("set default_user under [notify] in config.toml") if personal else delivery_log.NO_CHANNEL
     plan = addresser.plan(Alert(AlertType.STALE, "", "", "", warden.now()))
     if destinations := plan.destinations or addresser.fallbacks(None)[:1]:
         named = ", ".join(
             f"{destination.channel} ({destination.to})" if destination.to else destination.channel
             for destination in destinations
         )
-        yield Check("recipients", True, f"a task that names nobody is reported to {named}")
+        detail = say("a task that names nobody is reported to {named}", named=named)
+        yield Check(say("recipients"), True, detail)
     else:
         desktop = "desktop" in addresser.channels
-        where = "show only on this desktop" if desktop else "reach nobody"
-        detail = f"unless a task names someone, its alerts {where}: {plan.miss or 'no channel takes stalls'}"
-        yield Check("recipients", False, detail, fix, advice=desktop)
+        why = plan.miss or say("no channel takes stalls")
+        if desktop:
+            detail = say("unless a task names someone, its alerts show only on this desktop: {why}", why=why)
+        else:
+            detail = say("unless a task names someone, its alerts reach nobody: {why}", why=why)
+        yield Check(say("recipients"), False, detail, fix, advice=desktop)
     missed: dict[str, list[str]] = {}
     for task in tasks.running(warden.db, warden.host):
         if task.notify_user and (
@@ -229,10 +259,9 @@ def _recipients(warden: Warden) -> Iterator[Check]:
         ):
             missed.setdefault(miss, []).append(task.id)
     for miss, ids in missed.items():
-        detail = f"{miss}, for {line(', '.join(ids), 200)}"
-        yield Check(
-            "recipients", False, detail, "configure a channel for that person", advice=bool(destinations)
-        )
+        detail = say("{why}, for {tasks}", why=miss, tasks=line(", ".join(ids), 200))
+        fix = say("configure a channel for that person")
+        yield Check(say("recipients"), False, detail, fix, advice=bool(destinations))
 
 
 def _deliveries(warden: Warden) -> Iterator[Check]:
@@ -241,19 +270,33 @@ def _deliveries(warden: Warden) -> Iterator[Check]:
     lost = [
         row for row in failed if all(other.status == "failed" for other in delivery_log.siblings(outbox, row))
     ]
-    fix = (
+    fix = say(
         "see `taskwarden notify list`, remove the cause, then run `taskwarden notify retry`; "
         "or let them go with `taskwarden notify dismiss --all`"
     )
     if rows := lost or failed:
         recent = bool(lost) and outbox.now() - (lost[-1].finished_at or 0) < _RECENT
-        what = "reached nobody" if lost else "missed one of their channels"
         count = len({delivery.origin if (delivery := delivery_of(row)) else row.id for row in rows})
-        yield Check("deliveries", False, f"{count} {what}; the last: {rows[-1].error}", fix, not recent)
+        if lost:
+            detail = say("{count} reached nobody; the last: {error}", count=count, error=rows[-1].error)
+        else:
+            detail = say(
+                "{count} missed one of their channels; the last: {error}", count=count, error=rows[-1].error
+            )
+        yield Check(say("deliveries"), False, detail, fix, not recent)
     waiting = deliveries.log(outbox, status="pending")
     if late := [row for row in waiting if outbox.now() - row.created_at > daemon_contact.STUCK_SECONDS]:
         oldest = late[-1]
-        detail = f"{len(late)} have waited up to {span(outbox.now() - oldest.created_at)}"
-        yield Check("deliveries", False, f"{detail}: {oldest.error or 'nothing has tried them'}", fix)
+        detail = say(
+            "{count} have waited up to {span}",
+            count=len(late),
+            span=span(outbox.now() - oldest.created_at, warden.settings.language),
+        )
+        yield Check(
+            say("deliveries"),
+            False,
+            joined(": ", [detail, oldest.error or say("nothing has tried them")]),
+            fix,
+        )
     elif not failed:
-        yield Check("deliveries", True, f"{len(waiting)} on their way, none lost")
+        yield Check(say("deliveries"), True, say("{count} on their way, none lost", count=len(waiting)))

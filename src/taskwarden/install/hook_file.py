@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
+from taskwarden.system import os_errors
 from taskwarden.system.files import write_atomic
 from taskwarden.text.clean import Json
 
@@ -49,7 +51,7 @@ class HookFile:
         for event, ours in wanted.items():
             groups = hooks.get(event, [])
             if not isinstance(groups, list):
-                _refuse(self.path, f"hooks.{event} is not a list")
+                _refuse(self.path, say("hooks.{event} is not a list", event=event))
             # Codex trusts hooks by their position, so ours is changed in place or goes last.
             hooks[event] = self._replaced(groups, ours) if event in present else [*groups, {"hooks": ours}]
         return self.document | {"hooks": hooks}
@@ -133,9 +135,9 @@ def _read(path: Path) -> bytes | None:
     except FileNotFoundError:
         return None
     except OSError as error:
-        _refuse(path, f"it cannot be read ({error.strerror})")
+        _refuse(path, say("it cannot be read ({why})", why=os_errors.reason(error)))
     if len(raw) > _MAX_BYTES:
-        _refuse(path, "it is larger than 10 MB")
+        _refuse(path, say("it is larger than 10 MB"))
     return raw
 
 
@@ -145,15 +147,17 @@ def _parse(path: Path, raw: bytes | None) -> Json:
         document = json.loads(text) if text.strip() else {}
         json.dumps(document, allow_nan=False)
     except UnicodeDecodeError:
-        _refuse(path, "it is not UTF-8 text")
+        _refuse(path, say("it is not UTF-8 text"))
     except (ValueError, RecursionError) as error:
-        _refuse(path, f"it is not valid JSON ({error})")
+        _refuse(path, say("it is not valid JSON ({error})", error=str(error)))
     if not isinstance(document, dict):
-        _refuse(path, "it does not hold a JSON object")
+        _refuse(path, say("it does not hold a JSON object"))
     if not isinstance(document.get("hooks", {}), dict):
-        _refuse(path, '"hooks" is not a JSON object')
+        _refuse(path, say('"hooks" is not a JSON object'))
     return document
 
 
 def _refuse(path: Path, why: str) -> NoReturn:
-    raise Refusal(f"{path} was left untouched: {why}. Fix it, then try again") from None
+    raise Refusal(
+        say("{path} was left untouched: {why}. Fix it, then try again", path=path, why=why)
+    ) from None

@@ -5,6 +5,7 @@ import stat
 from pathlib import Path
 
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 from taskwarden.system.files import write_atomic
 
 _MAX_BYTES = 10 << 20
@@ -23,14 +24,29 @@ class MarkedFile:
         self._block = re.search(block, self.text)
         self._newline = "\r\n" if "\r\n" in (self._block[0] if self._block else self.text) else "\n"
         if (self.text.count(self._begin), self.text.count(self._end)) != (bool(self._block),) * 2:
-            raise Refusal(f"{path} is left as it is: it needs one {self._begin!r}, then one {self._end!r}")
+            raise Refusal(
+                say(
+                    "{path} is left as it is: it needs one {begin!r}, then one {end!r}",
+                    path=path,
+                    begin=self._begin,
+                    end=self._end,
+                )
+            )
 
     def _read(self) -> str:
         if not self.path.is_file() or self.path.stat().st_size > _MAX_BYTES:
-            raise Refusal(f"{self.path} is left as it is: it is not a file of up to {_MAX_BYTES >> 20} MB")
+            raise Refusal(
+                say(
+                    "{path} is left as it is: it is not a file of up to {size} MB",
+                    path=self.path,
+                    size=_MAX_BYTES >> 20,
+                )
+            )
         text = self.path.read_bytes().decode(errors="surrogateescape")
         if "\0" in text:
-            raise Refusal(f"{self.path} is left as it is: it is not UTF-8 text; save it as UTF-8")
+            raise Refusal(
+                say("{path} is left as it is: it is not UTF-8 text; save it as UTF-8", path=self.path)
+            )
         return text
 
     @property

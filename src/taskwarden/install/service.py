@@ -17,18 +17,26 @@ from taskwarden.config.checkouts import known_checkouts
 from taskwarden.config.service_env import env_file, saved
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import Words, joined, say
 from taskwarden.system.files import make_private, write_atomic
 from taskwarden.warden import Warden
 
 # A service inherits nothing from the shell, so what the daemon reads there is written down for it.
 _CARRIED = re.compile(
     r"TASKWARDEN_(?!(TASK|TEAM_TASK|REQUESTER|AUTOSTART)$)\w+|SIGNAL_DIR|TASK_TRACE_DIR|DEFAULT_NOTIFY_USER"
-    r"|PATH|TZ|LANG|LC_ALL|LC_MESSAGES|SSL_CERT_(FILE|DIR)|(?i:(HTTPS?|ALL|NO)_PROXY)",
+    r"|PATH|TZ|LANG|LANGUAGE|LC_ALL|LC_MESSAGES|SSL_CERT_(FILE|DIR)|(?i:(HTTPS?|ALL|NO)_PROXY)",
     re.ASCII,
 )
 _TASKWARDEN = [sys.executable, "-P", "-m", "taskwarden"]
 # macOS lets a terminal into these, but a launchd agent only with a permission of its own.
 _PROTECTED = ("Desktop", "Documents", "Downloads", "Library/Mobile Documents", "Library/CloudStorage")
+
+# What was done, and what a dry run says instead.
+_WROTE_VARIABLES = (Words("wrote {path} with {names}"), Words("would write {path} with {names}"))
+_WROTE = (Words("wrote {path}"), Words("would write {path}"))
+_STARTED = (Words("started {name}"), Words("would start {name}"))
+_STOPPED = (Words("stopped {name}"), Words("would stop {name}"))
+_REMOVED = (Words("removed {path}"), Words("would remove {path}"))
 
 _UNIT = """\
 [Unit]
@@ -69,7 +77,9 @@ class _Manager:
     def require(self, *args: str) -> None:
         done = self.run(*args)
         if done.returncode:
-            raise Refusal(f"`{shlex.join(done.args)}` failed: {done.stderr.strip()}")
+            raise Refusal(
+                say("`{command}` failed: {why}", command=shlex.join(done.args), why=done.stderr.strip())
+            )
 
 
 class Systemd(_Manager):
@@ -160,38 +170,37 @@ def install(settings: Settings, dry_run: bool) -> list[str]:
         make_private(settings.home)
         text = "".join(f"{name}={shlex.quote(value)}\n" for name, value in env.items())
         write_atomic(env_file(settings), os.fsencode(text))
-    wrote = "would write" if dry_run else "wrote"
-    lines = [f"{wrote} {env_file(settings)} with {', '.join(env)}"]
+    lines: list[str] = [_WROTE_VARIABLES[dry_run].say(path=env_file(settings), names=", ".join(env))]
     if manager is None:
         return [
             *lines,
-            "neither systemd nor launchd is here; add this line with `crontab -e`:",
+            say("neither systemd nor launchd is here; add this line with `crontab -e`:"),
             cron_line(settings),
         ]
     if not dry_run:
         manager.path.parent.mkdir(parents=True, exist_ok=True)
         write_atomic(manager.path, manager.definition(env))
         manager.start()
-    lines += [f"{wrote} {manager.path}", f"{'would start' if dry_run else 'started'} {manager.name}"]
-    return lines + [f"{check.detail}; {check.fix}" for check in _advice(manager)]
+    lines += [_WROTE[dry_run].say(path=manager.path), _STARTED[dry_run].say(name=manager.name)]
+    return lines + [joined("; ", [check.detail, check.fix]) for check in _advice(manager)]
 
 
 def remove(settings: Settings, dry_run: bool) -> list[str]:
     managers = [manager for manager in _managers(settings) if manager.path.exists()]
     others = [Path(env_file(settings)), Launchd(settings).errors]
     files = [*(manager.path for manager in managers), *filter(Path.exists, others)]
-    lines = []
+    lines: list[str] = []
     for manager in managers:
         if manager.available():
-            lines.append(f"{'would stop' if dry_run else 'stopped'} {manager.name}")
+            lines.append(_STOPPED[dry_run].say(name=manager.name))
             if not dry_run:
                 manager.stop()
     for path in files:
-        lines.append(f"{'would remove' if dry_run else 'removed'} {path}")
+        lines.append(_REMOVED[dry_run].say(path=path))
         if not dry_run:
             path.unlink()
     if files and not managers:
-        lines.append("if you added the cron line, take it out with `crontab -e`")
+        lines.append(say("if you added the cron line, take it out with `crontab -e`"))
     return lines
 
 
@@ -199,13 +208,16 @@ def checks(warden: Warden) -> list[Check]:
     manager = _manager(warden.settings)
     if manager is None:
         return []
-    fix = "run `taskwarden setup service`"
+    fix = say("run `taskwarden setup service`")
     if not manager.path.exists():
-        return [Check("service", False, "nothing restarts the daemon after a crash", fix, advice=True)]
+        detail = say("nothing restarts the daemon after a crash")
+        return [Check(say("service"), False, detail, fix, advice=True)]
     if not manager.running():
-        down = Check("service", False, f"{manager.name} is not running", f"see `{manager.logs}`, then {fix}")
+        detail = say("{name} is not running", name=manager.name)
+        fix = say("see `{logs}`, then run `taskwarden setup service`", logs=manager.logs)
+        down = Check(say("service"), False, detail, fix)
         return [down, *_protected(manager)]
-    return [Check("service", True, f"{manager.name} is running"), *_advice(manager)]
+    return [Check(say("service"), True, say("{name} is running", name=manager.name)), *_advice(manager)]
 
 
 def cron_line(settings: Settings) -> str:
@@ -249,18 +261,20 @@ def _protected(manager: Systemd | Launchd) -> list[Check]:
     paths = [Path(path).resolve() for path in (*used, *map(str, known_checkouts(settings))) if path]
     folders = [(manager.user_home / name).resolve() for name in _PROTECTED]
     inside = [str(folder) for folder in folders if any(path.is_relative_to(folder) for path in paths)]
-    detail = f"the service needs files in {', '.join(inside)}, which macOS may deny it"
-    fix = f"move them elsewhere, or give Full Disk Access to {os.path.realpath(sys.executable)}"
-    return [Check("protected folders", False, detail, fix, advice=True)] if inside else []
+    detail = say("the service needs files in {names}, which macOS may deny it", names=", ".join(inside))
+    fix = say(
+        "move them elsewhere, or give Full Disk Access to {path}", path=os.path.realpath(sys.executable)
+    )
+    return [Check(say("protected folders"), False, detail, fix, advice=True)] if inside else []
 
 
 def _linger(manager: Systemd | Launchd) -> list[Check]:
     user = manager.settings.env.get("USER")
     if isinstance(manager, Launchd) or not user or Path("/var/lib/systemd/linger", user).exists():
         return []
-    return [
-        Check("linger", False, "the service stops when you log out", "run `loginctl enable-linger`", True)
-    ]
+    detail = say("the service stops when you log out")
+    fix = say("run `loginctl enable-linger`")
+    return [Check(say("linger"), False, detail, fix, True)]
 
 
 def _environment(settings: Settings) -> dict[str, str]:

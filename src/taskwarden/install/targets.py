@@ -4,6 +4,7 @@ from taskwarden.agents.base import agent_named, agents_with
 from taskwarden.agents.installer import Installer
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 
 
 def names(settings: Settings) -> list[str]:
@@ -19,4 +20,4 @@ def installer(settings: Settings, name: str) -> Installer:
     agent = agent_named(settings, name)
     if found := agent and agent.installer():
         return found
-    raise Refusal(f"{name} has nothing to set up")
+    raise Refusal(say("{name} has nothing to set up", name=name))

@@ -54,6 +54,7 @@ def test_it_is_repeatable_and_undone_exactly(env, openclaw, workspace):
     assert json.dumps(env["TASKWARDEN_HOME"]) in (plugin / "index.js").read_text()
     assert sorted(path.parent.name for path in plugin.glob("skills/*/SKILL.md")) == [
         "task-coordinator",
+        "team-coordinator",
         "trace-query",
     ]
     assert not (workspace / "HEARTBEAT.md").exists()
@@ -65,6 +66,39 @@ def test_it_is_repeatable_and_undone_exactly(env, openclaw, workspace):
     assert files(env) == before
     assert setup.remove(Settings(env), False) == ["nothing of ours is in OpenClaw"]
     assert "allow" not in str([argv[:3] for argv in openclaw.calls()])
+
+
+def test_another_language_replaces_the_texts_and_is_no_damage(env, openclaw, workspace):
+    openclaw.behave(version="2026.7.35")
+    (workspace / "AGENTS.md").write_text("Be brief.\n")
+    before = files(env)
+    install(env, LANG="zh_CN.UTF-8")
+    texts = list(workspace.parent.rglob("*.md"))
+    assert sorted(path.name for path in texts) == ["AGENTS.md", "HEARTBEAT.md", *["SKILL.md"] * 3]
+    assert all("任务" in path.read_text() for path in texts)
+    assert "openclaw version" not in [check.name for check in setup.checks(Warden(Settings(env)))]
+    install(env)
+    assert not any("任务" in path.read_text() for path in texts)
+    assert "\ntaskwarden watches" in (workspace / "AGENTS.md").read_text()
+    setup.remove(Settings(env | {"LANG": "zh_CN.UTF-8"}), False)
+    assert {path: data for path, data in files(env).items() if ".taskwarden" not in path.parts} == before
+
+
+def test_lines_that_call_the_old_scripts_are_listed_and_kept(env, workspace):
+    own = "\ufeff# 规则\r\n先运行：python3 ~/skills/task_tracker.py init “$ID”\r\n".encode()
+    (workspace / "AGENTS.md").write_bytes(own)
+    (workspace / "HEARTBEAT.md").write_text("- nohup python3 task_tracker.py watch &\n")
+    wanted = [
+        (f"{workspace}/AGENTS.md:2 still uses task_tracker.py", "replace it with `taskwarden init`"),
+        (
+            f"{workspace}/HEARTBEAT.md:1 still uses task_tracker.py",
+            "replace it with `taskwarden setup service`",
+        ),
+    ]
+    assert install(env).splitlines()[-2:] == [": ".join(pair) for pair in wanted]
+    assert (workspace / "AGENTS.md").read_bytes().startswith(own)
+    checks = setup.checks(Warden(Settings(env)))
+    assert [(check.detail, check.fix) for check in checks if check.advice] == wanted
 
 
 def test_a_folder_that_the_user_chose_is_kept(env, workspace):
@@ -197,9 +231,12 @@ def test_doctor_takes_nothing_but_an_arrived_event_for_proof(env, openclaw, work
         [f"progress-monitor/skills/{skill}/SKILL.md" for skill in ("task-coordinator", "trace-query")],
     ],
 )
-def test_every_command_given_to_agents_works_without_us_on_the_path(env, cli, names):
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_every_command_given_to_agents_works_without_us_on_the_path(env, cli, names, language):
     blocks = [
-        block for name in names for block in re.findall(r"```sh\n(.*?)```", instructions(name), re.DOTALL)
+        block
+        for name in names
+        for block in re.findall(r"```sh\n(.*?)```", instructions(name, language), re.DOTALL)
     ]
     for command in "".join(blocks).splitlines():
         done = subprocess.run(

@@ -8,6 +8,7 @@ from taskwarden.agents.claude_code import waiting_hook
 from taskwarden.agents.installer import Check
 from taskwarden.agents.sessions.setup import HookInstaller, Version
 from taskwarden.config.settings import Settings
+from taskwarden.messages.words import say
 
 
 class ClaudeCodeInstaller(HookInstaller):
@@ -34,6 +35,6 @@ class ClaudeCodeInstaller(HookInstaller):
     def obstacle(self, settings: Settings) -> Check | None:
         hooks = self.hook_file(settings)
         if hooks.document.get("disableAllHooks"):
-            fix = f"take disableAllHooks out of {hooks.path}"
-            return Check("claude-code hooks", False, "all hooks are off", fix)
+            fix = say("take disableAllHooks out of {path}", path=hooks.path)
+            return Check(self.check_name, False, say("all hooks are off"), fix)
         return None

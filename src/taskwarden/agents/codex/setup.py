@@ -9,10 +9,12 @@ from taskwarden.agents.installer import Check
 from taskwarden.agents.payload import table
 from taskwarden.agents.sessions.setup import HookInstaller, Version
 from taskwarden.config.settings import Settings
+from taskwarden.messages.words import Words, say
+from taskwarden.system import os_errors
 
-_TRUST = 'start `codex` and choose "Trust all and continue" when it asks about new hooks'
+_TRUST = Words('start `codex` and choose "Trust all and continue" when it asks about new hooks')
 _ON_BY_DEFAULT, _ASKS_FOR_TRUST = (0, 124, 0), (0, 129, 0)
-_TURN_ON = "update Codex, or put `codex_hooks = true` under [features] in its config.toml"
+_TURN_ON = Words("update Codex, or put `codex_hooks = true` under [features] in its config.toml")
 
 
 class CodexInstaller(HookInstaller):
@@ -32,10 +34,17 @@ class CodexInstaller(HookInstaller):
     def install(self, settings: Settings, dry_run: bool) -> list[str]:
         lines, version = super().install(settings, dry_run), self._version(settings) or self.assumed
         if version < _ON_BY_DEFAULT:
-            lines.append(f"this version of Codex runs no hooks unless they are turned on: {_TURN_ON}")
+            lines.append(
+                say(
+                    "this version of Codex runs no hooks unless they are turned on: {fix}", fix=_TURN_ON.say()
+                )
+            )
         elif version >= _ASKS_FOR_TRUST:
             lines.append(
-                f"Codex skips hooks until you trust them, and `codex exec` does so in silence: {_TRUST}"
+                say(
+                    "Codex skips hooks until you trust them, and `codex exec` does so in silence: {fix}",
+                    fix=_TRUST.say(),
+                )
             )
         return lines
 
@@ -44,13 +53,17 @@ class CodexInstaller(HookInstaller):
         try:
             config = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
         except (OSError, ValueError) as error:
-            return Check("codex hooks", False, f"{path} cannot be read: {error}", f"repair {path}")
+            detail = say("{path} cannot be read: {why}", path=path, why=os_errors.reason(error))
+            fix = say("repair {path}", path=path)
+            return Check(self.check_name, False, detail, fix)
         features, version = table(config, "features"), self._version(settings) or self.assumed
         if version < _ON_BY_DEFAULT and features.get("codex_hooks") is not True:
-            return Check("codex hooks", False, "all hooks are off in this version", _TURN_ON)
+            return Check(self.check_name, False, say("all hooks are off in this version"), _TURN_ON.say())
         switch = "hooks" if "hooks" in features else "codex_hooks"  # its earlier name
         if features.get(switch) is False:
-            return Check("codex hooks", False, "all hooks are off", f"take features.{switch} out of {path}")
+            detail = say("all hooks are off")
+            fix = say("take features.{switch} out of {path}", switch=switch, path=path)
+            return Check(self.check_name, False, detail, fix)
         if version < _ASKS_FOR_TRUST:
             return None
         states = table(table(config, "hooks"), "state")
@@ -61,6 +74,5 @@ class CodexInstaller(HookInstaller):
                 state = table(states, f"{hooks.path}:{key}") or table(states, f"{hooks.path.resolve()}:{key}")
                 if ("trusted_hash" not in state or state.get("enabled") is False) and event not in skipped:
                     skipped.append(event)
-        return (
-            Check("codex hooks", False, f"not trusted yet: {', '.join(skipped)}", _TRUST) if skipped else None
-        )
+        detail = say("not trusted yet: {names}", names=", ".join(skipped))
+        return Check(self.check_name, False, detail, _TRUST.say()) if skipped else None

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from taskwarden.agents.openclaw.client import Installation, OpenClawError
 from taskwarden.config.settings import Settings
+from taskwarden.install import agent_texts
+from taskwarden.messages.words import LANGUAGES, Language, say
 from taskwarden.system.files import write_atomic
 
 ID = "progress-monitor"
@@ -20,18 +22,23 @@ _INSTALL_SECONDS = 300
 _OWN_SIGN = b"taskwarden"
 
 
-def instructions(name: str) -> str:
+def instructions(name: str, language: Language = "en") -> str:
     """A text for agents. The gateway's PATH need not hold us, so its commands name us in full."""
     script = Path(sys.executable).with_name("taskwarden")
     command = shlex.join([str(script)] if script.exists() else [sys.executable, "-m", "taskwarden"])
-    return re.sub(r"(?m)^taskwarden ", lambda _: command + " ", (FILES / name).read_text(encoding="utf-8"))
+
+    def in_full(block: re.Match[str]) -> str:
+        return block[0].replace("\ntaskwarden ", f"\n{command} ")
+
+    return re.sub(r"(?s)```sh\n.*?```", in_full, agent_texts.read(FILES / name, language))
 
 
-def contents(settings: Settings) -> dict[str, bytes]:
+def contents(settings: Settings, language: Language) -> dict[str, bytes]:
     """Each of the plugin's files, by its path in the plugin's folder."""
-    names = [path.relative_to(FILES / ID).as_posix() for path in (FILES / ID).rglob("*") if path.is_file()]
-    files = {name: instructions(f"{ID}/{name}") for name in sorted(names)}
+    names = [path.relative_to(FILES / ID).as_posix() for path in agent_texts.originals(FILES / ID)]
+    files = {name: instructions(f"{ID}/{name}", language) for name in names}
     files["index.js"] = files["index.js"].replace('_HOME = ""', f"_HOME = {json.dumps(settings.home)}", 1)
+    files["index.js"] = files["index.js"].replace('LANGUAGE = "en"', f'LANGUAGE = "{language}"', 1)
     return {name: text.encode() for name, text in files.items()}
 
 
@@ -58,19 +65,30 @@ class GatewayPlugin:
 
     @property
     def current(self) -> bool:
-        return all(self._installed(name) == data for name, data in contents(self._settings).items())
+        return self._is_in(self._settings.language)
+
+    @property
+    def intact(self) -> bool:
+        """It is this version's, in whichever language."""
+        return any(map(self._is_in, LANGUAGES))
+
+    def _is_in(self, language: Language) -> bool:
+        return all(self._installed(name) == data for name, data in contents(self._settings, language).items())
 
     def install(self) -> None:
         if self.legacy:
             shutil.copytree(self.folder, self.legacy_copy, symlinks=True, dirs_exist_ok=True)
         shutil.rmtree(self._source, ignore_errors=True)
-        for name, data in contents(self._settings).items():
+        for name, data in contents(self._settings, self._settings.language).items():
             os.makedirs((self._source / name).parent, 0o700, exist_ok=True)
             write_atomic(self._source / name, data, mode=0o644)
         self._run("plugins", "install", str(self._source), options=["--force", "--accept-capabilities"])
         if not self.current:
             raise OpenClawError(
-                f"OpenClaw did not put the plugin in {self.folder}: name its folder in OPENCLAW_STATE_DIR"
+                say(
+                    "OpenClaw did not put the plugin in {folder}: name its folder in OPENCLAW_STATE_DIR",
+                    folder=self.folder,
+                )
             )
 
     def enabled(self) -> bool:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from taskwarden.agents.installer import Check
+from taskwarden.agents.installer import Check, told
 from taskwarden.agents.openclaw import config as config
 from taskwarden.agents.openclaw.agent import SELECTORS
 from taskwarden.agents.openclaw.client import Declined, Installation, OpenClawError
@@ -24,17 +24,20 @@ from taskwarden.core.errors import Refusal
 from taskwarden.core.task import Task
 from taskwarden.install import service
 from taskwarden.install.marked_file import MarkedFile
+from taskwarden.install.old_calls import OldCall, old_calls
 from taskwarden.install.removal import unwatch
+from taskwarden.messages.words import Language, Words, joined, say
 from taskwarden.store.ledger import Ledger
 from taskwarden.system import daemon_contact
 from taskwarden.system.files import make_private, write_atomic
 from taskwarden.warden import Warden
 
 _HEARTBEAT_RETIRED = (2026, 8, 1)
-_SKILLS = ("task-coordinator", "trace-query")
+_SKILLS = ("task-coordinator", "team-coordinator", "trace-query")
 _FOLDERS = {"trace_dir": "data/task-traces", "signal_dir": "data/signals"}
 _MARKDOWN = "<!-- {} -->"
-_SETUP = "Run `taskwarden setup openclaw`."
+_INSTRUCTIONS = ("AGENTS.md", "HEARTBEAT.md")
+_SETUP = Words("Run `taskwarden setup openclaw`.")
 
 
 class _SetupStep(NamedTuple):
@@ -52,15 +55,23 @@ def install(settings: Settings, dry_run: bool) -> list[str]:
     state_dir = config.state_dir(settings, openclaw.environment)
     if before and state_dir != config.state_dir(settings, before.selectors):
         raise Refusal(
-            f"{settings.home} watches the OpenClaw in {config.state_dir(settings, before.selectors)}. "
-            "Give this one a TASKWARDEN_HOME of its own, or run `taskwarden setup openclaw --remove` first"
+            say(
+                "{home} watches the OpenClaw in {folder}. "
+                "Give this one a TASKWARDEN_HOME of its own, "
+                "or run `taskwarden setup openclaw --remove` first",
+                home=settings.home,
+                folder=config.state_dir(settings, before.selectors),
+            )
         )
     plugin = GatewayPlugin(settings, openclaw, state_dir)
     with _refusing():
         # OpenClaw creates files whenever it runs, so a dry run goes by its default layout.
         workspaces = [config.workspace(settings)] if dry_run else _workspaces(settings, openclaw)
         old = not dry_run and openclaw.version() < _HEARTBEAT_RETIRED
-        edits = [*_sections(workspaces, heartbeat=old), _folder_settings(settings, workspaces[0])]
+        edits = [
+            *_sections(workspaces, settings.language, heartbeat=old),
+            _folder_settings(settings, workspaces[0]),
+        ]
         created = {str(file.path) for file, text in edits if text and not file.exists}
         node = shutil.which("node", path=openclaw.environment.get("PATH"))
         kept = sorted(created.union(before.created if before else ()))
@@ -70,33 +81,30 @@ def install(settings: Settings, dry_run: bool) -> list[str]:
         if binding != before:
             steps.append(
                 _SetupStep(
-                    f"remember this OpenClaw in {config.binding_file(settings)}",
+                    say("remember this OpenClaw in {file}", file=config.binding_file(settings)),
                     lambda: _bind(settings, binding),
                 )
             )
         steps += [_edit(file, text) for file, text in edits if text != file.text]
-        lines = _carry_out(steps, dry_run) or ["OpenClaw is set up already"]
+        lines = _carry_out(steps, dry_run) or [say("OpenClaw is set up already")]
     if not dry_run:
         for folder in _FOLDERS.values():
             os.makedirs(os.path.join(workspaces[0], folder), 0o700, exist_ok=True)
         Warden(Settings(settings.env)).ensure_daemon()
     if old and steps:
-        notes.append("this version loads a plugin only when it starts: run `openclaw gateway restart`")
+        notes.append(say("this version loads a plugin only when it starts: run `openclaw gateway restart`"))
     if not before:
         notes.append(
-            "the plugin starts no daemon: to have one after a reboot, run `taskwarden setup service`"
+            say("the plugin starts no daemon: to have one after a reboot, run `taskwarden setup service`")
         )
-    return lines + notes
+    # Only now, since our section may have moved the lines below it.
+    return lines + notes + [joined(": ", [call.found, call.fix]) for call in _old_calls(workspaces)]
 
 
 def remove(settings: Settings, dry_run: bool) -> list[str]:
     binding, openclaw = config.binding(settings), config.installation(settings)
     workspaces = binding.workspaces if binding else [config.workspace(settings)]
-    files = [
-        MarkedFile(Path(folder, name), _MARKDOWN)
-        for folder in workspaces
-        for name in ("AGENTS.md", "HEARTBEAT.md")
-    ]
+    files = [MarkedFile(Path(folder, name), _MARKDOWN) for folder in workspaces for name in _INSTRUCTIONS]
     steps = []
     if (
         openclaw
@@ -104,23 +112,23 @@ def remove(settings: Settings, dry_run: bool) -> list[str]:
             plugin := GatewayPlugin(settings, openclaw, config.state_dir(settings, openclaw.environment))
         ).ours
     ):
-        steps.append(_SetupStep(f"uninstall the {ID} plugin and its skills", plugin.uninstall))
+        steps.append(_SetupStep(say("uninstall the {id} plugin and its skills", id=ID), plugin.uninstall))
     for file in (*files, _config_file(settings)):
         if file.marked and binding and str(file.path) in binding.created and not file.without_block().strip():
-            steps.append(_SetupStep(f"delete {file.path}", file.path.unlink))
+            steps.append(_SetupStep(say("delete {path}", path=file.path), file.path.unlink))
         elif file.marked:
             steps.append(_edit(file, file.without_block()))
     if binding:
-        steps.append(_SetupStep("forget this OpenClaw", lambda: _unbind(settings)))
+        steps.append(_SetupStep(say("forget this OpenClaw"), lambda: _unbind(settings)))
     with _refusing():
-        return _carry_out(steps, dry_run) or ["nothing of ours is in OpenClaw"]
+        return _carry_out(steps, dry_run) or [say("nothing of ours is in OpenClaw")]
 
 
 def _program(settings: Settings) -> Installation:
     """An environment that picks no profile means the one that was set up before."""
     if openclaw := config.installation(settings, bound=not any(map(settings.env.get, SELECTORS))):
         return openclaw
-    raise Refusal("The openclaw program was not found: put it on PATH, or name it in OPENCLAW_BIN")
+    raise Refusal(say("The openclaw program was not found: put it on PATH, or name it in OPENCLAW_BIN"))
 
 
 @contextmanager
@@ -134,7 +142,7 @@ def _refusing() -> Iterator[None]:
 def _carry_out(steps: list[_SetupStep], dry_run: bool) -> list[str]:
     for step in () if dry_run else steps:
         step.act()
-    return [f"would {step.words}" if dry_run else step.words for step in steps]
+    return told([step.words for step in steps], dry_run)
 
 
 def _workspaces(settings: Settings, openclaw: Installation) -> list[str]:
@@ -152,19 +160,23 @@ def _plugin_steps(plugin: GatewayPlugin, dry_run: bool) -> Iterator[_SetupStep]:
             plugin.enable()
 
     if not plugin.current:
-        kept = f", keeping the legacy one in {plugin.legacy_copy}" if plugin.legacy else ""
-        yield _SetupStep(f"install the {ID} plugin and its skills in {plugin.folder}{kept}", install)
+        words = say("install the {id} plugin and its skills in {folder}", id=ID, folder=plugin.folder)
+        if plugin.legacy:
+            words = say("{step}, keeping the legacy one in {folder}", step=words, folder=plugin.legacy_copy)
+        yield _SetupStep(words, install)
     elif not dry_run and not plugin.enabled():
-        yield _SetupStep(f"enable the {ID} plugin", plugin.enable)
+        yield _SetupStep(say("enable the {id} plugin", id=ID), plugin.enable)
 
 
-def _sections(workspaces: list[str], *, heartbeat: bool) -> Iterator[tuple[MarkedFile, str]]:
+def _sections(
+    workspaces: list[str], language: Language, *, heartbeat: bool
+) -> Iterator[tuple[MarkedFile, str]]:
     """Each file with the text that it should have."""
     for workspace in workspaces:
         file = MarkedFile(Path(workspace, "AGENTS.md"), _MARKDOWN)
-        yield file, file.with_block(instructions("AGENTS.md"))
+        yield file, file.with_block(instructions("AGENTS.md", language))
     file = MarkedFile(Path(workspaces[0], "HEARTBEAT.md"), _MARKDOWN)
-    yield file, file.with_block(instructions("HEARTBEAT.md")) if heartbeat else file.without_block()
+    yield file, file.with_block(instructions("HEARTBEAT.md", language)) if heartbeat else file.without_block()
 
 
 def _config_file(settings: Settings) -> MarkedFile:
@@ -182,7 +194,8 @@ def _folder_settings(settings: Settings, workspace: str) -> tuple[MarkedFile, st
 
 
 def _edit(file: MarkedFile, new_text: str) -> _SetupStep:
-    return _SetupStep(f"{'edit' if file.exists else 'create'} {file.path}", lambda: file.save(new_text))
+    words = say("edit {path}", path=file.path) if file.exists else say("create {path}", path=file.path)
+    return _SetupStep(words, lambda: file.save(new_text))
 
 
 def _bind(settings: Settings, binding: Binding) -> None:
@@ -216,6 +229,10 @@ def _shadowing(workspace: str) -> list[str]:
     ]
 
 
+def _old_calls(workspaces: list[str]) -> list[OldCall]:
+    return [call for folder in workspaces for name in _INSTRUCTIONS for call in old_calls(Path(folder, name))]
+
+
 def _legacy_notes(workspace: str, *, first_time: bool) -> Iterator[str]:
     data, script = (
         Path(workspace, "data"),
@@ -223,45 +240,54 @@ def _legacy_notes(workspace: str, *, first_time: bool) -> Iterator[str]:
     )
     if script.exists() or (first_time and any(data.glob("task-traces/*/task_plan.json"))):
         command = shlex.join(["taskwarden", "import", str(data)])
-        yield f"found the legacy tracker: bring its history over with `{command}`"
+        yield say("found the legacy tracker: bring its history over with `{command}`", command=command)
     if folders := _shadowing(workspace):
-        yield f"these skills hide ours until you move them away: {', '.join(folders)}"
+        yield say("these skills hide ours until you move them away: {names}", names=", ".join(folders))
 
 
 def checks(warden: Warden) -> list[Check]:
     settings = warden.settings
     binding, openclaw = config.binding(settings), config.installation(settings)
     if not openclaw:
-        fix = "Put it on PATH or name it in OPENCLAW_BIN, then run `taskwarden setup openclaw`."
-        return [Check("openclaw", False, f"{binding.program} is gone", fix)] if binding else []
+        fix = say("Put it on PATH or name it in OPENCLAW_BIN, then run `taskwarden setup openclaw`.")
+        if not binding:
+            return []
+        return [Check("openclaw", False, say("{program} is gone", program=binding.program), fix)]
     plugin = GatewayPlugin(settings, openclaw, config.state_dir(settings, openclaw.environment))
     if not binding and not plugin.ours:
-        return [Check("openclaw", False, "OpenClaw is installed, but not watched", _SETUP, advice=True)]
+        detail = say("OpenClaw is installed, but not watched")
+        return [Check("openclaw", False, detail, _SETUP.say(), advice=True)]
     findings = [_delivery(warden, openclaw)]
     if not daemon_contact.runs(settings.home) and not service.in_crontab(settings):
-        detail = "no daemon reads the plugin's events, and the plugin cannot start one"
-        findings.append(Check("openclaw daemon", False, detail, "Run `taskwarden setup service`."))
-    if plugin.ours and not plugin.current:
-        findings.append(
-            Check("openclaw version", False, "the plugin is from another taskwarden", _SETUP, True)
-        )
+        detail = say("no daemon reads the plugin's events, and the plugin cannot start one")
+        findings.append(Check(say("openclaw daemon"), False, detail, say("Run `taskwarden setup service`.")))
+    if plugin.ours and not plugin.intact:
+        detail = say("the plugin is from another taskwarden")
+        findings.append(Check(say("openclaw version"), False, detail, _SETUP.say(), True))
     if folders := _shadowing(config.workspace(settings)):
-        detail = f"older skills hide ours: {', '.join(folders)}"
-        findings.append(Check("openclaw skills", False, detail, "Move them out of the workspace.", True))
-    return findings
+        detail = say("older skills hide ours: {names}", names=", ".join(folders))
+        fix = say("Move them out of the workspace.")
+        findings.append(Check(say("openclaw skills"), False, detail, fix, True))
+    calls = _old_calls(binding.workspaces if binding else [config.workspace(settings)])
+    return findings + [
+        Check(say("openclaw instructions"), False, call.found, call.fix, True) for call in calls
+    ]
 
 
 def _delivery(warden: Warden, openclaw: Installation) -> Check:
     """Send a token to the plugin through the gateway, and look for it in the store."""
-    name, token = "openclaw plugin", os.urandom(8).hex()
+    name, token = say("openclaw plugin"), os.urandom(8).hex()
     try:
         openclaw.call(f"{ID}.ping", token=token)
     except Declined:
-        fix = f"{_SETUP} If that is not enough, run `openclaw gateway restart`."
-        return Check(name, False, "the gateway is running without the plugin", fix)
+        fix = say("Run `taskwarden setup openclaw`. If that is not enough, run `openclaw gateway restart`.")
+        return Check(name, False, say("the gateway is running without the plugin"), fix)
     except OpenClawError as error:
-        return Check(name, False, f"the gateway does not answer ({error})", "Run `openclaw gateway start`.")
+        detail = say("the gateway does not answer ({error})", error=str(error))
+        fix = say("Run `openclaw gateway start`.")
+        return Check(name, False, detail, fix)
     warden.drain()
     if recall(warden.reader).token == token:
-        return Check(name, True, "a test event went from the gateway to the store")
-    return Check(name, False, f"the plugin runs, but its events do not reach {warden.settings.home}", _SETUP)
+        return Check(name, True, say("a test event went from the gateway to the store"))
+    detail = say("the plugin runs, but its events do not reach {home}", home=warden.settings.home)
+    return Check(name, False, detail, _SETUP.say())

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
-from taskwarden.agents.installer import Check
+from taskwarden.agents.installer import Check, told
 from taskwarden.agents.sessions import children
 from taskwarden.agents.sessions.agent import SessionAgent
 from taskwarden.agents.sessions.answering import hook as answer_hook
@@ -24,8 +24,10 @@ from taskwarden.core.errors import Refusal
 from taskwarden.core.events import Activity, Amend, Rest
 from taskwarden.core.links import Links, TaskLink
 from taskwarden.core.task import Task
+from taskwarden.install import agent_texts
 from taskwarden.install.hook_file import HookFile
 from taskwarden.install.removal import unwatch
+from taskwarden.messages.words import say
 from taskwarden.store import tasks
 from taskwarden.store.ledger import Ledger
 from taskwarden.system.files import make_private, write_atomic
@@ -52,6 +54,10 @@ class HookInstaller:
     def __init__(self, agent: SessionAgent) -> None:
         self.agent, self.name, self.title = agent, agent.name, agent.title
 
+    @property
+    def check_name(self) -> str:
+        return say("{name} hooks", name=self.name)
+
     def more_hooks(self, script: Path, event: str) -> list[dict[str, object]]:
         """Entries that follow ours. Each command must name `script`, by which removal knows it."""
         return []
@@ -73,14 +79,20 @@ class HookInstaller:
         hooks, version = self.hook_file(settings), self._version(settings)
         events = self._known(version)
         if not events:
-            raise Refusal(f"{self.title} {_dotted(version or ())} has no hooks; update it, then try again")
+            raise Refusal(
+                say(
+                    "{title} {version} has no hooks; update it, then try again",
+                    title=self.title,
+                    version=_dotted(version or ()),
+                )
+            )
         wanted = hooks.merged({event: self._hooks(settings, event) for event in events})
         stale = {path: data for path, data in self._files(settings).items() if _contents(path) != data}
-        lines = [f"write {path}" for path in stale]
+        lines: list[str] = [say("write {path}", path=path) for path in stale]
         if wanted != hooks.document:
             if hooks.path.exists() and not hooks.commands():
-                lines.append(f"back up {hooks.path} as {hooks.backup.name}")
-            lines.append(f"register {len(events)} hook events in {hooks.path}")
+                lines.append(say("back up {path} as {backup}", path=hooks.path, backup=hooks.backup.name))
+            lines.append(say("register {count} hook events in {path}", count=len(events), path=hooks.path))
         if not dry_run:
             make_private(settings.home)
             for path, data in stale.items():
@@ -89,20 +101,27 @@ class HookInstaller:
             if wanted != hooks.document:
                 self._make_folder(settings, hooks.path.parent)
                 hooks.save(wanted)
-        notes = []
+        notes: list[str] = []
         if version is None:
-            notes.append(f"{self.title} was not found on PATH; run setup again once it is installed")
+            notes.append(
+                say("{title} was not found on PATH; run setup again once it is installed", title=self.title)
+            )
         elif missing := self.events.keys() - events:
             notes.append(
-                f"{self.title} {_dotted(version)} may not know {', '.join(sorted(missing))}: left out"
+                say(
+                    "{title} {version} may not know {names}: left out",
+                    title=self.title,
+                    version=_dotted(version),
+                    names=", ".join(sorted(missing)),
+                )
             )
-        return (_told(lines, dry_run) or [f"{hooks.path} is up to date"]) + notes
+        return (told(lines, dry_run) or [say("{path} is up to date", path=hooks.path)]) + notes
 
     def remove(self, settings: Settings, dry_run: bool) -> list[str]:
         hooks = self.hook_file(settings)
         ours = [path for path in self._files(settings) if path.exists()]
-        lines = [f"remove our hooks from {hooks.path}"] if hooks.commands() else []
-        lines += [f"delete {path}" for path in ours]
+        lines: list[str] = [say("remove our hooks from {path}", path=hooks.path)] if hooks.commands() else []
+        lines += [say("delete {path}", path=path) for path in ours]
         if not dry_run:
             if hooks.commands():
                 hooks.restore()
@@ -114,7 +133,7 @@ class HookInstaller:
             self._receipt(settings).unlink(missing_ok=True)
             if lines:
                 unwatch(settings, self._release)
-        return _told(lines, dry_run) or [f"nothing of ours is in {hooks.path}"]
+        return told(lines, dry_run) or [say("nothing of ours is in {path}", path=hooks.path)]
 
     def _release(self, ledger: Ledger, now: float) -> list[Task]:
         """A task that is someone else's stays open, and goes by what else it shows."""
@@ -136,37 +155,38 @@ class HookInstaller:
         return own
 
     def checks(self, warden: Warden) -> list[Check]:
-        settings, name, setup = warden.settings, f"{self.name} hooks", f"taskwarden setup {self.name}"
+        settings, name, setup = warden.settings, self.check_name, f"taskwarden setup {self.name}"
         hooks = self.hook_file(settings)
         registered = {event: command for event, (_, command) in hooks.commands().items()}
         script = self._script(settings)
         if not registered:
-            return [Check(name, False, f"not set up in {hooks.path}", setup, advice=not script.exists())]
+            detail = say("not set up in {path}", path=hooks.path)
+            return [Check(name, False, detail, setup, advice=not script.exists())]
         if not script.exists() or any(
             registered[e] != self._hook(settings, e)["command"] for e in registered
         ):
-            return [Check(name, False, f"{hooks.path} does not lead to {script}", setup)]
+            detail = say("{path} does not lead to {script}", path=hooks.path, script=script)
+            return [Check(name, False, detail, setup)]
         set_up_at = max(changed_at(str(script)), changed_at(str(hooks.path)))
         found = [self.obstacle(settings) or self._arrival(warden, set_up_at)]
         missing = set(self._known(self._version(settings))) - registered.keys()
         if missing or _contents(script) != self._files(settings)[script]:
             why = (
-                f"not registered for {', '.join(sorted(missing))}" if missing else f"{script} is out of date"
+                say("not registered for {names}", names=", ".join(sorted(missing)))
+                if missing
+                else say("{script} is out of date", script=script)
             )
-            found.append(Check(f"{self.name} setup", False, why, setup, advice=True))
+            found.append(Check(say("{name} setup", name=self.name), False, why, setup, advice=True))
         if len(hooks.ours_for("PermissionRequest")) == 1 and self.answers:
-            why = "the hook that takes answers is not registered"
-            found.append(Check(f"{self.name} answers", False, why, setup, advice=True))
+            why = say("the hook that takes answers is not registered")
+            found.append(Check(say("{name} answers", name=self.name), False, why, setup, advice=True))
         if Path(settings.home, "spool.full").exists():
-            found.append(
-                Check(
-                    f"{self.name} spool", False, "it has filled up, and events were lost", "taskwarden watch"
-                )
-            )
+            detail = say("it has filled up, and events were lost")
+            found.append(Check(say("{name} spool", name=self.name), False, detail, "taskwarden watch"))
         return found
 
     def _arrival(self, warden: Warden, set_up_at: float) -> Check:
-        name = f"{self.name} hooks"
+        name = self.check_name
         warden.drain()
         with warden.ledger() as ledger:
             arrived_at = ledger.recall(last_arrival(warden.host, self.agent)) or 0
@@ -177,12 +197,17 @@ class HookInstaller:
                 session_id = path.stem[-36:]
                 known = Session.recall(self.agent, ledger, session_id, warden.now())
                 if not known and not ledger.get(self.agent.task_id(session_id)):
-                    detail = f"registered, but nothing came from the session that wrote {path}"
-                    return Check(name, False, detail, f"see that {self.title} runs with its hooks on")
+                    detail = say("registered, but nothing came from the session that wrote {path}", path=path)
+                    fix = say("see that {title} runs with its hooks on", title=self.title)
+                    return Check(name, False, detail, fix)
         if not arrived_at:
-            fix = f"send a prompt in {self.title}, then run doctor again"
-            return Check(name, False, "registered, but no event has arrived yet", fix, advice=True)
-        return Check(name, True, f"arriving; the last came {span(warden.now() - arrived_at)} ago")
+            fix = say("send a prompt in {title}, then run doctor again", title=self.title)
+            return Check(name, False, say("registered, but no event has arrived yet"), fix, advice=True)
+        detail = say(
+            "arriving; the last came {span} ago",
+            span=span(warden.now() - arrived_at, warden.settings.language),
+        )
+        return Check(name, True, detail)
 
     def _recent_transcripts(self, settings: Settings, since: float) -> list[Path]:
         found = self.folder(settings).glob(self.transcripts) if self.transcripts else ()
@@ -216,7 +241,8 @@ class HookInstaller:
         variables = " ".join(self.agent.hook_variables).encode()
         script = Path(self.agent.hook_script).read_bytes().replace(b"$TASKWARDEN_HOOK_VARIABLES", variables)
         skill = {
-            self.folder(settings) / _SKILL / p.name: p.read_bytes() for p in _PACKAGE.glob(f"{_SKILL}/*.md")
+            self.folder(settings) / _SKILL / path.name: agent_texts.read(path, settings.language).encode()
+            for path in agent_texts.originals(_PACKAGE / _SKILL)
         }
         files, python = {self._script(settings): script, **skill}, os.fsencode(shlex.quote(sys.executable))
         return {path: data.replace(b"$TASKWARDEN_PYTHON", python) for path, data in files.items()}
@@ -259,7 +285,3 @@ def _contents(path: Path) -> bytes | None:
 
 def _dotted(version: Version) -> str:
     return ".".join(map(str, version))
-
-
-def _told(lines: list[str], dry_run: bool) -> list[str]:
-    return [f"would {line}" for line in lines] if dry_run else lines

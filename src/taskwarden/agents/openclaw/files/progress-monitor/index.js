@@ -8,6 +8,7 @@ import { join } from "node:path";
 import { claim, noteArrival } from "./chat.js";
 
 const BOUND_HOME = ""; // written in by `taskwarden setup openclaw`
+const LANGUAGE = "en"; // likewise
 const TEXT_LIMIT = 8000;
 const LIST_LIMIT = 100;
 const DEPTH_LIMIT = 8;
@@ -20,9 +21,14 @@ const POLL_MS = 1000;
 const UNREAD_MS = 300000;
 const LEAST_UNREAD_MS = 60000;
 const DEFAULT_SLOTS = 8;
-const UNWATCHED =
-  "[taskwarden] Its daemon is not running, so nobody will notice if the work that you started stalls or fails. " +
-  "Check on that work yourself, and ask the user to run `taskwarden setup service`.";
+const UNWATCHED = {
+  en:
+    "[taskwarden] Its daemon is not running, so nobody will notice if the work that you started stalls or fails. " +
+    "Check on that work yourself, and ask the user to run `taskwarden setup service`.",
+  zh:
+    "[taskwarden] 守护进程没有运行，你发起的工作即使停滞或失败也不会有人发现。" +
+    "请自己留意这些工作，并请用户运行 `taskwarden setup service`。",
+}[LANGUAGE];
 const STREAMS = new Set(["assistant", "thinking", "tool", "command_output", "compaction", "acp"]);
 
 // OpenClaw registers a plugin several times in one process, and again when its settings change.
