@@ -4,12 +4,15 @@ import gc
 import os
 import sys
 
+from taskwarden.cli import start
+
 # Agents run these at every step, so they avoid importing Click, which alone costs more than they do.
 _QUICK = ("checkpoint", "tool-call")
 _LONG_RUNNING = ("watch", "run", "serve", "top", "demo", "team", "import", "migrate", "backup")
 
 
 def main() -> None:
+    start.mend_encoding()
     argv = sys.argv[1:]
     command = argv[0] if argv else ""
     if command == "hook" and not {"-h", "--help"} & set(argv):
@@ -20,6 +23,7 @@ def main() -> None:
     short = command not in _LONG_RUNNING or (command == "team" and words[:1] == ["plan"])
     if short:
         gc.disable()
+    start.choose_language()
     code = None
     if command in _QUICK:
         from taskwarden.cli import reporting

@@ -3,6 +3,7 @@
 import os
 import sys
 
+from taskwarden.cli import start
 from taskwarden.core.errors import AsRefusal, Refusal
 from taskwarden.registry import AGENTS, Registry
 
@@ -14,7 +15,10 @@ def main(argv: list[str]) -> int:
             return _wait_for_answer(argv[1])
         return _ensure_daemon() if argv == ["--summon"] else _run_script(argv)
     except Refusal as error:
-        print(error, file=sys.stderr)
+        from taskwarden.messages.words import worded
+
+        start.choose_language()
+        print(worded(str(error)), file=sys.stderr)
         return 1
 
 
@@ -27,8 +31,10 @@ def _run_script(argv: list[str]) -> int:
 
         registry = Settings().registry
     if name not in registry.agents or not (agent := registry.agent(name)).hook_script:
+        from taskwarden.messages.words import say
+
         names = "|".join(agent.name for agent in registry.loadable_agents() if agent.hook_script)
-        raise Refusal(f"Usage: taskwarden hook {{{names}}} < payload.json")
+        raise Refusal(say("Usage: taskwarden hook {{{names}}} < payload.json", names=names))
     home = os.path.expanduser(os.environ.get("TASKWARDEN_HOME") or "~/.taskwarden")
     env = os.environ | {"TASKWARDEN_HOME": home, "TASKWARDEN_PYTHON": sys.executable}
     env["TASKWARDEN_HOOK_VARIABLES"] = " ".join(agent.hook_variables)
@@ -39,11 +45,12 @@ def _run_script(argv: list[str]) -> int:
 def _wait_for_answer(name: str) -> int:
     """If anything fails, nothing is printed, and the agent's own dialog stands."""
     from taskwarden.config.salvage import usable_settings
+    from taskwarden.messages.words import say
     from taskwarden.store.sql.database import LONG_WAIT
     from taskwarden.warden import Warden
 
     settings = usable_settings()
-    with AsRefusal("No answer can be waited for"):
+    with AsRefusal(say("No answer can be waited for")):
         settings.registry.agent(name).wait_for_answer(Warden(settings, patience=LONG_WAIT))
     os._exit(0)  # the agent goes on only once we have exited, and tearing down takes a while
 

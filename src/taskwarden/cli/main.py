@@ -7,6 +7,7 @@ import click
 
 from taskwarden.cli import output, short_ids
 from taskwarden.cli.options import json_option
+from taskwarden.messages.words import current_language
 
 # Heading -> module -> its commands. A command is the module's attribute of the same name, or `<name>_`.
 COMMANDS = {
@@ -75,6 +76,14 @@ class _Commands(click.Group):
             short_ids.accept(command, only_long=cmd_name in _ENDINGS)
         return _with_json(command)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        try:
+            return super().resolve_command(ctx, args)
+        except click.NoSuchCommand:  # Click can suggest only what has been imported
+            raise click.NoSuchCommand(args[0], possibilities=list(_MODULES), ctx=ctx) from None
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, group in COMMANDS.items():
             commands = [
@@ -121,4 +130,9 @@ def run(argv: list[str]) -> int:
             return 130
         return code if isinstance(code, int) else 0
 
-    return output.guarded(invoke)
+    if current_language() == "en":
+        return output.guarded(invoke)
+    from taskwarden.cli.chinese_help import speaking_chinese
+
+    with speaking_chinese():
+        return output.guarded(invoke)

@@ -11,6 +11,7 @@ from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
 from taskwarden.core.states import OPTIONAL, STATUSES
 from taskwarden.core.task import split_steps
+from taskwarden.messages.words import joined, say
 from taskwarden.text.durations import parse_duration
 
 
@@ -21,7 +22,7 @@ class _DurationType(click.ParamType[float]):
         try:
             return parse_duration(value)
         except Refusal as error:
-            raise Refusal(f"{param.opts[0] if param else 'duration'}: {error}") from None
+            raise Refusal(joined(": ", [param.opts[0] if param else "", str(error)])) from None
 
 
 DURATION = _DurationType()
@@ -55,7 +56,9 @@ def _want_json(ctx: click.Context, param: click.Parameter, value: bool) -> None:
 def _optional_types(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[str]:
     types = [name.lower() for value in values for name in split_steps(value)]
     if unknown := set(types) - OPTIONAL:
-        raise click.BadParameter(f"{unknown.pop()!r} is not one of {', '.join(sorted(OPTIONAL))}")
+        raise click.BadParameter(
+            say("{value!r} is not one of {choices}", value=unknown.pop(), choices=", ".join(sorted(OPTIONAL)))
+        )
     return types
 
 

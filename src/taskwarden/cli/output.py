@@ -69,8 +69,10 @@ def guarded(action: Callable[[], int | None]) -> int:
     except BrokenPipeError:  # as in `taskwarden list | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         return 141
-    except OSError as error:
-        return refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except (OSError, UnicodeEncodeError) as error:
+        from taskwarden.system import os_errors
+
+        return refuse(os_errors.explained(error))
     except KeyboardInterrupt:
         return 130
 

@@ -8,6 +8,7 @@ from taskwarden.api import Tracker
 from taskwarden.cli import output
 from taskwarden.core.errors import Refusal
 from taskwarden.core.task import Task
+from taskwarden.messages.words import say
 from taskwarden.store import tasks
 from taskwarden.system import daemon_contact
 from taskwarden.warden import Warden
@@ -18,21 +19,34 @@ def warn_if_unwatched(warden: Warden) -> None:
     beat = daemon_contact.last_beat(home)
     if beat is not None and warden.now() - beat > daemon_contact.STUCK_SECONDS:
         output.warn(
-            f"the daemon has finished no scan for {warden.now() - beat:.0f} s; run `taskwarden doctor`"
+            say(
+                "the daemon has finished no scan for {seconds} s; run `taskwarden doctor`",
+                seconds=round(warden.now() - beat),
+            )
         )
     elif beat is None and not daemon_contact.starting(home) and tasks.any_running(warden.db, warden.host):
-        output.warn("tasks are running but no daemon is watching them; start one with `taskwarden watch`")
+        output.warn(
+            say("tasks are running but no daemon is watching them; start one with `taskwarden watch`")
+        )
 
 
 def answer(warden: Warden, task: Task | None, keys: dict[str, Any], late: bool = False) -> None:
     """Print the reply to a report. `late` says that a report to an ended task deserves a word."""
     if task is None:
-        output.warn(f"this report waits in the spool. {warden.outage}")
+        output.warn(say("this report waits in the spool. {why}", why=str(warden.outage)))
         keys = keys | {"spooled": True}
     elif task.running:
         warn_if_unwatched(warden)
     elif late:
-        output.warn(f"task {task.id} has ended ({task.status}); this only goes into its history")
+        from taskwarden.cli.views.labels import label
+
+        output.warn(
+            say(
+                "task {id} has ended ({status}); this only goes into its history",
+                id=task.id,
+                status=label(task.status),
+            )
+        )
     output.emit({"ok": True} | keys)
 
 

@@ -9,6 +9,7 @@ from taskwarden.answers.chat import listening
 from taskwarden.cli import output
 from taskwarden.core.errors import Refusal
 from taskwarden.messages import setup as messages
+from taskwarden.messages.words import joined
 from taskwarden.notify import channels
 from taskwarden.notify.chat import pairing, sharing
 from taskwarden.notify.chat.base import Chat
@@ -88,7 +89,7 @@ def pair_at_terminal(warden: Warden, only: str = "") -> pairing.Person:
         for name, trouble in listening.state(home).items():
             if trouble not in said:
                 said.add(trouble)
-                output.warn(f"{name}: {trouble}")
+                output.warn(joined(": ", [name, trouble]))
     if not (new := [person for person in pairing.people(home) if person.paired_at >= began]):
         raise Refusal(messages.CODE_EXPIRED.say(language))
     click.echo(plain(messages.NOW_PAIRED.say(language, who=new[-1])), err=True)

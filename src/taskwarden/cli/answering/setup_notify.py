@@ -86,7 +86,7 @@ class _Dialogue:
                 text = editing.changed(self.settings, {f"notify.{name}": given} if given else {})
                 return text, self._working(Settings(self.settings.env, file=parse(text)), name)
             except Refusal as error:
-                self.say(messages.NOT_ACCEPTED, why=error)
+                self.say(messages.NOT_ACCEPTED, why=str(error))
         raise Refusal(messages.UNCHANGED.say(self.language))
 
     def _working(self, settings: Settings, name: str) -> Channel:

@@ -14,6 +14,7 @@ from taskwarden.core.effects import REQUESTER
 from taskwarden.core.states import Status
 from taskwarden.core.task import Task
 from taskwarden.formats import replies
+from taskwarden.messages.words import say
 from taskwarden.store.ledger import Ledger
 from taskwarden.system import daemon_contact
 from taskwarden.warden import Warden
@@ -82,7 +83,7 @@ def notify(team: str, sender: str, text: str) -> None:
     if task:
         reporting.answer(warden, task, keys, late=True)
     else:
-        output.warn(f"team {team} is not tracked; open it with `taskwarden clawteam init`")
+        output.warn(say("team {team} is not tracked; open it with `taskwarden clawteam init`", team=team))
         output.emit({"ok": True} | keys)
 
 

@@ -6,6 +6,7 @@ import click
 from click.shell_completion import CompletionItem, get_completion_class
 
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 from taskwarden.text.clean import clean, line
 from taskwarden.warden import Warden
 
@@ -26,7 +27,7 @@ def completion(ctx: click.Context, shell: str | None) -> None:
     """
     completer = get_completion_class(shell or os.path.basename(os.environ.get("SHELL", "")))
     if completer is None:
-        raise click.UsageError(f"Name your shell: {', '.join(SHELLS)}.")
+        raise click.UsageError(say("Name your shell: {names}.", names=", ".join(SHELLS)))
     click.echo(completer(ctx.find_root().command, {}, "taskwarden", "_TASKWARDEN_COMPLETE").source())
 
 

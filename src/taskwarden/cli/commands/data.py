@@ -9,6 +9,7 @@ from taskwarden.cli import output
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
 from taskwarden.formats import traces
+from taskwarden.messages.words import say
 from taskwarden.store import copying
 from taskwarden.store.sql import schema
 from taskwarden.store.sql.database import LONG_PATIENCE
@@ -50,12 +51,18 @@ def import_(folder: str) -> None:
     if output.for_person():
         from rich.progress import track
 
-        report = importer.load(warden.ledger, track(sources, "Importing", transient=True), warden.now())
+        report = importer.load(warden.ledger, track(sources, say("Importing"), transient=True), warden.now())
     else:
         report = importer.load(warden.ledger, sources, warden.now())
 
     def show() -> None:
-        click.echo(f"Imported {report.imported}, and passed over {report.skipped} that were there already.")
+        click.echo(
+            say(
+                "Imported {imported}, and passed over {skipped} that were there already.",
+                imported=report.imported,
+                skipped=report.skipped,
+            )
+        )
         for problem in report.damaged:
             output.warn(f"{problem['file']}: {problem['error']}")
 
@@ -97,11 +104,11 @@ def migrate(file: str | None) -> None:
     settings = Settings()
     path = os.path.abspath(file or schema.sqlite_path(settings))
     if not settings.database_url:
-        raise Refusal("Set TASKWARDEN_DATABASE_URL to the PostgreSQL database to copy into")
+        raise Refusal(say("Set TASKWARDEN_DATABASE_URL to the PostgreSQL database to copy into"))
     if not os.path.isfile(path):
-        raise Refusal(f"There is no SQLite store at {path}")
+        raise Refusal(say("There is no SQLite store at {path}", path=path))
     if daemon_contact.runs(settings.home):
-        raise Refusal("Stop this home's daemon first: it would go on writing to the old store")
+        raise Refusal(say("Stop this home's daemon first: it would go on writing to the old store"))
     source, warden = schema.open_file(path), Warden(settings, patience=LONG_PATIENCE)
     source.check()
     output.emit({"ok": True, "verified": True, "rows": copying.copy(source, warden.db, host=warden.host)})

@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 from typing import Any
 
 import click
@@ -20,46 +21,52 @@ from rich.panel import Panel
 
 from taskwarden.cli import output
 from taskwarden.cli.views import display
+from taskwarden.cli.views.labels import label
+from taskwarden.config.language import LOCALE_VARIABLES
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
 from taskwarden.core.states import Status
 from taskwarden.formats import replies
 from taskwarden.messages import demo as messages
-from taskwarden.messages.words import Words
+from taskwarden.messages.words import Words, current_language, say
 from taskwarden.store import summaries
 from taskwarden.warden import Warden
 
 STALL, TIMEOUT = 3, 8
 _LIMIT = 60
 _PRELUDE = """
-import os, time, taskwarden
+import os, sys, time, taskwarden
 task = taskwarden.Tracker().task(os.environ["TASKWARDEN_TASK"])
 def step(number):
     time.sleep(1)
     task.checkpoint(number)
 """
-# id -> goal, steps, and what its process does.
-_TASKS: dict[str, tuple[Words, str, str]] = {
+# id -> goal, steps, what its process prints, and what it does.
+_TASKS: dict[str, tuple[Words, Words, Words, str]] = {
     "finishes": (
         messages.FINISHES,
-        "collect,draft,polish",
-        "step(1); step(2); step(3); print('12 changes described')",
+        Words("collect,draft,polish"),
+        Words("12 changes described"),
+        "step(1); step(2); step(3); print(sys.argv[1])",
     ),
     "recovers": (
         messages.RECOVERS,
-        "fetch,parse,index",
-        f"step(1); time.sleep({STALL + 1}); step(2); step(3); print('310 pages indexed')",
+        Words("fetch,parse,index"),
+        Words("310 pages indexed"),
+        f"step(1); time.sleep({STALL + 1}); step(2); step(3); print(sys.argv[1])",
     ),
     "hangs": (
         messages.HANGS,
-        "dump,load,verify",
+        Words("dump,load,verify"),
+        Words("waiting for a lock"),
         "step(1); task.tool_call('Bash', {'command': 'psql -f orders.sql'})\n"
-        "print('waiting for a lock'); time.sleep(600)",
+        "print(sys.argv[1]); time.sleep(600)",
     ),
     "crashes": (
         messages.CRASHES,
-        "build,push,verify",
-        "step(1); time.sleep(1); print('pushing layer 3 of 7'); os.kill(os.getpid(), 9)",
+        Words("build,push,verify"),
+        Words("pushing layer 3 of 7"),
+        "step(1); time.sleep(1); print(sys.argv[1]); os.kill(os.getpid(), 9)",
     ),
 }
 
@@ -72,13 +79,11 @@ def demo(serve: bool) -> None:
     screen = Console(stderr=not output.for_person(), markup=False, emoji=False, highlight=False)
     with tempfile.TemporaryDirectory(prefix="taskwarden-demo-") as home, _webhook() as (url, inbox):
         # None of the user's settings, store or channels: only their language.
-        env = {
-            key: os.environ[key]
-            for key in ("LANG", "LC_ALL", "LC_MESSAGES", "TZ", "PYTHONPATH")
-            if key in os.environ
-        }
+        Path(home, "config.toml").write_text(f'language = "{current_language()}"\n')
+        env = {key: os.environ[key] for key in (*LOCALE_VARIABLES, "TZ", "PYTHONPATH") if key in os.environ}
         env |= {
             "HOME": home,
+            "PYTHONIOENCODING": "utf-8",
             "TASKWARDEN_HOME": home,
             "TASKWARDEN_AUTOSTART": "0",
             "TASKWARDEN_WEBHOOK_URL": url,
@@ -86,7 +91,7 @@ def demo(serve: bool) -> None:
         warden = Warden(Settings(env))
         screen.print(messages.INTRO.say(warden.settings.language, stall=STALL, timeout=TIMEOUT))
         with ExitStack() as stack:
-            runs = [stack.enter_context(_started(env, _run_arguments(name, warden))) for name in _TASKS]
+            runs = [stack.enter_context(_started(env, _run_arguments(name))) for name in _TASKS]
             stack.enter_context(_started(env, ["watch"]))
             alerts = _show(screen, warden, runs, inbox)
             ended = [warden.get(name) for name in _TASKS]
@@ -95,7 +100,8 @@ def demo(serve: bool) -> None:
                 report = task.result.output + (
                     "" if task.status == Status.TIMEOUT else f"\n{task.result.advice}"
                 )
-                screen.print(_panel(report, f"report: {task.id}, {task.status}", task.status))
+                title = say("report: {id}, {status}", id=task.id, status=label(task.status))
+                screen.print(_panel(report, title, task.status))
             if not output.for_person():
                 output.emit(
                     {"ok": True, "alerts": alerts, "results": [replies.result(task, None) for task in ended]}
@@ -108,11 +114,11 @@ def demo(serve: bool) -> None:
                 screen.print(messages.NEXT.say(warden.settings.language), style="dim")
 
 
-def _run_arguments(name: str, warden: Warden) -> list[str]:
-    goal, steps, script = _TASKS[name]
-    named = ["--id", name, "--goal", goal.say(warden.settings.language), "--agent", "demo", "--steps", steps]
+def _run_arguments(name: str) -> list[str]:
+    goal, steps, printed, script = _TASKS[name]
+    named = ["--id", name, "--goal", goal.say(), "--agent", "demo", "--steps", steps.say()]
     limits = ["--stale-threshold", str(STALL), "--timeout", str(TIMEOUT)]
-    return ["run", *named, *limits, "--", sys.executable, "-c", _PRELUDE + script]
+    return ["run", *named, *limits, "--", sys.executable, "-c", _PRELUDE + script, printed.say()]
 
 
 def _show(
@@ -126,14 +132,13 @@ def _show(
     with Live(console=screen, auto_refresh=False) as live:
         while not over:
             if time.monotonic() > deadline:
-                raise Refusal(f"The demo's tasks have not ended after {_LIMIT} s")
+                raise Refusal(say("The demo's tasks have not ended after {limit} s", limit=_LIMIT))
             time.sleep(0.2)
             over = all(run.poll() is not None for run in runs) and not warden.outbox.lanes()
             while not inbox.empty():
                 alerts.append(alert := inbox.get())
-                live.console.print(
-                    _panel(alert["text"], f"alert: {alert['task_id']}, {alert['type']}", alert["type"])
-                )
+                title = say("alert: {id}, {type}", id=alert["task_id"], type=label(alert["type"]))
+                live.console.print(_panel(alert["text"], title, alert["type"]))
             found = sorted(summaries.newest(warden.db), key=lambda task: list(_TASKS).index(task.id))
             live.update(
                 display.task_table(found, warden.now(), screen.width, warden.settings.language), refresh=True

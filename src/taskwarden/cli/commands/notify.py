@@ -8,6 +8,7 @@ from taskwarden.cli import output
 from taskwarden.core.errors import Refusal
 from taskwarden.core.task import check_id
 from taskwarden.daemon.workers import LaneWorkers
+from taskwarden.messages.words import joined, say
 from taskwarden.notify import delivery_log
 from taskwarden.store import deliveries
 from taskwarden.warden import Warden
@@ -45,7 +46,7 @@ def list_(status: str | None, task_id: str | None, limit: int, everything: bool)
         warden.outbox, status=stored, task_id=task_id, limit=None if everything else limit + 1
     )
     if not everything and len(rows) > limit:
-        output.warn(f"showing the newest {limit}; --all shows every one")
+        output.warn(say("showing the newest {limit}; --all shows every one", limit=limit))
         rows.pop()
     entries = [delivery_log.entry(row, warden.settings.zone) for row in rows]
     output.emit({"ok": True, "count": len(entries), "deliveries": entries}, lambda: _show(entries))
@@ -83,13 +84,15 @@ def dismiss(ids: tuple[str, ...], task_id: str | None, everything: bool, pending
     They stay in the list, as dismissed, until `cleanup`.
     """
     if sum(map(bool, (ids, task_id, everything))) != 1:
-        raise Refusal("Give one of these: ids from `taskwarden notify list`, --task ID, or --all")
+        raise Refusal(say("Give one of these: ids from `taskwarden notify list`, --task ID, or --all"))
     warden = Warden()
     if ids:
         rows = delivery_log.dismiss(warden, list(ids))
     else:
         rows = delivery_log.dismiss_all(warden, task_id, pending=pending)
-    output.emit({"ok": True, "dismissed": len(rows)}, lambda: click.echo(f"Dismissed {len(rows)}."))
+    output.emit(
+        {"ok": True, "dismissed": len(rows)}, lambda: click.echo(say("Dismissed {count}.", count=len(rows)))
+    )
 
 
 @notify.command()
@@ -105,25 +108,27 @@ def test(target: str | None) -> int:
 
 def _report(facts: dict[str, Any], entries: list[dict[str, Any]]) -> int:
     errors = {e["error"]: None for e in entries if e["error"] and e["status"] in ("undelivered", "pending")}
-    problem = {"error": "; ".join(errors)} if errors else {}
+    problem = {"error": joined("; ", errors)} if errors else {}
     output.emit({"ok": not errors, **problem, **facts, "deliveries": entries}, lambda: _show(entries))
     return int(bool(errors))
 
 
 def _show(entries: list[dict[str, Any]]) -> None:
     from taskwarden.cli.views import display
+    from taskwarden.cli.views.labels import label
 
     if not entries:
-        click.echo("No deliveries.")
+        click.echo(say("No deliveries."))
     console = display.console()
     for entry in entries:
         way = " ".join(filter(None, (entry["channel"], entry["recipient"])))
         about = (
-            (entry["created_at"][5:19].replace("T", " "), entry["type"], entry["task_id"])
+            (entry["created_at"][5:19].replace("T", " "), label(entry["type"]), entry["task_id"])
             if "id" in entry
             else ()
         )
-        text = display.text(entry["status"].ljust(12), _STYLES[entry["status"]])
+        text = display.text(label(entry["status"]), _STYLES[entry["status"]])
+        text.align("left", 12)
         console.print(text + display.text("  ".join([*about, *[f"→ {way}"][: bool(way)]])))
         if entry["error"]:
             console.print(display.text(f"{'':12}{entry['error']}  {entry.get('id', '')}".rstrip(), "dim"))

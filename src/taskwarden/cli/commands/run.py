@@ -12,9 +12,11 @@ import click
 
 from taskwarden.api import Tracker
 from taskwarden.cli import options, output
+from taskwarden.cli.views.labels import label
 from taskwarden.core.errors import Refusal, Unusable
 from taskwarden.core.states import BAD_ENDINGS, Status
 from taskwarden.daemon.outage.good_settings import watching_settings
+from taskwarden.messages.words import say
 from taskwarden.runner.supervisor import MAX_RETRIES, Job, Supervisor
 from taskwarden.store.sql.database import WATCHER_PATIENCE
 from taskwarden.text.clean import line
@@ -111,9 +113,15 @@ def run(
         or (outcome.status == Status.FAILED and os.isatty(2))
     ):
         silent = outcome.status == Status.TIMEOUT and not outcome.overran
-        why = "it was silent for too long" if silent else line(outcome.cause or outcome.said, 200)
+        why = say("it was silent for too long") if silent else line(outcome.cause or outcome.said, 200)
         output.warn(
-            f"task {task_id}: {outcome.status} ({why}); see `taskwarden status {shlex.quote(task_id)}`"
+            say(
+                "task {id}: {status} ({why}); see `taskwarden status {quoted}`",
+                id=task_id,
+                status=label(outcome.status),
+                why=why,
+                quoted=shlex.quote(task_id),
+            )
         )
     if (
         outcome.status in BAD_ENDINGS

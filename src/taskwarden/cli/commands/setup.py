@@ -9,10 +9,14 @@ from taskwarden.agents.installer import Check
 from taskwarden.cli import output
 from taskwarden.cli.options import Registered
 from taskwarden.config.settings import Settings
-from taskwarden.core.errors import Refusal, described
+from taskwarden.core.errors import Refusal
 from taskwarden.install import targets
+from taskwarden.messages.words import Words, joined, say, worded
+from taskwarden.system import os_errors
 from taskwarden.text.clean import plain
 from taskwarden.warden import Warden
+
+_OK, _NOTE, _FAIL = (Words("ok"), "green"), (Words("note"), "yellow"), (Words("FAIL"), "red")
 
 
 @click.command()
@@ -35,7 +39,7 @@ def setup(target: str | None, dry_run: bool, remove: bool) -> int:
         _set_up(name, dry_run, remove, asked=bool(target))
         for name in ([target] if target else targets.names(Settings()))
     ]
-    errors = [f"{result['target']}: {result['error']}" for result in results if not result["ok"]]
+    errors = [joined(": ", [result["target"], result["error"]]) for result in results if not result["ok"]]
 
     def show() -> None:
         for result in results:
@@ -45,9 +49,9 @@ def setup(target: str | None, dry_run: bool, remove: bool) -> int:
             if not result["ok"]:
                 click.secho(f"  {plain(result['error'])}", fg="red")
         if not (dry_run or remove or errors):
-            click.echo("\nNext: taskwarden doctor")
+            click.echo("\n" + say("Next: taskwarden doctor"))
 
-    problem = {"error": "; ".join(errors)} if errors else {}
+    problem = {"error": joined("; ", errors)} if errors else {}
     output.emit({"ok": not errors, **problem, "dry_run": dry_run, "targets": results}, show)
     return int(bool(errors))
 
@@ -58,13 +62,13 @@ def _set_up(name: str, dry_run: bool, remove: bool, *, asked: bool) -> dict[str,
     try:
         installer = targets.installer(settings, name)
         if remove:
-            actions = installer.remove(settings, dry_run) or ["nothing to remove"]
+            actions = installer.remove(settings, dry_run) or [say("nothing to remove")]
         elif asked or installer.found(settings):
             actions = installer.install(settings, dry_run) or []
         else:
-            actions = [f"not found here; `taskwarden setup {name}` tries all the same"]
+            actions = [say("not found here; `taskwarden setup {name}` tries all the same", name=name)]
     except Exception as error:
-        return {"target": name, "ok": False, "actions": [], "error": described(error)}
+        return {"target": name, "ok": False, "actions": [], "error": os_errors.explained(error)}
     return {"target": name, "ok": True, "actions": actions}
 
 
@@ -80,18 +84,24 @@ def doctor() -> int:
     try:
         checks = examine(Warden())
     except Refusal as error:
-        checks = [Check("settings", False, str(error), "correct it, and run `taskwarden doctor` again")]
-    problems = [f"{check.name}: {check.detail}" for check in checks if not check.ok and not check.advice]
+        checks = [
+            Check(say("settings"), False, str(error), say("correct it, and run `taskwarden doctor` again"))
+        ]
+    problems = [
+        joined(": ", [check.name, check.detail]) for check in checks if not check.ok and not check.advice
+    ]
 
     def show() -> None:
-        for check in checks:
-            mark, colour = (
-                ("ok", "green") if check.ok else ("note", "yellow") if check.advice else ("FAIL", "red")
-            )
-            click.echo(f"{click.style(mark.ljust(4), fg=colour)}  {check.name}: {plain(check.detail)}")
-            if not check.ok:
-                click.echo(f"      fix: {plain(check.fix)}")
+        from rich.cells import set_cell_size
 
-    problem = {"error": "; ".join(problems)} if problems else {}
-    output.emit({"ok": not problems, **problem, "checks": [asdict(check) for check in checks]}, show)
+        for check in checks:
+            mark, colour = _OK if check.ok else _NOTE if check.advice else _FAIL
+            padded = set_cell_size(mark.say(), 4)
+            click.echo(f"{click.style(padded, fg=colour)}  {plain(joined(': ', [check.name, check.detail]))}")
+            if not check.ok:
+                click.echo("      " + plain(say("fix: {fix}", fix=check.fix)))
+
+    problem = {"error": joined("; ", problems)} if problems else {}
+    entries = [asdict(check) | {"name": worded(check.name, "en")} for check in checks]
+    output.emit({"ok": not problems, **problem, "checks": entries}, show)
     return int(bool(problems))

@@ -7,9 +7,11 @@ import click
 from taskwarden.api import Tracker
 from taskwarden.cli import options, output, reporting
 from taskwarden.core.errors import Unavailable
+from taskwarden.core.links import TaskLink
 from taskwarden.core.states import Kind, Status
 from taskwarden.core.task import Task
 from taskwarden.formats import replies, traces
+from taskwarden.messages.words import say
 from taskwarden.store import summaries, tasks
 from taskwarden.store.summaries import Summary
 from taskwarden.text.clean import Json
@@ -75,18 +77,21 @@ def list_(status: Status | None, since: str | None, project: str | None, everyth
     total = summaries.count(db, wanted) if len(found) == limit else len(found)
     reporting.warn_if_unwatched(warden)
     if total > len(found):
-        output.warn(f"showing {len(found)} of {total} tasks; add --all for the rest")
+        output.warn(
+            say("showing {count} of {total} tasks; add --all for the rest", count=len(found), total=total)
+        )
     spend = totals.of_tasks(db, (task.id for task in found))
     commands = summaries.background_commands(db, found) if wanted.folded else {}
+    stopped = _stopped(warden, found)
     if output.for_person():
         from taskwarden.cli.views import display
 
         if not found and (status or since or project):
             return click.echo(display.NO_MATCH.say(warden.settings.language))
-        return display.task_list(found, warden.now(), warden.settings.language, spend, commands)
+        return display.task_list(found, warden.now(), warden.settings.language, spend, commands, stopped)
 
     def row(task: Summary) -> Json:
-        return replies.row(task, zone) | {"goal": task.goal[:_GOAL_CHARS]}
+        return replies.row(task, zone) | {"goal": task.goal[:_GOAL_CHARS], "over_budget": task.id in stopped}
 
     rows = [
         row(task)
@@ -95,6 +100,17 @@ def list_(status: Status | None, since: str | None, project: str | None, everyth
         for task in sorted(found, key=lambda task: task.id)
     ]
     return output.emit({"ok": True, "count": len(rows), "total": total, "tasks": rows})
+
+
+def _stopped(warden: Warden, found: list[Summary]) -> set[str]:
+    """Those that are stopped for their budget, which a summary does not say."""
+    hosts = {task.place["host"] for task in found if task.status == Status.RUNNING}
+    marked = [task for host in hosts for task in tasks.running(warden.db, host, link=TaskLink.OVER_BUDGET)]
+    if not marked:
+        return set()
+    from taskwarden.store.overview import is_stopped
+
+    return {task.id for task in marked if is_stopped(task)}
 
 
 @click.command()
@@ -127,7 +143,7 @@ def trace_summary(task_id: str) -> None:
 def trace(task: str | None, task_id: str | None) -> None:
     """Show a task's whole history."""
     if (task is None) == (task_id is None):
-        raise click.UsageError("Name one task: `trace ID` or `trace --task-id ID`.")
+        raise click.UsageError(say("Name one task: `trace ID` or `trace --task-id ID`."))
     warden, found = _read(task or task_id or "")
     history = tasks.history(warden.db, found.id)
     if output.for_person():

@@ -9,6 +9,7 @@ from taskwarden.config.wake import troubles
 from taskwarden.core.wake.attempt import obstacle
 from taskwarden.core.wake.state import BEATS, TROUBLES, Beat
 from taskwarden.messages import wake as messages
+from taskwarden.messages.words import say
 from taskwarden.text.clean import plain
 from taskwarden.wake import heartbeats, routing
 from taskwarden.warden import Warden
@@ -20,7 +21,9 @@ class _Via(click.Option):
     """Listing the routes imports them all, so only the help does it."""
 
     def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
-        self.help = f"{routing.forms(options.settings_for_help())}.  [default: found by the hooks]"
+        self.help = say(
+            "{routes}.  [default: found by the hooks]", routes=routing.forms(options.settings_for_help())
+        )
         return super().get_help_record(ctx)
 
 
@@ -57,9 +60,9 @@ def heartbeat(task_id: str | None, status: Beat | None, recover: str | None, **g
     """
     timed = any(given[name] is not None for name in ("wake_in", "max_wake_in", "timeout", "message"))
     if not status and (timed or (recover is None and given["via"] is None)):
-        raise click.UsageError("Missing option '--status'.")
+        raise click.UsageError(say("Missing option '--status'."))
     if status != "waiting" and (given["wake_in"] is not None or given["timeout"] is not None):
-        output.warn("--wake-in and --timeout count only with --status waiting")
+        output.warn(say("--wake-in and --timeout count only with --status waiting"))
     warden = reporting.reporting_tracker().warden
     kinds = None if recover is None else troubles(recover)
     task = heartbeats.heartbeat(
@@ -67,22 +70,23 @@ def heartbeat(task_id: str | None, status: Beat | None, recover: str | None, **g
     )
     plan = heartbeats.schedule(warden, task)
     if status == "waiting" and (why := obstacle(task)) and why is not messages.NEEDS_INPUT:
-        output.warn(f"it will not be woken for now: {why.say('en')}")
+        output.warn(say("it will not be woken for now: {why}", why=why.say()))
     elif plan["next_wake_at"] and not plan["via"]:
-        output.warn("no route leads to its agent, so a person will be told instead; name one with --via")
+        output.warn(say("no route leads to its agent, so a person will be told instead; name one with --via"))
     elif status == "waiting" and task.supervised:
-        output.warn("its command must keep running while it waits: the task ends when the command does")
+        output.warn(say("its command must keep running while it waits: the task ends when the command does"))
     reporting.answer(warden, task, plan)
 
 
 def _pairs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[dict[str, str]]:
     """A status has no "=", and an id may; a note may too, and then the id must not."""
     field = "status" if param.name == "subtask" else "note"
+    form = say("ID=STATUS") if field == "status" else say("ID=TEXT")
     split = str.rpartition if field == "status" else str.partition
     pairs = [[part.strip() for part in split(value.replace("＝", "="), "=")] for value in values]
     for value, (name, sign, text) in zip(values, pairs, strict=True):
         if not name or not sign or (field == "status" and not text):
-            raise click.BadParameter(f"{value!r} is not of the form {param.metavar}")
+            raise click.BadParameter(say("{value!r} is not of the form {form}", value=value, form=form))
     return [{"id": name, field: text} for name, _, text in pairs]
 
 
@@ -123,7 +127,9 @@ def brief(task_id: str | None) -> None:
     task = found.task
 
     def show() -> None:
-        heading = f"{task.id} [{task.state if task.running else task.status}]"
+        from taskwarden.cli.views.labels import label
+
+        heading = f"{task.id} [{label(task.state if task.running else task.status)}]"
         click.echo(plain("\n".join([heading, *found.lines(warden.settings.language)])))
 
     output.emit({"ok": True} | found.data() | heartbeats.schedule(warden, task), show)

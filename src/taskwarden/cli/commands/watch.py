@@ -9,11 +9,13 @@ from typing import Any
 import click
 
 from taskwarden.cli import options, output
+from taskwarden.cli.views.labels import label
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
 from taskwarden.daemon.outage.good_settings import watching_settings
 from taskwarden.formats import replies
 from taskwarden.formats.signals import read_signals
+from taskwarden.messages.words import joined, say, worded
 from taskwarden.store.outbox import Row
 from taskwarden.system.logger import log
 from taskwarden.text.clean import line
@@ -41,7 +43,7 @@ def watch(interval: float, notify_user: str, background: bool, self_test: bool, 
     from taskwarden.daemon.outage import package
 
     if interval == 0:
-        raise Refusal("The interval and the thresholds must be more than 0")
+        raise Refusal(say("The interval and the thresholds must be more than 0"))
     warden = Warden(_settings(notify_user, given))
     if self_test:
         package.load(warden.settings, package.TO_WATCH)
@@ -49,14 +51,13 @@ def watch(interval: float, notify_user: str, background: bool, self_test: bool, 
     file = warden.settings.flags.get("wake", {}).get("heartbeat_file")
 
     def tell(text: str) -> None:
-        log().info("%s", text)
+        """Programs read these lines, as they did the legacy script's, so only a terminal translates them."""
+        log().info("%s", english := worded(text, "en"))
         with suppress(OSError):  # the terminal has gone, which is no reason to stop
-            click.echo(f"[watch] {text}")
+            click.echo(f"[watch] {text if output.for_person() else english}")
 
     def announce(row: Row) -> None:
-        alert = row.payload
-        words = f"elapsed={int(alert['elapsed'] // 60)}min last_step={line(alert['last_step'], 80)}"
-        tell(f"{row.type.upper()}: {row.task_id} {words if row.type != 'recovered' else ''}".rstrip())
+        tell(_news(row))
 
     daemon = Daemon(warden, interval=interval, background=background, on_signal=announce)
     for signum in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
@@ -71,14 +72,21 @@ def watch(interval: float, notify_user: str, background: bool, self_test: bool, 
         if not file:
             raise
         handed_files.hand_over(warden)
-        tell(f"Handed {file} to the daemon that is running.")
+        tell(say("Handed {file} to the daemon that is running.", file=file))
         return
     keep_log(warden.settings.home)
     if warden.settings.mistake:
         log().error("Going on with the last good settings: %s", warden.settings.mistake)
     policy = warden.settings.policy
-    limits = f"interval={interval:g}s stale={policy.stale_after:g}s timeout={policy.timeout_after:g}s"
-    tell(f"Started PID={os.getpid()} {limits}")
+    tell(
+        say(
+            "Started PID={pid} interval={interval:g}s stale={stale:g}s timeout={timeout:g}s",
+            pid=os.getpid(),
+            interval=interval,
+            stale=policy.stale_after,
+            timeout=policy.timeout_after,
+        )
+    )
     try:
         daemon.run()
     except Refusal as error:
@@ -86,9 +94,23 @@ def watch(interval: float, notify_user: str, background: bool, self_test: bool, 
         raise
     if daemon.package.successor:
         daemon.package.successor.start(sys.argv[1:])
-    tell("Stopped.")
+    tell(say("Stopped."))
     if not background and daemon.has_tasks and warden.settings.autostart:
         _leave_a_daemon(warden, with_file=bool(file) and not daemon.finished)
+
+
+def _news(row: Row) -> str:
+    kind = (label(row.type) if output.for_person() else row.type).upper()
+    if row.type == "recovered":
+        return joined(": ", [kind, row.task_id])
+    minutes, step = int(row.payload["elapsed"] // 60), line(row.payload["last_step"], 80)
+    return say(
+        "{kind}: {id} elapsed={minutes}min last_step={step}",
+        kind=kind,
+        id=row.task_id,
+        minutes=minutes,
+        step=step,
+    )
 
 
 def _settings(notify_user: str, given: dict[str, Any]) -> Settings:
@@ -96,7 +118,7 @@ def _settings(notify_user: str, given: dict[str, Any]) -> Settings:
 
     flags = {key: value for key, value in given.items() if value is not None and not key.endswith("_file")}
     if 0 in flags.values():
-        raise Refusal("The interval and the thresholds must be more than 0")
+        raise Refusal(say("The interval and the thresholds must be more than 0"))
     if files := {
         key: os.path.abspath(value) for key, value in given.items() if value and key.endswith("_file")
     }:
@@ -106,7 +128,7 @@ def _settings(notify_user: str, given: dict[str, Any]) -> Settings:
         try:
             require_target(notify_user)
         except Refusal as error:
-            raise Refusal(f"--notify-user: {error}") from None
+            raise Refusal(joined(": ", ["--notify-user", str(error)])) from None
         env["DEFAULT_NOTIFY_USER"] = notify_user
     return watching_settings(env, flags)
 
@@ -157,12 +179,17 @@ def signals(clear: bool) -> None:
     def show() -> None:
         from taskwarden.cli.views import display
 
-        view = display.table("TIME", "TYPE", "TASK", "GOAL")
+        view = display.table(say("TIME"), say("TYPE"), say("TASK"), say("GOAL"))
         for item in found.values():
             at = str(item.get("created_at") or item.get("timestamp", ""))[:19].replace("T", " ")
-            cells = (at, item["type"], item.get("task_id", ""), line(str(item.get("goal", "")), 40))
+            cells = (
+                at,
+                label(str(item["type"])),
+                item.get("task_id", ""),
+                line(str(item.get("goal", "")), 40),
+            )
             view.add_row(*map(display.text, cells))
-        display.console().print(view if found else "No signals.")
+        display.console().print(view if found else say("No signals."))
 
     # Shown first: a signal that could not be printed must not be lost.
     output.emit({"ok": True, "count": len(found), "signals": list(found.values())}, show)

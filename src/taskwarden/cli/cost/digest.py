@@ -8,6 +8,7 @@ from taskwarden.cli import options, output
 from taskwarden.core.effects import OWN_ID, PEOPLE
 from taskwarden.core.errors import Unavailable
 from taskwarden.digest import gathering, sending, wording
+from taskwarden.messages.words import joined
 from taskwarden.text.clean import Json, plain
 from taskwarden.text.dates import iso
 from taskwarden.text.since import read_since
@@ -65,7 +66,7 @@ def _send(warden: Warden, projects: list[gathering.Project], since: float) -> Js
     if any(row.status == "pending" for row in rows):
         warden.delivers = False
         warden.ensure_daemon()
-    errors = "; ".join(dict.fromkeys(row.error for row in rows if row.error and row.status != "sent"))
+    errors = joined("; ", dict.fromkeys(row.error for row in rows if row.error and row.status != "sent"))
     arrived = any(row.status == "sent" or (row.status == "pending" and not row.error) for row in rows)
     return {"deliveries": entries} | (
         {} if arrived else {"ok": False, "error": errors or delivery_log.NO_CHANNEL}

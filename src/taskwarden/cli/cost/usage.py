@@ -7,7 +7,7 @@ import click
 from taskwarden.cli import options, output
 from taskwarden.core.errors import Unavailable
 from taskwarden.messages import spending as messages
-from taskwarden.messages.words import Language, Words
+from taskwarden.messages.words import Language, Words, say
 from taskwarden.text.amounts import parse_amount
 from taskwarden.text.clean import plain
 from taskwarden.text.since import read_since
@@ -55,7 +55,7 @@ def usage(since: str | None, by: Grouping) -> None:
         warden.drain()
         intake.catch_up(warden)  # a daemon comes round to sessions without a task only now and then
     except Unavailable as error:
-        output.warn(f"The latest use may be missing. {error}")
+        output.warn(say("The latest use may be missing. {error}", error=str(error)))
     rows = totals.listed(warden.db, by, start, warden.settings.zone)
     output.emit(totals.json_of_list(by, rows), lambda: _show(by, rows, warden.settings.language))
 

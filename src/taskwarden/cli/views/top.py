@@ -12,6 +12,7 @@ from taskwarden.cli.views.display import STYLES, table, text
 from taskwarden.core.task import Task, handle
 from taskwarden.messages import dashboard as messages
 from taskwarden.messages.spending import TO_RAISE
+from taskwarden.messages.words import joined, say
 from taskwarden.store.overview import Asked, Overview, is_stopped, overview
 from taskwarden.text.clean import line
 from taskwarden.usage import totals
@@ -60,7 +61,9 @@ def frame(warden: Warden, screen: Console, height: int = 10_000) -> RenderableTy
     if view.running_count > len(shown):
         parts.append(text(wording.say(messages.MORE, n=view.running_count - len(shown)), "dim"))
     elif not shown:
-        parts.append(text(wording.say(messages.NOTHING_RUNS) + ": taskwarden run -- COMMAND", "dim"))
+        parts.append(
+            text(joined(": ", [wording.say(messages.NOTHING_RUNS), say("taskwarden run -- COMMAND")]), "dim")
+        )
     return Group(*parts)
 
 
