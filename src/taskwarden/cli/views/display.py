@@ -143,34 +143,22 @@ def status(task: Task, warden: Warden) -> None:
     language = warden.settings.language
     steps = [f"{'✓' if step.done else '·'} {step.name} ({label(step.status)})" for step in task.steps]
     rows: list[tuple[str, object]] = [
-        *(
-            (say("task"), task.id),
-            (say("goal"), task.goal),
-            (say("agent"), task.agent),
-            (say("parent"), task.parent_id),
-        ),
+        (say("task"), task.id),
+        (say("goal"), task.goal),
+        (say("agent"), task.agent),
+        (say("parent"), task.parent_id),
         (say("handle"), "" if handle(task.id) == task.id else handle(task.id)),
         (say("request"), "" if task.request == line(task.goal, 200) else task.request),
         (say("where"), where(place_of(task), language)),
-        *(
-            (say("state"), badge(task, stopped=is_stopped(task))),
-            (say("opened"), when(task.created_at)),
-            (say("steps"), "\n".join(steps)),
-        ),
+        (say("state"), badge(task, stopped=is_stopped(task))),
+        (say("opened"), when(task.created_at)),
+        (say("steps"), "\n".join(steps)),
     ]
     if result := task.result:
+        took = span(result.duration_ms / 1000, language)
         rows += [
-            (
-                say("ended"),
-                say(
-                    "{time}, after {span}",
-                    time=when(result.at),
-                    span=span(result.duration_ms / 1000, language),
-                ),
-            ),
+            (say("ended"), say("{time}, after {span}", time=when(result.at), span=took)),
             (say("last step"), result.last_step),
-        ]
-        rows += [
             (say("last calls"), "\n".join(result.last_tools)),
             (say("result"), result.output),
             (say("next"), result.advice),
