@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from taskwarden import Refusal, Tracker
+from taskwarden.core.task import split_steps
 
 
 @pytest.fixture
@@ -106,3 +107,9 @@ def test_a_repeated_opening_brings_its_process_and_cannot_change_the_terms(warde
         assert task.status().process.pid == os.getpid()
         with pytest.raises(Refusal, match="already exists"):
             tracker.init("t", "goal", pid=os.getppid())
+
+
+def test_steps_and_their_status_may_be_typed_in_chinese(warden):
+    task = Tracker(warden).init("t", "目标", "甲", steps=split_steps("调研、写作，发布"))
+    task.checkpoint("写作", "已完成")
+    assert [step.done for step in warden.get("t").steps] == [False, True, False]

@@ -5,7 +5,9 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import click
@@ -14,6 +16,7 @@ from rich.cells import cell_len
 
 from taskwarden.api import Tracker
 from taskwarden.cli import main, output, start
+from taskwarden.cli.team import maintenance, rounds
 from taskwarden.core.events import Amend, Ask, Rest
 from taskwarden.core.links import TaskLink
 from taskwarden.text.clean import plain
@@ -97,8 +100,41 @@ NOT_YET = re.split(
     "budget, digest, mute, progress, brief, wake, clawteam gate, clawteam complete, "
     "clawteam fail, clawteam status, doctor, notify retry, notify test, import, export",
 )
-# TEMPORARY, until team/zh.json has its help and CALLS its commands.
-WALKED = [name for name in COMMANDS if not name.startswith("team")]
+# In this order, on one team.
+TEAM_CALLS = [
+    "init",
+    "init",
+    "add 调研 --assign 甲 --deadline 2020-01-01 --output 报告.md",
+    "add 选型 --assign 甲",
+    "add 写稿 --assign 甲",
+    "add 校对 --assign 丙 --depends-on 002",
+    "add 翻译 --assign 乙",
+    "add 排版",
+    "! add 发布 --deadline 那时",
+    "! edit 002 --depends-on 004",
+    "edit 006 --priority 高",
+    "split 006 上册 下册",
+    "plan",
+    "run",
+    "! run 无",
+    "list",
+    "! list --status 无",
+    "show 002",
+    "audit --fix",
+    "! check",
+    "answer 002 选乙方",
+    "! answer 002 选甲方",
+    "! accept 001",
+    "accept 003",
+    "claim 005 --agent 乙",
+    "! claim 004 --agent 乙",
+    "! done 004 --summary 好了",
+    "done 005 --summary 好了",
+    "decline 004 --reason 不会",
+    "block 002 --reason 没钱",
+    "! broadcast",
+    "tidy",
+]
 
 NOT_PROSE = (
     r"`[^`]*`",  # a command to type
@@ -121,16 +157,17 @@ NAMES = (
 # Values that are typed in English, and that help or a refusal therefore names.
 VALUES = {
     "help": "completed cancelled done today pending in_progress limit error loop death all none "
-    "tmux command safari chrome bash zsh fish eval source",
+    "tmux command safari chrome bash zsh fish eval source git audit partial time_limit",
     "run": "completed cancelled progress",
     "heartbeat": "waiting limit error loop death all none",
     "wake": "tmux command safari chrome",
     "spend": "input_tokens",
     "budget": "usd",
     "setup": "LANG set",  # the service's variables, and the line for cron
+    "team": "git team agents schedule deadline pending in_progress completed blocked cancelled retry "
+    "needs_review failed",
     "timeout": "Agent",  # as in the legacy report
 }
-VALUES["help"] += " " + COMMANDS["team"].help  # TEMPORARY, until team/zh.json has it
 
 
 def english_in(text, allowed):
@@ -185,11 +222,12 @@ def make_tasks(terminal):
 
 
 def test_every_command_is_walked():
-    assert set(WALKED) - GROUPS == set(CALLS)
+    team = {f"team {call.removeprefix('! ').split()[0]}" for call in TEAM_CALLS}
+    assert set(COMMANDS) - GROUPS == {*CALLS, *team}
 
 
 def test_help_and_usage_errors(terminal):
-    for name in WALKED:
+    for name in COMMANDS:
         command = COMMANDS[name]
         typed = " ".join(
             [*COMMANDS, *(str(param.to_info_dict()["type"].get("choices")) for param in command.params)]
@@ -231,6 +269,28 @@ def test_output_and_refusals(terminal, tasks, name):
         code, shown = terminal(f"{name} {call.removeprefix('!')}")
         assert (bool(code), bool(shown)) == (call.startswith("!"), True), f"{call}: {shown}"
         assert name in NOT_YET or english_in(shown, VALUES.get(name, "")) == [], f"{call}: {shown}"
+
+
+def test_a_teams_output_refusals_files_and_prompts(terminal, env, monkeypatch):
+    monkeypatch.setattr(rounds, "stop_on_signals", threading.Event)
+    monkeypatch.setattr(maintenance, "stop_on_signals", threading.Event)
+    act = "cat > ~/提示; test $TASKWARDEN_TEAM_TASK != 002 || taskwarden team block 002 --reason 选哪个 >~/答"
+    agents = f'[team.agents."甲"]\ncommand = ["sh", "-c", "{act}"]\n[team.agents."乙"]\nkind = "pull"'
+    write_config(env, f'language = "zh"\n[team]\nstart_gap = 0\ncoordinator = "组长"\n{agents}')
+    subprocess.run(["git", "init", "-q"], check=True)
+    start.choose_language()
+    for call in TEAM_CALLS:
+        code, shown = terminal(f"team {call.removeprefix('!')}")
+        assert (bool(code), bool(shown)) == (call.startswith("!"), True), f"{call}: {shown}"
+        allowed = (
+            f"{VALUES['team']} {'task_id title created_at assigned_to' * call.startswith('claim')} owner"
+        )
+        assert english_in(re.sub(r"\bteam-\S+", "", shown), allowed) == [], f"{call}: {shown}"
+    written = [*Path("open-questions").glob("*.md"), *Path(".agent-coordination").glob("*.md")]
+    assert len(written) > 3
+    for file in (*written, Path(env["HOME"], "提示")):
+        prose = re.sub(r"(?s)```.*?```|<!--.*?-->|\n\{.*\n\}", "", file.read_text())
+        assert english_in(prose, f"{VALUES['team']} UTF ISO") == [], file
 
 
 def test_a_task_that_is_stopped_for_its_budget_says_so(terminal, tasks, env):

@@ -122,6 +122,16 @@ def test_a_later_import_brings_what_the_old_scripts_added_but_never_replaces_our
     }
 
 
+def test_a_duration_may_be_text_and_a_bad_status_is_blamed_on_its_own_file(root):
+    folder, complaints = root / "task-traces/task-user-auth", []
+    result = read(folder / "result.json")
+    (folder / "result.json").write_text(json.dumps(result | {"duration_ms": " 1,500"}))
+    assert legacy_files.task_folder(folder, print).task.result.duration_ms == 1500
+    (folder / "result.json").write_text(json.dumps(result | {"status": "finished?"}))
+    legacy_files.task_folder(folder, lambda path, why: complaints.append(path.name))
+    assert complaints == ["result.json"]
+
+
 def test_a_wrong_folder_is_refused(cli, tmp_path):
     assert "not a folder" in cli.refused("import", tmp_path / "nowhere")
     assert "no task-traces" in cli.refused("import", tmp_path)

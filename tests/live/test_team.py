@@ -83,6 +83,7 @@ def test_an_openclaw_coordinator_hands_a_round_to_the_daemon_whose_agents_report
     lab.env["OPENCLAW_PROFILE"] = "work"
     remote = start_team(lab, 'kind = "openclaw"\nagent_id = "main"', "Write the report @@job")
     lab.taskwarden("team", "add", "Sign the contract @@refusal", "--id=b", "--assign=coder")
+    lab.taskwarden("team", "add", "Meet a limit @@limited", "--id=c", "--assign=coder")
     lab.taskwarden("setup", "openclaw")
     gateway.start()
 
@@ -97,6 +98,7 @@ def test_an_openclaw_coordinator_hands_a_round_to_the_daemon_whose_agents_report
             return [tool("exec", command=command, yieldMs=60_000)][calls]
 
     gateway.scripts |= {"job": Script(), "refusal": [{"text": "我不能签合同。\n请找法务。"}]}
+    gateway.scripts["limited"] = [{"status": 429}] * 20
     skill = json.loads(gateway.openclaw("skills", "info", "team-coordinator", "--json"))
     command = re.search(r"(?m)^\s*(\S.* team) .*\brun\b", Path(skill["filePath"]).read_text())[1]
     reply = lab.root / "tmp" / "reply.json"
@@ -106,8 +108,10 @@ def test_an_openclaw_coordinator_hands_a_round_to_the_daemon_whose_agents_report
         return {alert["task_id"]: alert for alert in lab.alerts if alert["type"].startswith("team_")}
 
     lab.wait(lambda: len(told()) == 2, lambda: f"both notices: {lab.alerts}", 400)
-    assert json.loads(reply.read_text()).items() >= {"handed_over": True, "order": ["a", "b"]}.items()
+    assert json.loads(reply.read_text()).items() >= {"handed_over": True, "order": ["a", "b", "c"]}.items()
     log = lab.run("git", "--git-dir", remote, "log", "--format=%s", "--", "report.md").stdout
     assert log == "coder P1: wrote the report\n"
     assert lab.taskwarden("team", "show", "b")["error"].endswith("It said: 我不能签合同。 请找法务。")
-    assert sorted(alert["type"] for alert in lab.alerts) == ["team_completed", "team_escalation"]
+    lab.wait(lambda: lab.taskwarden("team", "show", "c")["status"] == "retry", lambda: str(lab.alerts), 400)
+    assert "rate limit" in lab.taskwarden("team", "show", "c")["error"]
+    assert [alert["type"] for alert in lab.alerts] == ["team_completed", "team_escalation", "rate_limited"]

@@ -31,8 +31,6 @@ def help_texts():
     """What cli/chinese_help.py looks up."""
     yield from COMMANDS
     for context in manual.commands():
-        if context.command_path.startswith("taskwarden team"):  # TEMPORARY: until team/zh.json has its help
-            continue
         command = context.command
         yield from (
             key

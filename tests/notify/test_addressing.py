@@ -67,6 +67,17 @@ def test_groups_hear_everything_and_the_person_hears_it_too(notifier, serve):
     ]
 
 
+def test_each_of_several_owners_hears_it_and_a_webhook_hears_it_once(notifier, serve):
+    notifier.configure(serve(DingTalkApi).config, serve(Receiver).config)
+    notifier.alert(notify_user="dingtalk:lead", extra={"also": ["dingtalk:deputy", "ou_away"]})
+    assert sorted(way for way in ways(notifier) if way[2] == "sent") == [
+        ("dingtalk", "dingtalk:deputy", "sent"),
+        ("dingtalk", "dingtalk:lead", "sent"),
+        ("webhook", "", "sent"),
+    ]
+    assert "no channel reaches ou_away" in [row.error for row in notifier.rows()]
+
+
 def test_a_named_person_who_cannot_be_reached_is_never_passed_over_in_silence(notifier, serve):
     api = serve(FeishuApi)
     notifier.configure(api.config, DEFAULT_NOTIFY_USER="ou_1")

@@ -38,6 +38,7 @@ class Launcher:
     program = ""  # unless `command` names another
     # False if the work is done elsewhere, as in a gateway, without our folder and our environment.
     inherits_environment = True
+    reply_keys = "result|message|text"  # under which its JSON output has what it said
 
     def launch(self, request: LaunchRequest) -> Launch:
         """Raises Refusal if the agent cannot be started."""
@@ -68,7 +69,7 @@ class Launcher:
         """What it said last, given the end of what it printed: in a JSON stream, just that text."""
         lines = output.strip().splitlines()
         for one in reversed(lines):
-            if found := re.findall(r'"(?:result|message|text)": ?("(?:[^"\\]|\\.)+")', one):
+            if found := re.findall(rf'"(?:{self.reply_keys})": ?("(?:[^"\\]|\\.)+")', one):
                 with contextlib.suppress(ValueError):
                     return str(json.loads(found[-1]))
         return " ".join(lines[-3:])[-400:]

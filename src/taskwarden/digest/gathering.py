@@ -6,9 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from taskwarden.config.team import TeamSettings
+from taskwarden.config.team_folders import FOLDER, find_folders
 from taskwarden.core.links import TaskLink
 from taskwarden.core.questions.question import Fate, Question, QuestionKind
 from taskwarden.core.states import BAD_ENDINGS, TROUBLE, State, Status, condition
@@ -24,7 +26,6 @@ from taskwarden.warden import Warden
 _MOST_TASKS, _MOST_COMMITS = 2000, 500
 # git dates a commit to the second.
 _COMMIT_SLACK = 1
-_TEAM_RECORDS = ".agent-coordination"
 
 
 class Item(NamedTuple):
@@ -173,12 +174,12 @@ def _checkouts(
 def _commits(
     warden: Warden, checkout: str, since: float, spans: Sequence[tuple[float, float]]
 ) -> list[CommitLine]:
-    command = ["git", "-C", checkout, "log", "--branches", "--no-merges"]
+    command = ["git", "-C", checkout, "log", "--exclude=taskwarden/*", "--branches", "--no-merges"]
     command += ["--no-show-signature", "--encoding=UTF-8"]
     command += [f"--max-age={max(int(since), 0)}", f"-{_MOST_COMMITS}", "--format=%ct %h %s"]
-    if os.path.isdir(os.path.join(checkout, _TEAM_RECORDS)):
-        team = warden.settings.section(TeamSettings)
-        records = (_TEAM_RECORDS, team.questions_dir)
+    if os.path.isdir(os.path.join(checkout, FOLDER)):
+        folders = find_folders(Path(checkout), warden.settings.section(TeamSettings))
+        records = (FOLDER, *folders.all_questions)
         command += ["--full-history", "--", ".", *(f":(exclude,literal){folder}" for folder in records)]
     env = {name: value for name, value in warden.settings.env.items() if not name.startswith("GIT_")}
     with suppress(OSError, subprocess.TimeoutExpired, ValueError):

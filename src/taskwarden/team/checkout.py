@@ -9,9 +9,9 @@ from functools import cached_property
 from pathlib import Path
 
 from taskwarden.config.team import TeamSettings
+from taskwarden.config.team_folders import Folders, find_folders
 from taskwarden.messages.words import say
 from taskwarden.store.memos import Memo
-from taskwarden.team.folders import Folders, find_folders
 from taskwarden.team.git.commits import Commit, Committer
 from taskwarden.team.git.program import GitError
 from taskwarden.team.git.repo import Repo

@@ -3,13 +3,14 @@
 from importlib.resources import files
 
 from taskwarden.config.checkouts import remember_checkout
+from taskwarden.config.team_folders import FOLDER
 from taskwarden.messages.words import Language, say
 from taskwarden.system.files import write_atomic
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.git.commits import Commit, FileChange
 from taskwarden.team.queue import fields
 from taskwarden.team.queue.board import ADOPTION, read_bytes
-from taskwarden.team.queue.card import FOLDER, TASKS, WAITING
+from taskwarden.team.queue.card import TASKS, WAITING
 from taskwarden.text.dates import show_time
 
 _TEMPLATES = ("README.md", "SCHEMA.md", "task.schema.json")

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 
 import pytest
@@ -7,8 +8,10 @@ from hypothesis import strategies as st
 
 from taskwarden.team.queue import fields
 from taskwarden.team.queue.audit_log import seal
+from taskwarden.team.queue.board import Board
 from taskwarden.team.queue.card import read_card
 from taskwarden.text.dates import read_time
+from tests.team.files import write_card
 
 BEIJING = timezone(timedelta(hours=8))
 PATH = ".agent-coordination/tasks/task-7.json"
@@ -151,3 +154,80 @@ def test_any_text_is_a_time_or_a_message(pieces):
     except ValueError as error:
         moment = str(error)
     assert "write a date such as" in moment if isinstance(moment, str) else moment > 0
+
+
+def test_chinese_keys_mean_what_the_english_ones_do():
+    english = {
+        "title": "调研",
+        "assigned_to": "甲",
+        "status": "cancelled",
+        "priority": "P1",
+        "deadline": "2027-03-01",
+    }
+    chinese = {"标题": "调研", "负责人": "甲", " 状态": "已取消", "优先级": "高", "截止时间": "2027年3月1日"}
+    assert replace(read(chinese), data=b"") == replace(read(english), data=b"")
+
+
+@pytest.mark.parametrize(
+    ("document", "status"),
+    [
+        ({"status": "pending", "状态": "待处理"}, "pending"),
+        ({"status": "completed", "状态": "进行中"}, "completed"),
+        ({"status": "pending", "状态": "等供应商报价"}, "pending"),
+        ({"status": "pending", "状态": "已取消"}, None),
+    ],
+)
+def test_of_two_statuses_neither_starts_a_task_that_the_other_has_stopped(document, status):
+    if status:
+        assert read(document).status == status
+    else:
+        with pytest.raises(ValueError, match="status and 状态 disagree"):
+            read(document)
+
+
+def test_beside_an_english_key_a_chinese_one_is_the_users_own():
+    document = {
+        "assigned_to": "甲",
+        "负责人": "组长",
+        "title": "调研",
+        "标题": "别名",
+        "状态": "等报价",
+        "status": "retry",
+    }
+    card = read(document)
+    assert (card.agents, card.values["owner"], card.title) == (("甲",), "组长", "调研")
+    for name in ("assigned_to", "title", "status"):
+        fields.put(document, name, "新")
+    assert [document[key] for key in ("负责人", "标题", "状态")] == ["组长", "别名", "等报价"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "level"),
+    [("紧急", 0), ("Ｐ０（紧急）", 0), ("高优先级", 1), ("高优", 1), ("中", 2), ("低", 3), ("1级", 1)],
+)
+def test_priorities_in_chinese(typed, level):
+    assert read({"priority": typed}).priority == level
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ('{"title": "甲，乙"，"priority": 1}', "full-width comma"),
+        ('{"title"："甲"}', "full-width '：'"),
+        ('{“title”: "甲"}', "full-width '“'"),
+        ('{"title": "甲”, "priority": 1}', "full-width '”'"),
+        ('{"title": "甲”}', "full-width '”'"),
+        ('{"title": "甲",\n}', "one comma too many"),
+    ],
+)
+def test_punctuation_is_named_as_the_cause(typed, cause):
+    with pytest.raises(ValueError, match=cause):
+        read(typed.encode())
+
+
+def test_a_link_that_leads_nowhere_is_one_broken_file(tmp_path):
+    folder = write_card(tmp_path, "good").parent
+    (folder / "task-loop.json").symlink_to("task-loop.json")
+    (folder / "task-gone.json").symlink_to("nothing")
+    board = Board(tmp_path)
+    assert (list(board.cards), sorted(board.broken)) == (["good"], ["gone", "loop"])

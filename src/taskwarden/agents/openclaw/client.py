@@ -50,9 +50,9 @@ class Installation(NamedTuple):
         return self.environment.get("OPENCLAW_SHELL") == "exec"
 
     def agent_command(self, agent: str, *, session_key: str = "", timeout: float = 0) -> list[str]:
-        """A command that runs one turn with the prompt on stdin, and ends with it. 0 means no time limit."""
+        """A command that runs one turn with the prompt on stdin, and prints the reply. 0 means no limit."""
         session = [f"--session-key={session_key}"] if session_key else []
-        options = [f"--agent={agent}", *session, f"--timeout={timeout:.0f}", "--json"]
+        options = [f"--agent={agent}", *session, f"--timeout={timeout:.0f}"]
         return [self.program, "agent", *options, "--message-file=/dev/stdin"]
 
     def start_turn(self, session_key: str, text: str, key: str) -> None:

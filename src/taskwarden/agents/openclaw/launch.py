@@ -14,6 +14,7 @@ from taskwarden.messages.words import say
 
 class OpenClawLauncher(Launcher):
     inherits_environment = False  # its turn runs in the gateway
+    reply_keys = "text|finalAssistantVisibleText"  # with --json, its trace has a `result` too
 
     def launch(self, request: LaunchRequest) -> Launch:
         settings, member = request.settings, request.member

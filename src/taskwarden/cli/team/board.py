@@ -8,10 +8,10 @@ from taskwarden.cli import output
 from taskwarden.cli.team.rounds import team_root
 from taskwarden.cli.team.tables import show_fields, show_tables
 from taskwarden.config.team import TeamSettings
+from taskwarden.config.team_folders import find_folders
 from taskwarden.core.errors import Refusal
 from taskwarden.messages.words import joined, say
 from taskwarden.team.commands import listing
-from taskwarden.team.folders import find_folders
 from taskwarden.team.planning import plan_folder
 from taskwarden.team.queue import fields
 from taskwarden.team.queue.card import FINISHED

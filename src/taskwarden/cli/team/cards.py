@@ -24,13 +24,13 @@ from taskwarden.text.clean import plain
 _FIELDS = (
     click.option("--assign", "assigned_to", metavar="AGENT", help="An agent, or a+b for both."),
     click.option("--priority", metavar="P0|P1|P2"),
-    click.option("--deadline", metavar="DATE"),
-    click.option("--not-before", "scheduled_at", metavar="DATE"),
+    click.option("--deadline", metavar="TIME"),
+    click.option("--not-before", "scheduled_at", metavar="TIME"),
     click.option("--depends-on", multiple=True, metavar="IDS", help="Tasks that come first."),
     click.option(
         "--output", "output_docs", multiple=True, metavar="PATH", help="A file that it must produce."
     ),
-    click.option("--requires", multiple=True, metavar="WORDS", help="Capabilities that its agent needs."),
+    click.option("--requires", multiple=True, metavar="TEXT", help="Capabilities that its agent needs."),
     click.option("--budget", metavar="AMOUNT", help="For all its attempts together: '$20' or '5M tokens'."),
     click.option("--description"),
 )

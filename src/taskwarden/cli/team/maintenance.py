@@ -94,9 +94,9 @@ def check() -> int:
     def show() -> None:
         for item in items:
             click.echo(
-                click.style(say("FAIL"), fg="red")
+                click.style(say("failing"), fg="red")
                 if item.failures
-                else click.style(say("ok").ljust(len(say("FAIL"))), fg="green"),
+                else click.style(say("passing"), fg="green"),
                 nl=False,
             )
             click.echo(f" {item.expects}" + "".join(f"\n       {line(one, 400)}" for one in item.failures))

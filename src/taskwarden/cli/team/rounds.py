@@ -49,6 +49,7 @@ class _TeamCommands(click.Group):
 @click.option(
     "-C",
     "--checkout",
+    metavar="PATH",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="Work there, not in the current folder.",
 )

@@ -52,7 +52,7 @@ _NAMES = {
     "outcome": Words("result"),
     "at": Words("time"),
     "by": Words("by"),
-    "note": Words("note"),
+    "note": Words("remark"),
 }
 _ENUMERATED = ("status", "result", "kind", "action")
 

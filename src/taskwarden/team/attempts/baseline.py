@@ -7,10 +7,11 @@ import shutil
 from collections.abc import Collection
 from typing import Any
 
+from taskwarden.config.team_folders import FOLDER
 from taskwarden.system.files import write_atomic
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.git.round_lock import ROUND_LOCK
-from taskwarden.team.queue.card import FOLDER, TASKS, Card
+from taskwarden.team.queue.card import TASKS, Card
 from taskwarden.text.fingerprint import fingerprint
 
 # File times are coarse, and a crashed round last looked at its agent up to a second earlier.

@@ -5,6 +5,7 @@ import posixpath
 import re
 from typing import NamedTuple
 
+from taskwarden.config.team_folders import FOLDER
 from taskwarden.messages.words import say
 from taskwarden.team.attempts.baseline import Baseline
 from taskwarden.team.attempts.worktrees import worktrees_of
@@ -12,7 +13,7 @@ from taskwarden.team.checkout import Checkout, signers
 from taskwarden.team.layout import STATUS_LINE
 from taskwarden.team.queue import fields
 from taskwarden.team.queue.audit_log import is_sealed
-from taskwarden.team.queue.card import FOLDER, TASKS, Card
+from taskwarden.team.queue.card import TASKS, Card
 from taskwarden.team.queue.fields import CardStatus, text
 
 
@@ -83,7 +84,7 @@ def _shows_work(checkout: Checkout, card: Card) -> bool:
     changes = (repo.ask("log", "-2", *STATUS_LINE, "--format=%H", "--", path) or "").split()
     commits = changes[:1] + [commit for tree in worktrees_of(checkout, card) for commit in tree.commits()]
     if len(changes) == 2:
-        commits += _signed_commits(checkout, card, f"{changes[1]}..HEAD")
+        commits += _signed_commits(checkout, card, f"{changes[1]}..{changes[0]}")
     baselines = (Baseline(checkout, card, agent) for agent in card.agents)
     return any(_is_work(checkout, path) for path in repo.files_in(commits)) or any(
         baseline.has_commits(()) for baseline in baselines

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from taskwarden.agents.base import agent_named
 from taskwarden.agents.launcher import Launcher
+from taskwarden.config.team_folders import FOLDER
 from taskwarden.core.errors import AsRefusal, Refusal
 from taskwarden.messages.words import say
 from taskwarden.team.checkout import Checkout
-from taskwarden.team.queue.card import FOLDER, Card
+from taskwarden.team.queue.card import Card
 from taskwarden.team.queue.documents import read_text
 
 SOUL_FILES = ("soul.md", "identity.md")

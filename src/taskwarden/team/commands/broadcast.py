@@ -4,6 +4,7 @@ import contextlib
 import threading
 from pathlib import Path
 
+from taskwarden.config.team_folders import FOLDER
 from taskwarden.core.errors import Refusal
 from taskwarden.messages.words import Words, joined, say
 from taskwarden.team import planning
@@ -12,7 +13,7 @@ from taskwarden.team.checkout import Checkout
 from taskwarden.team.git.commits import Commit, FileChange
 from taskwarden.team.people.owners import read_directory
 from taskwarden.team.queue.broadcast_file import BroadcastItem, read_items
-from taskwarden.team.queue.card import FOLDER, safe_id
+from taskwarden.team.queue.card import safe_id
 from taskwarden.team.queue.documents import read_text
 from taskwarden.text.clean import line
 from taskwarden.text.secrets import mask

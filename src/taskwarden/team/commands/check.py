@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from taskwarden.config.team_folders import FOLDER
 from taskwarden.core.errors import Refusal
 from taskwarden.messages.words import Words, joined, say
 from taskwarden.team.attempts import evidence, launch, roster
@@ -15,7 +16,7 @@ from taskwarden.team.layout import adoption_commit
 from taskwarden.team.people import question_files
 from taskwarden.team.people.owners import DIRECTORY, owners_of, read_directory
 from taskwarden.team.people.wording import Concern, standstill
-from taskwarden.team.queue.card import FINISHED, FOLDER, TASKS
+from taskwarden.team.queue.card import FINISHED, TASKS
 from taskwarden.team.queue.fields import CardStatus
 from taskwarden.team.queue.order import TeamPlan, make_plan
 

@@ -6,12 +6,13 @@ from fnmatch import fnmatch
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from taskwarden.config.team_folders import ARCHIVE, FOLDER
 from taskwarden.messages.words import say
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.git.commits import Commit, FileChange
 from taskwarden.team.people import questions
 from taskwarden.team.queue.board import Board
-from taskwarden.team.queue.card import ARCHIVE, FINISHED, FOLDER, Card
+from taskwarden.team.queue.card import FINISHED, Card
 from taskwarden.team.queue.documents import free_name
 from taskwarden.team.queue.duplicates import older_copies, opening
 from taskwarden.team.queue.fields import CardStatus

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from taskwarden.config.team_folders import FOLDER
 from taskwarden.messages.words import joined, say, translated
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.queue import fields
 from taskwarden.team.queue.board import read_bytes
-from taskwarden.team.queue.card import FOLDER, Card
+from taskwarden.team.queue.card import Card
 from taskwarden.team.queue.fields import named, text
 from taskwarden.text.recipients import parse_target
 
@@ -36,13 +37,13 @@ def owners_of(checkout: Checkout, card: Card | None) -> Owners:
     given += [("name", card.values.get(key)) for key in ("notify", "owner") if card]
     targets, troubles = list[str](), list[str]()
     for key, value in (*given, ("name", checkout.rules.owner)):
-        missed = len(troubles)
-        for name in _listed(value):
+        missed, names = len(troubles), _listed(value)
+        for name in names:
             try:
                 targets += _find(directory, name, key)
             except LookupError as error:
                 troubles.append(unreadable or str(error))
-        if targets and len(troubles) == missed:
+        if names and len(troubles) == missed:
             break
     return Owners(list(dict.fromkeys(targets)), joined("; ", dict.fromkeys(troubles)))
 

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from taskwarden.config.team_folders import ARCHIVE, Folders
 from taskwarden.core.errors import Refusal
 from taskwarden.messages.words import joined, say
 from taskwarden.team.checkout import Checkout, signers
-from taskwarden.team.folders import Folders
 from taskwarden.team.git.commits import FileChange, uncommitted
 from taskwarden.team.people import wording
 from taskwarden.team.people.wording import Concern
 from taskwarden.team.queue.board import Board, read_bytes
-from taskwarden.team.queue.card import ARCHIVE, Card, safe_id
+from taskwarden.team.queue.card import Card, safe_id
 from taskwarden.team.queue.documents import free_name, read_text, skim
 from taskwarden.team.queue.question_page import QuestionPage, read_page, write_page
 from taskwarden.text.clean import clean

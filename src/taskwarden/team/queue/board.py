@@ -10,10 +10,11 @@ from pathlib import Path
 from stat import S_ISREG
 from typing import NamedTuple
 
+from taskwarden.config.team_folders import ARCHIVE, FOLDER
 from taskwarden.core.errors import Refusal
 from taskwarden.messages.words import joined, say, translated
 from taskwarden.team.queue import fields
-from taskwarden.team.queue.card import ARCHIVE, FOLDER, TASKS, BadField, Card, file_key, read_card
+from taskwarden.team.queue.card import TASKS, BadField, Card, file_key, read_card
 
 ADOPTION = f"{FOLDER}/taskwarden.json"
 _TIDIED = f"{ARCHIVE}/files"

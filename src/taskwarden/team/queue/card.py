@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import Any
 
+from taskwarden.config.team_folders import ARCHIVE, FOLDER
 from taskwarden.core.errors import Refusal
 from taskwarden.core.task import check_id
 from taskwarden.messages.words import joined, say
@@ -13,9 +14,7 @@ from taskwarden.team.queue.fields import CardStatus, named, text
 from taskwarden.text.clean import Json
 from taskwarden.text.dates import read_time
 
-FOLDER = ".agent-coordination"
 TASKS = f"{FOLDER}/tasks"
-ARCHIVE = f"{FOLDER}/archive"
 
 PERSON = "owner"  # in `audit`, whoever is no agent
 WAITING = (CardStatus.PENDING, CardStatus.RETRY)

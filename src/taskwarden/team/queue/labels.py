@@ -31,7 +31,7 @@ _LABELS = {
     "declined": Words("declined"),
     "rate_limited": Words("rate limited"),
     "released": Words("given back"),
-    "verified": Words("verified"),
+    "verified": Words("confirmed"),
     "accepted": Words("accepted"),
     "notified": Words("owner told"),
     "human_escalation": Words("owner asked"),

@@ -4,8 +4,9 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from taskwarden.config.team import TeamSettings
-from taskwarden.team.queue.card import ARCHIVE, FOLDER
 
+FOLDER = ".agent-coordination"
+ARCHIVE = f"{FOLDER}/archive"
 _QUESTIONS, _THEIR_QUESTIONS = "open-questions", "待*人工确认"
 _TIDIED, _THEIR_TIDIED = f"{ARCHIVE}/files", "专项研究/归档"
 
