@@ -9,6 +9,10 @@ import pytest
 
 from taskwarden.config.settings import GeneralSettings, Settings
 from tests import manual
+from tests.answers.chat.test_acting import Phone
+from tests.notify.chat.stand_ins import STAND_INS
+from tests.notify.conftest import notifier as notifier
+from tests.notify.conftest import serve as serve
 from tests.source import PACKAGE
 from tests.support import write_config
 
@@ -88,11 +92,30 @@ def test_every_source_file_that_is_named_exists(name):
 
 @pytest.mark.parametrize("name", ["README.md", "README.zh-CN.md"])
 def test_the_readme_lists_every_page(name):
-    assert [
-        page.name
-        for page in PAGES
-        if page.parent.name == "docs" and f"(docs/{page.name})" not in read(manual.ROOT / name)
-    ] == []
+    text = read(manual.ROOT / name)
+    assert [page.name for page in manual.ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in text] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "language", "prompt", "you"),
+    [("README.md", "en", "Migrate the orders", "<you>"), ("README.zh-CN.md", "zh", "迁移订单表", "<你>")],
+    ids=["en", "zh"],
+)
+def test_the_readme_shows_a_real_card_and_its_answer(name, language, prompt, you, notifier, serve, env):
+    phone = Phone(notifier, serve(STAND_INS["feishu"]), f'language = "{language}"', 'input_delay = "30s"')
+    subprocess.run(["git", "init", "-qb", "main", project := f"{env['HOME']}/shop-api"], check=True)
+    phone.session.prompt(prompt, cwd=project)
+    question = phone.session.ask("make migrate", cwd=project)
+    card = phone.next(30)
+    asked, buttons = re.sub(r"(?<=\(main\) · ).*", "laptop", card.text), dict(card.buttons)
+    phone.press(next(iter(buttons.values())))
+
+    shown, answered = blocks(manual.ROOT / name, "text")
+    *lines, button_row = shown.splitlines()
+    assert [line for line in asked.splitlines() if line in lines] == lines
+    assert re.findall(r"\[ (.*?) \]", button_row) == list(buttons)
+    assert phone.next().text.replace("ada (user:ou_ada)", you).endswith(answered.strip())
+    assert phone.answer_to(question)[0] == "allow"
 
 
 def test_the_references_match_the_code():
