@@ -9,6 +9,7 @@ from taskwarden.core import events
 from taskwarden.core.errors import Refusal, Unavailable
 from taskwarden.core.states import Status, StatusName
 from taskwarden.core.task import Task, check_id, split_steps
+from taskwarden.messages.words import say
 from taskwarden.system import processes
 from taskwarden.text.durations import parse_duration
 from taskwarden.warden import Warden
@@ -154,7 +155,7 @@ class Tracker:
             event.budget = str(parse_amount(budget))
         event.process = None if pid is None else processes.identify(pid)
         if event.process and not event.process.started:
-            raise Refusal(f"No process has pid {pid}")
+            raise Refusal(say("No process has pid {pid}", pid=pid))
         return event
 
     @contextmanager

@@ -9,6 +9,7 @@ from __future__ import annotations
 import sys
 
 from taskwarden.core.errors import AsRefusal, Refusal
+from taskwarden.messages.words import joined, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -86,24 +87,40 @@ class Registry:
         try:
             members = vars(load(plugin))
         except Refusal as error:
-            raise Refusal(f"plugins: {error}") from error
+            raise Refusal(joined(": ", ["plugins", str(error)])) from error
         kinds = {"AGENTS": (self.agents, "-"), "CHANNELS": (self.channels, "_"), "ROUTES": (self.routes, "-")}
         if not any(members.get(kind) for kind in kinds):
-            raise Refusal(f"the plugin {plugin} has no AGENTS, CHANNELS or ROUTES")
+            raise Refusal(say("the plugin {plugin} has no AGENTS, CHANNELS or ROUTES", plugin=plugin))
         for kind, (table, joiner) in kinds.items():
             parts = members.get(kind, {})
             if not isinstance(parts, dict) or not all(isinstance(s, str) for s in (*parts, *parts.values())):
                 raise Refusal(
-                    f'{plugin}.{kind} must be a dict of names and paths: {{"name": "module:Class"}}'
+                    say(
+                        '{plugin}.{kind} must be a dict of names and paths: {{"name": "module:Class"}}',
+                        plugin=plugin,
+                        kind=kind,
+                    )
                 )
             for name, path in parts.items():
                 # It becomes part of file names, task ids, shell commands and variables.
                 letters = name.replace(joiner, "")
                 if not (name.isascii() and name[:1].isalpha() and letters.isalnum() and letters.islower()):
-                    raise Refusal(f"{plugin}.{kind}: write {name!r} with a-z, 0-9 and {joiner} only")
+                    raise Refusal(
+                        say(
+                            "{plugin}.{kind}: write {name!r} with a-z, 0-9 and {joiner} only",
+                            plugin=plugin,
+                            kind=kind,
+                            name=name,
+                            joiner=joiner,
+                        )
+                    )
                 rivals = self.channels if table is self.channels else self.agents | self.routes
                 if name in {*rivals, *SPOOL_SOURCES, *TABLES, *_RESERVED}:
-                    raise Refusal(f"{plugin}.{kind}: the name {name!r} is taken")
+                    raise Refusal(
+                        say(
+                            "{plugin}.{kind}: the name {name!r} is taken", plugin=plugin, kind=kind, name=name
+                        )
+                    )
                 table[name] = path
 
     def agent(self, name: str) -> Any:
@@ -113,7 +130,7 @@ class Registry:
 
     def route(self, name: str) -> Any:
         """An agent's, or one of no agent; None if there is none of that name."""
-        with AsRefusal(f"the route {name} cannot be loaded"):
+        with AsRefusal(say("the route {name} cannot be loaded", name=name)):
             if name in self.agents:
                 return self.agent(name).route()
             return _instance(self.routes[name], "Route", name) if name in self.routes else None
@@ -133,7 +150,7 @@ class Registry:
 
     def spool_reader(self, source: str) -> Any:
         if not self.reads(source):
-            raise Refusal(f"no agent is called {source}")
+            raise Refusal(say("no agent is called {source}", source=source))
         return load(SPOOL_SOURCES[source]) if source in SPOOL_SOURCES else self.agent(source).read
 
     def tables(self, parent: str = "") -> list[str]:
@@ -156,7 +173,7 @@ class Registry:
         parent, _, own = name.rpartition(".")
         for owner, path in self._owners(parent).items():
             if owner.replace("-", "_") == own:
-                with AsRefusal(f"{path}.settings_class failed"):
+                with AsRefusal(say("{path}.settings_class failed", path=path)):
                     return load(path).settings_class()
         return None
 
@@ -167,16 +184,16 @@ class Registry:
 def load(path: str) -> Any:
     """The module, or with "module:name" the thing in it."""
     module, _, name = path.partition(":")
-    with AsRefusal(f"{path} cannot be loaded"):
+    with AsRefusal(say("{path} cannot be loaded", path=path)):
         __import__(module)
         return getattr(sys.modules[module], name) if name else sys.modules[module]
 
 
 def _instance(path: str, base: str, name: str) -> Any:
     """`base` is given by name, since its module lies above this one."""
-    with AsRefusal(f"{path} cannot be loaded"):
+    with AsRefusal(say("{path} cannot be loaded", path=path)):
         if base not in (ancestor.__name__ for ancestor in load(path).__mro__):
-            raise Refusal(f"{path} does not derive from {base}")
+            raise Refusal(say("{path} does not derive from {base}", path=path, base=base))
         if (part := load(path)(name)).name != name:
-            raise Refusal(f"{path} must keep the name {name!r} that it is given")
+            raise Refusal(say("{path} must keep the name {name!r} that it is given", path=path, name=name))
         return part

@@ -16,7 +16,7 @@ from taskwarden.core.events import Activity, End, Event, Open
 from taskwarden.core.links import TaskLink
 from taskwarden.core.states import Status
 from taskwarden.core.task import Task, check_id
-from taskwarden.messages.words import set_language
+from taskwarden.messages.words import say, set_language
 from taskwarden.store import hosts, spool, tasks
 from taskwarden.store.sql import schema
 from taskwarden.store.sql.database import LONG_WAIT, PATIENCE, Database
@@ -156,7 +156,9 @@ class Warden:
             try:
                 require_target(notify_user)
             except Refusal as error:
-                raise Refusal(f"Cannot notify {notify_user!r}: {error}") from None
+                raise Refusal(
+                    say("Cannot notify {target!r}: {error}", target=notify_user, error=error)
+                ) from None
         if parent_id is None and (enclosing := env.get("TASKWARDEN_TASK", task_id)) != task_id:
             with suppress(Refusal):  # a stale variable must not keep a task from being watched
                 parent_id = self.get(enclosing).id

@@ -159,8 +159,8 @@ def test_a_reply_that_cannot_be_the_persons_own_is_refused_or_stays_open(claude,
     "text", ["/clear", "!rm -rf ~", " \x1b[1m/exit", "# remember", "Exit", "--help", "$x"]
 )
 def test_a_reply_never_starts_as_a_command(text):
-    assert as_prompt(text, "en").startswith("Reply: ")
-    assert as_prompt("好的，删除 /tmp", "en") == "好的，删除 /tmp"
+    assert as_prompt(text).startswith("Reply: ")
+    assert as_prompt("好的，删除 /tmp") == "好的，删除 /tmp"
 
 
 def test_a_dialog_that_the_last_release_stored_still_closes(claude):

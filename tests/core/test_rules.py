@@ -5,6 +5,7 @@ from taskwarden.core import rules
 from taskwarden.core.errors import Refusal
 from taskwarden.core.policy import Policy
 from taskwarden.core.task import Process
+from taskwarden.messages.words import worded
 from tests.core.world import START, World
 
 
@@ -30,7 +31,7 @@ def test_silence_is_one_stall_and_then_a_timeout_with_a_report():
 
 
 def test_the_report_comes_in_chinese_too():
-    assert World(Policy(language="zh")).wait(600).result.output.startswith("⏰ 任务超时\n任务目标: goal")
+    assert worded(World().wait(600).result.output, "zh").startswith("⏰ 任务超时\n任务目标: goal")
 
 
 def test_an_old_task_that_has_just_reported_is_not_timed_out():

@@ -62,7 +62,7 @@ def test_a_night(database, claude, clock, tmp_path, env):
         "",
         "Costs are list-price estimates.",
     ]
-    assert "■ 文档: 1 项失败" in wording.for_phone(projects, "zh")
+    assert "■ 文档：1 项失败" in wording.for_phone(projects, "zh")
 
 
 def test_a_session_that_has_left_a_server_running_has_finished(claude, clock):

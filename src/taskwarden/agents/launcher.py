@@ -10,6 +10,7 @@ from typing import NamedTuple
 from taskwarden.config.settings import Settings
 from taskwarden.config.team import Member
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 
 
 class LaunchRequest(NamedTuple):
@@ -43,7 +44,13 @@ class Launcher:
         name, *fixed = request.member.command or [self.program]
         path = request.settings.path(name, str(request.root)) if os.sep in name else name
         if not (program := which(path, path=env["PATH"])):
-            raise Refusal(f"{request.name} cannot be started: {name} is not an executable program")
+            raise Refusal(
+                say(
+                    "{member} cannot be started: {program} is not an executable program",
+                    member=request.name,
+                    program=name,
+                )
+            )
         return Launch([program, *fixed, *self.arguments(request)], env, request.timeout)
 
     def arguments(self, request: LaunchRequest) -> list[str]:

@@ -10,6 +10,7 @@ from taskwarden.config.settings import Settings
 from taskwarden.config.wake import WakeSettings
 from taskwarden.core.links import Links
 from taskwarden.core.task import Process, Task
+from taskwarden.messages.words import say
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,9 +41,10 @@ class Wakeup:
 class NotWoken(Exception):
     """The agent did not get the text. It is tried again later, unless that cannot help."""
 
-    def __init__(self, reason: str, *, permanent: bool = False) -> None:
+    def __init__(self, reason: str, *, permanent: bool = False, printed: str = "") -> None:
         super().__init__(reason)
         self.permanent = permanent
+        self.printed = printed  # what a program that failed has said, with no words of ours
 
 
 class Unsafe(NotWoken):
@@ -72,7 +74,7 @@ class Route(ABC):
 
     def reply(self, wakeup: Wakeup) -> str:
         """As `send`, but the model must get the text as the person's own message."""
-        raise NotWoken(f"{self.name} cannot pass on a person's own message", permanent=True)
+        raise NotWoken(say("{name} cannot pass on a person's own message", name=self.name), permanent=True)
 
     def check_target(self, settings: Settings, target: str) -> None:  # noqa: B027 (most take any)
         """Raise Refusal if the target is known to be wrong."""

@@ -38,29 +38,28 @@ def by_id(warden: Warden, typed: str) -> list[Question]:
 
 def find(warden: Warden, typed: str) -> Question:
     """By its id or a prefix of that, or as the one open question of a task."""
-    db, language, typed = warden.db, warden.settings.language, clean(typed.strip(), 200, by_randomness=False)
+    db, typed = warden.db, clean(typed.strip(), 200, by_randomness=False)
     last = rows.latest(db, typed)
     found = [] if last else by_id(warden, typed)
     if not found:
-        task_id = typed if last else short_ids.complete(db, typed, language)
+        task_id = typed if last else short_ids.complete(db, typed, warden.settings.language)
         if not task_id:
-            raise Refusal(messages.NO_QUESTION.say(language, id=line(typed, 80)))
+            raise Refusal(messages.NO_QUESTION.say(id=line(typed, 80)))
         found = rows.open_ones(db, warden.now(), task_id=task_id) or list(
             filter(None, [rows.latest(db, task_id)])
         )
         if not found:
-            raise Refusal(messages.NONE_OPEN.say(language, id=task_id))
+            raise Refusal(messages.NONE_OPEN.say(id=task_id))
     if len(found) > 1:
-        raise Refusal(messages.SEVERAL.say(language, id=typed, ids=", ".join(one.id for one in found)))
+        raise Refusal(messages.SEVERAL.say(id=typed, ids=", ".join(one.id for one in found)))
     return found[0]
 
 
 def give(warden: Warden, question: Question, answer: Answer) -> Question:
     """The first answer wins. Whoever calls this has made sure that a person gave it. Raises Refusal."""
-    language = warden.settings.language
     _catch_up(warden, question)
     if question.kind not in DIALOGS and question.host != warden.host:
-        raise Refusal(messages.ELSEWHERE.say(language, host=question.host))
+        raise Refusal(messages.ELSEWHERE.say(host=question.host))
     with warden.ledger() as ledger:
         task, now = ledger.get(question.task_id), warden.now()
         question = rows.as_it_stands(rows.get(ledger.db, question.id, lock=True) or question, warden.host)
@@ -73,7 +72,7 @@ def give(warden: Warden, question: Question, answer: Answer) -> Question:
             and question.fate == Fate.OPEN
         ):
             question = question._replace(fate=Fate.GONE)
-        answer = checked(question, answer._replace(by=line(clean(answer.by, 200), 200)), now, language)
+        answer = checked(question, answer._replace(by=line(clean(answer.by, 200), 200)), now)
         changes.settle(ledger, Settle(question.task_id, now, question.id, Fate.ANSWERED, answer))
         if (
             task
@@ -124,7 +123,7 @@ def _deliver(warden: Warden, question: Question, answer: Answer) -> None:
             _open_again(ledger, question, why, warden.now())
         if not isinstance(error, Exception):
             raise
-        raise Refusal(messages.UNDELIVERED.say(warden.settings.language, why=why)) from None
+        raise Refusal(messages.UNDELIVERED.say(why=why)) from None
 
 
 def _open_again(ledger: Ledger, question: Question, why: str, now: float) -> None:

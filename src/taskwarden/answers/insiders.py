@@ -24,7 +24,7 @@ def require_person(warden: Warden, pid: int | None = None) -> None:
     for env in (*[warden.settings.env] * (pid is None), *map(_environment, family)):
         found = found or _by_environment(warden, env)
     if found:
-        raise Refusal(messages.INSIDER.say(warden.settings.language, id=found))
+        raise Refusal(messages.INSIDER.say(id=found))
 
 
 def _family(pid: int | None) -> list[psutil.Process]:

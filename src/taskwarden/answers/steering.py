@@ -12,6 +12,7 @@ from taskwarden.core.questions.question import DIALOGS, Answer
 from taskwarden.core.states import Status
 from taskwarden.core.task import Task, handle
 from taskwarden.messages import answers as messages
+from taskwarden.messages.words import joined
 from taskwarden.text.amounts import parse_amount
 from taskwarden.text.durations import parse_duration, span
 from taskwarden.wake import now as waking
@@ -30,7 +31,7 @@ def mute(warden: Warden, task_id: str, seconds: float | None, by: str) -> Task:
 
 def steer(warden: Warden, task_id: str, verb: Verb, by: str, rest: str = "") -> str:
     """Returns what has been done, in words. `rest` is a wake-up's message, a reason, a time or an amount."""
-    language, now, name = warden.settings.language, warden.now(), handle(task_id)
+    now, name = warden.now(), handle(task_id)
     if verb == "raise":
         return raising.set_budget(
             warden, None if task_id == OWN_ID else task_id, parse_amount(rest) if rest else None, by
@@ -38,22 +39,20 @@ def steer(warden: Warden, task_id: str, verb: Verb, by: str, rest: str = "") -> 
     if verb == "wake":
         waking.wake(warden, task_id, message=rest)
     elif verb == "pause":
-        warden.apply(events.Pause(task_id, now, messages.PAUSED_BY.say(language, by=by)))
+        warden.apply(events.Pause(task_id, now, messages.PAUSED_BY.say(by=by)))
     elif verb == "resume":
         warden.apply(events.Resume(task_id, now))
     elif verb == "cancel":
-        why = f"{messages.CANCELLED_BY.say(language, by=by)}\n{rest}".strip()
+        why = joined("\n", (messages.CANCELLED_BY.say(by=by), rest.strip()))
         for question in giving.listed(warden, task_id):  # or its agent would wait there, unwatched
             if question.kind in DIALOGS:
                 with suppress(Refusal):
-                    giving.give(
-                        warden, question, Answer("deny", f"{why}\n{messages.STOP_WORK.say(language)}", by=by)
-                    )
+                    giving.give(warden, question, Answer("deny", f"{why}\n{messages.STOP_WORK.say()}", by=by))
         if not warden.apply(events.End(task_id, now, Status.CANCELLED, why)).supervised:
-            return messages.ONLY_UNWATCHED.say(language, id=name)
+            return messages.ONLY_UNWATCHED.say(id=name)
     else:
         seconds = 0 if verb == "unmute" else parse_duration(rest) if rest else None
         mute(warden, task_id, seconds, by)
         if seconds:
-            return messages.MUTED_FOR.say(language, id=name, span=span(seconds, language))
-    return messages.DONE[verb].say(language, id=name)
+            return messages.MUTED_FOR.say(id=name, span=span(seconds))
+    return messages.DONE[verb].say(id=name)

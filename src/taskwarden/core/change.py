@@ -10,6 +10,8 @@ from taskwarden.core.result import after_limit, result_of
 from taskwarden.core.states import BUSY, ENDING_ALERTS, AlertType, AnyAlertType, Kind, State, Status
 from taskwarden.core.task import Task, place_of
 from taskwarden.core.wake.state import WakePhase
+from taskwarden.messages.words import first_line
+from taskwarden.text.clean import beginning
 
 # After a harmless silence, one that is this much longer is allowed too. One lesson goes only so far.
 _PACE_MARGIN, _PACE_STEP = 1.5, 4
@@ -54,7 +56,9 @@ class Change:
         if not alert.expected and type not in self.policy.wanted:
             return
         if type != AlertType.PROGRESS and type not in ENDING_ALERTS:  # an ending has its own record
-            self.record(Kind.ALERT, {"type": type, "detail": detail[:500], "elapsed": alert.elapsed})
+            self.record(
+                Kind.ALERT, {"type": type, "detail": beginning(detail, 500), "elapsed": alert.elapsed}
+            )
         if not task.muted and not task.dormant:
             self.effects.append(alert)
 
@@ -131,7 +135,7 @@ class Change:
         self.active = end.status in (Status.COMPLETED, Status.FAILED)
         self.quiet = self.quiet or end.quiet or (told and end.status == Status.FAILED)
         self.record(Kind.RESULT, task.result._asdict())
-        own: dict[str, Any] = {"text": end.output.partition("\n")[0]} if end.overran else {}
+        own: dict[str, Any] = {"text": first_line(end.output)} if end.overran else {}
         self.alert(
             AlertType(end.status),
             end.output if end.status == Status.TIMEOUT else task.result.output,

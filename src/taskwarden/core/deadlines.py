@@ -1,14 +1,11 @@
 """What the passing of time does to a task, and how signs of life put that off."""
 
-from collections.abc import Mapping
-
 from taskwarden.core.change import Change
 from taskwarden.core.events import Alive, End, Slept, Tick
 from taskwarden.core.policy import Policy
 from taskwarden.core.states import BUSY, AlertType, Sign, State, Status
 from taskwarden.core.task import Task
 from taskwarden.messages import tasks as messages
-from taskwarden.messages.words import LANGUAGES, Language
 from taskwarden.text.durations import span
 
 # An open tool call may be silent for this many stall thresholds, or for what it asked for plus one.
@@ -48,7 +45,7 @@ def alive(change: Change, event: Alive) -> None:
     if now < due_at or task.told_of_silence or task.state != State.WORKING:
         return
     task.told_of_silence, silence = True, now - task.quiet_since
-    reason = _SIGNS[event.sign].say(change.policy.language, line=event.note)
+    reason = _SIGNS[event.sign].say(line=event.note)
     if event.sign == Sign.REPEATS:
         task.loop = reason
         change.enter(State.LOOPING)
@@ -59,15 +56,14 @@ def alive(change: Change, event: Alive) -> None:
         change.alert(AlertType.STALE, reason, elapsed=silence)
     else:
         change.enter(State.WORKING, reason)
-        news = {each: messages.BUSY_NEWS.say(each, span=span(silence, each)) for each in LANGUAGES}
-        title = messages.BUSY_TITLE.in_each_language()
-        change.alert(AlertType.STALE, reason, elapsed=silence, title=title, text=news)
+        news = messages.BUSY_NEWS.say(span=span(silence))
+        change.alert(AlertType.STALE, reason, elapsed=silence, title=messages.BUSY_TITLE.say(), text=news)
 
 
-def _how_to_stop(task: Task) -> Mapping[Language, str]:
+def _how_to_stop(task: Task) -> str:
     import shlex
 
-    return messages.STOP_IT.in_each_language(id=shlex.quote(task.id))
+    return messages.STOP_IT.say(id=shlex.quote(task.id))
 
 
 def _verdict_times(task: Task, policy: Policy) -> tuple[float, float]:
@@ -153,12 +149,12 @@ def _lapse(change: Change, until: float) -> None:
     """The wait is over, and silence counts from its end."""
     task = change.task
     if task.lapse == State.WAITING:
-        overdue = messages.STILL_WAITING.say(change.policy.language, reason=task.reason)
+        overdue = messages.STILL_WAITING.say(reason=task.reason)
         change.enter(State.WAITING, task.reason)
         change.alert(AlertType.STALE, overdue, elapsed=change.at - task.quiet_since)
         return
     words = messages.UNRESUMED if task.state == State.RATE_LIMITED else messages.OVERDUE
-    reason = words.say(change.policy.language, reason=task.reason) if task.reason else ""
+    reason = words.say(reason=task.reason) if task.reason else ""
     task.quiet_since = max(task.quiet_since, until)
     change.enter(task.lapse, reason if task.lapse == State.WORKING else "")
 

@@ -1,5 +1,7 @@
 """The exceptions that commands turn into a message."""
 
+from taskwarden.messages.words import joined, say
+
 
 class Refusal(Exception):
     """A request that cannot be met. The message says why, in words meant for the user."""
@@ -9,7 +11,7 @@ class Unknown(Refusal):
     """No task has this id."""
 
     def __init__(self, task_id: str) -> None:
-        super().__init__(f"Task {task_id} not found")
+        super().__init__(say("Task {id} not found", id=task_id))
         self.task_id = task_id
 
 
@@ -53,4 +55,4 @@ class AsRefusal:
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         if isinstance(error, Exception) and not isinstance(error, Refusal):
-            raise Refusal(f"{self._what}: {described(error)}") from error
+            raise Refusal(joined(": ", [self._what, described(error)])) from error

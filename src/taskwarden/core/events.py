@@ -10,6 +10,7 @@ from taskwarden.core.links import Links
 from taskwarden.core.record import SparseRecord
 from taskwarden.core.states import Kind, Sign, State, Status
 from taskwarden.core.task import MAX_STEPS, Process, Step, check_id
+from taskwarden.messages.words import say
 from taskwarden.text.clean import clean, clean_id, clean_json
 from taskwarden.text.secrets import mask_file_values
 from taskwarden.text.shell import input_hash
@@ -69,7 +70,9 @@ def _cleaned(name: str, value: Any) -> Any:
         return value
     if name == "steps":
         if len(value) > MAX_STEPS:
-            raise Refusal(f"A task has at most {MAX_STEPS} steps; this one has {len(value)}")
+            raise Refusal(
+                say("A task has at most {most} steps; this one has {count}", most=MAX_STEPS, count=len(value))
+            )
         steps = [Step(step) if isinstance(step, str) else Step(*step) for step in value]
         return [Step(*(clean(part, LIMITS["step"]) for part in step)) for step in steps]
     if name in ("links", "place"):

@@ -9,7 +9,6 @@ from taskwarden.core.policy import Policy
 from taskwarden.core.states import BUSY, FINAL, State, Status
 from taskwarden.core.task import Task
 from taskwarden.messages import tasks as messages
-from taskwarden.messages.words import Language
 
 # News travels through this many generations, so that a cycle of parents ends.
 MAX_DEPTH = 50
@@ -30,9 +29,9 @@ def has_just_ended(before: Task | None, task: Task) -> bool:
     return before is not None and not task.running and task.status != before.status
 
 
-def endings(parent: Task, running_children: Sequence[Task], at: float, language: Language) -> list[End]:
+def endings(parent: Task, running_children: Sequence[Task], at: float) -> list[End]:
     """The children that live inside an ended parent end with it. Its own result speaks for them."""
-    why = messages.ORPHANED.say(language, parent=parent.id)
+    why = messages.ORPHANED.say(parent=parent.id)
     status = Status.CANCELLED if parent.status == Status.COMPLETED else parent.status
     return [End(child.id, at, status, why, quiet=True) for child in running_children if child.bound]
 

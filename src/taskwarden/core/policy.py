@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from taskwarden.core.wake.state import WakePolicy
-from taskwarden.messages.words import Language
 
 if TYPE_CHECKING:
     from datetime import tzinfo
@@ -21,7 +20,6 @@ class Policy(NamedTuple):
     input_delay: float = 30
     wait_limit: float = 7200
     progress_every: float = 300
-    language: Language = "en"
     wanted: frozenset[str] = frozenset()  # optional alert types that some channel asks for
     wake: WakePolicy = _WAKE
     zone: "tzinfo | None" = None

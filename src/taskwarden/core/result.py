@@ -1,7 +1,5 @@
 """Building a task's result, and the alerts about our own trouble."""
 
-from collections.abc import Mapping
-
 from taskwarden.core.effects import Alert
 from taskwarden.core.events import End
 from taskwarden.core.links import TaskLink
@@ -9,7 +7,7 @@ from taskwarden.core.policy import Policy
 from taskwarden.core.states import AlertType, State, Status
 from taskwarden.core.task import Result, Task
 from taskwarden.messages import tasks as messages
-from taskwarden.messages.words import Language, Words
+from taskwarden.messages.words import Words, joined
 from taskwarden.text.durations import span
 
 # A timeout always has its report.
@@ -26,30 +24,26 @@ _ADVICE = {
 }
 
 
-def own_trouble(
-    type: AlertType, about: str, goal: str, at: float, language: Language, words: Words, **values: object
-) -> Alert:
+def own_trouble(type: AlertType, about: str, goal: str, at: float, text: str) -> Alert:
     """An alert about taskwarden itself."""
-    text = words.in_each_language(**values)
-    return Alert(type, about, goal, "taskwarden", at, detail=text[language], extra={"text": text})
+    return Alert(type, about, goal, "taskwarden", at, detail=text, extra={"text": text})
 
 
-def outcome_unknown(task_id: str, at: float, language: Language) -> End:
+def outcome_unknown(task_id: str, at: float) -> End:
     """A timeout, as that is only our verdict, which a real result may still replace."""
-    return End(task_id, at, Status.TIMEOUT, messages.OUTCOME_UNKNOWN.say(language), overran=True)
+    return End(task_id, at, Status.TIMEOUT, messages.OUTCOME_UNKNOWN.say(), overran=True)
 
 
 def result_of(task: Task, end: End, policy: Policy) -> Result:
-    language, output = policy.language, end.output
-    limit = after_limit(task, policy) if end.status == Status.FAILED else {}
-    advice = limit[language] if limit else _advice(task, end, language)
+    limit = after_limit(task, policy) if end.status == Status.FAILED else ""
+    output, advice = end.output, limit or _advice(task, end)
     if end.status == Status.TIMEOUT and not end.overran:
-        output = "\n".join(filter(None, (_timeout_report(task, end.at, advice, language), output)))
+        output = joined("\n", (_timeout_report(task, end.at, advice), output))
     elapsed_ms = max(0, round((end.at - task.created_at) * 1000))
     return Result(
         status=end.status,
         at=end.at,
-        output=output or _DEFAULT_OUTPUT[end.status].say(language),
+        output=output or _DEFAULT_OUTPUT[end.status].say(),
         last_step=end.last_step or (end.status == Status.COMPLETED and task.last_done) or task.last_step,
         duration_ms=elapsed_ms if end.duration_ms is None else end.duration_ms,
         steps_done=task.steps_done,
@@ -61,10 +55,10 @@ def result_of(task: Task, end: End, policy: Policy) -> Result:
     )
 
 
-def after_limit(task: Task, policy: Policy) -> Mapping[Language, str]:
+def after_limit(task: Task, policy: Policy) -> str:
     """When work that a usage limit has stopped can go on, and how. Empty if there is nothing to add."""
     if task.state != State.RATE_LIMITED:
-        return {}
+        return ""
     import shlex
 
     from taskwarden.text.dates import show_time
@@ -76,31 +70,28 @@ def after_limit(task: Task, policy: Policy) -> Mapping[Language, str]:
     elif TaskLink.RESUMED_BY in task.links and not task.bound:
         how = messages.WAKE_IT
     else:
-        return {}
+        return ""
     when = messages.RESET_UNKNOWN if task.until_guessed or not task.until else messages.RESETS_AT
     time = show_time(task.until or 0, policy.zone).replace("T", " ")
-    return Words("{when} {how}").in_each_language(
-        when=when.say(time=time), how=how.say(id=shlex.quote(task.id))
-    )
+    return Words("{when} {how}").say(when=when.say(time=time), how=how.say(id=shlex.quote(task.id)))
 
 
-def _advice(task: Task, end: End, language: Language) -> str:
+def _advice(task: Task, end: End) -> str:
     name = next((step.name for step in task.steps if not step.done), None)
-    step = (messages.FROM_STEP if name else messages.FROM_WHERE_IT_STOPPED).say(language, name=name)
-    return _ADVICE[end.status].say(language, step=step)
+    step = (messages.FROM_STEP if name else messages.FROM_WHERE_IT_STOPPED).say(name=name)
+    return _ADVICE[end.status].say(step=step)
 
 
-def _timeout_report(task: Task, at: float, advice: str, language: Language) -> str:
+def _timeout_report(task: Task, at: float, advice: str) -> str:
     good = [step.name for step in task.steps if step.done]
     return messages.TIMEOUT_REPORT.say(
-        language,
         goal=task.goal,
         agent=task.agent,
         done=len(good),
         total=len(task.steps),
         pct=task.progress_pct,
-        good=good[-1] if good else task.last_done or messages.NONE.say(language),
-        silence=span(at - task.quiet_since, language),
+        good=good[-1] if good else task.last_done or messages.NONE.say(),
+        silence=span(at - task.quiet_since),
         advice=advice,
     )
 

@@ -7,6 +7,7 @@ from taskwarden.core.links import Link
 from taskwarden.core.record import Record
 from taskwarden.core.states import AlertType, State, Status
 from taskwarden.core.wake.state import WakeState
+from taskwarden.messages.words import say
 
 MAX_ID = 200
 MAX_STEPS = 1000
@@ -173,17 +174,27 @@ class Task(Record):
 def check_id(task_id: str) -> str:
     """Ids become folder names, so they must be safe as one."""
     if not isinstance(task_id, str):
-        raise Refusal(f"A task id must be text, not {type(task_id).__name__}")
+        raise Refusal(say("A task id must be text, not {type}", type=type(task_id).__name__))
     if not task_id.strip():
-        raise Refusal("A task id cannot be empty")
+        raise Refusal(say("A task id cannot be empty"))
     if len(task_id) > MAX_ID:
-        raise Refusal(f"A task id has at most {MAX_ID} characters; this one has {len(task_id)}")
+        raise Refusal(
+            say(
+                "A task id has at most {most} characters; this one has {count}",
+                most=MAX_ID,
+                count=len(task_id),
+            )
+        )
     if task_id in (".", "..") or "/" in task_id or "\\" in task_id:
-        raise Refusal(f"{task_id!r} is not a valid task id: it cannot be '.' or '..', or hold '/' or '\\'")
+        raise Refusal(
+            say("{id!r} is not a valid task id: it cannot be '.' or '..', or hold '/' or '\\'", id=task_id)
+        )
     if not task_id.isprintable() and any(
         c < " " or "\x7f" <= c <= "\x9f" or "\ud800" <= c <= "\udfff" for c in task_id
     ):
-        raise Refusal(f"{task_id!r} is not a valid task id: it holds a control character or is not UTF-8")
+        raise Refusal(
+            say("{id!r} is not a valid task id: it holds a control character or is not UTF-8", id=task_id)
+        )
     return task_id
 
 

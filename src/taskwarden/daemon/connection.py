@@ -8,6 +8,7 @@ from collections.abc import Callable
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Unavailable
 from taskwarden.daemon.workers import LaneThread
+from taskwarden.messages.words import say
 from taskwarden.store.sql import schema
 from taskwarden.store.sql.database import WATCHER_PATIENCE, Database
 from taskwarden.store.sql.spares import Spares
@@ -31,7 +32,7 @@ class DaemonWarden(Warden):
 
     def _connect(self) -> Database:
         if not self.home_stands():
-            raise Unavailable(f"{self.settings.home} is gone")
+            raise Unavailable(say("{path} is gone", path=self.settings.home))
         if not self.settings.database_url:
             self._await_file()
         elif isinstance(threading.current_thread(), LaneThread):
@@ -51,7 +52,7 @@ class DaemonWarden(Warden):
             return
         self._missing_since = self._missing_since or time.monotonic()
         if time.monotonic() - self._missing_since < _REPLACEMENT_WAIT:
-            raise Unavailable(f"The store {path} is gone")
+            raise Unavailable(say("The store {path} is gone", path=path))
 
     def _disconnect(self, db: Database) -> None:
         """The loop's own stays open for whoever still holds it, as it may be the only one that can read."""

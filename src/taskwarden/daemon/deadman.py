@@ -6,6 +6,7 @@ from taskwarden.config.service_env import variable
 from taskwarden.core.effects import Alert
 from taskwarden.core.errors import TryLater
 from taskwarden.core.states import AlertType
+from taskwarden.messages.words import say
 from taskwarden.store.sql import schema
 from taskwarden.system import daemon_contact
 from taskwarden.warden import Warden
@@ -36,7 +37,9 @@ def poll(warden: Warden) -> float | None:
         if reply.status >= 300 or ignored:
             raise Undelivered(reply.raw.decode() if ignored else f"HTTP {reply.status}")
     except Undelivered as error:
-        raise TryLater(f"the dead-man ping failed: {error}", max(min(config.every, _RETRY), 0.1)) from None
+        raise TryLater(
+            say("the dead-man ping failed: {error}", error=error), max(min(config.every, _RETRY), 0.1)
+        ) from None
     return max(config.every, 0.1)
 
 

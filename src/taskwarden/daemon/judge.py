@@ -11,6 +11,7 @@ from taskwarden.core.policy import Policy
 from taskwarden.core.states import AlertType
 from taskwarden.core.task import Process, Task
 from taskwarden.messages import tasks as messages
+from taskwarden.messages.words import say
 from taskwarden.store import hosts, memos, tasks
 from taskwarden.store.ledger import Ledger
 from taskwarden.system import task_locks
@@ -128,7 +129,7 @@ def _remind(warden: Warden, host: str, now: float) -> None:
         except (StoreTrouble, ImportError):
             raise
         except Exception as error:
-            log_failure(f"Question {question_id} cannot be seen to", error)
+            log_failure(say("Question {id} cannot be seen to", id=question_id), error)
             rows.set_aside(warden.db, question_id)
 
 
@@ -177,7 +178,7 @@ def _set_aside(warden: Warden, task_id: str, error: Exception) -> None:
         now = ledger.outbox.now()
         goal, agent = tasks.set_aside(ledger.db, task_id, now + _BAD_ROW_RETRY)
         if not ledger.recall(memo := memos.damage_of(task_id)):
-            log_failure(f"Task {task_id} cannot be judged", error)
+            log_failure(say("Task {id} cannot be judged", id=task_id), error)
             ledger.remember(memo, now)
-            detail = messages.UNREADABLE.say(ledger.settings.language)
+            detail = messages.UNREADABLE.say()
             ledger.announce(Alert(AlertType.FAILED, task_id, goal, agent, now, detail=detail))

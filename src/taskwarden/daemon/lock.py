@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from taskwarden.core.errors import Refusal
 from taskwarden.core.task import Process
+from taskwarden.messages.words import say
 from taskwarden.store.sql import schema, serial
 from taskwarden.system import daemon_contact, dropped, processes, task_locks
 from taskwarden.system.files import make_private
@@ -55,8 +56,10 @@ class DaemonLock:
                 self._arrived()
                 return False
             if (holder and not holder.get("background", True)) or time.monotonic() > deadline:
-                pid = holder.get("pid", "unknown") if holder else "unknown"
-                raise AlreadyWatched(f"A daemon is already watching {self._home} (pid {pid})")
+                pid = (holder or {}).get("pid") or say("unknown")
+                raise AlreadyWatched(
+                    say("A daemon is already watching {home} (pid {pid})", home=self._home, pid=pid)
+                )
             daemon_contact.send(self._home, daemon_contact.GIVE_WAY)
         # Written in place, which needs no new space on a disk that is full.
         with (

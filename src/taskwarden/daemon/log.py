@@ -2,8 +2,10 @@
 
 import logging
 import os
+from copy import copy
 from logging.handlers import RotatingFileHandler
 
+from taskwarden.messages.words import worded
 from taskwarden.system.daemon_contact import LOG
 from taskwarden.text.clean import clean, plain
 
@@ -15,11 +17,23 @@ class _Masked(logging.Formatter):
         return plain(clean(super().format(record), 10_000))
 
 
+class _InEnglish(_Masked):
+    """The file reads the same on every machine, for whoever is asked to help."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        twin = copy(record)  # the terminal gets it too, in its own language
+        twin.msg = worded(str(record.msg), "en")
+        twin.args = tuple(
+            worded(str(it), "en") if isinstance(it, str | Exception) else it for it in record.args or ()
+        )
+        return super().format(twin)
+
+
 def keep_log(home: str) -> None:
     handler = RotatingFileHandler(
         os.path.join(home, LOG), maxBytes=MAX_BYTES, backupCount=1, encoding="utf-8", delay=True
     )
-    handler.setFormatter(_Masked("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%S%z"))
+    handler.setFormatter(_InEnglish("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%S%z"))
     logging.raiseExceptions = False  # a full disk
     logger = logging.getLogger("taskwarden")
     logger.addHandler(handler)

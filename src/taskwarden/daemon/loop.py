@@ -21,6 +21,7 @@ from taskwarden.daemon.outage.notices import Trouble
 from taskwarden.daemon.reloading import SettingsFile
 from taskwarden.daemon.workers import LaneWorkers
 from taskwarden.messages import watcher as messages
+from taskwarden.messages.words import say
 from taskwarden.notify import channels, delivery_log, dispatch
 from taskwarden.store import spool, tasks
 from taskwarden.store.outbox import Row
@@ -173,7 +174,9 @@ class Daemon:
 
     def _failed(self, error: Exception, began: float) -> None:
         if self._complaint != (complaint := str(error)):
-            log().error("Cannot scan: %s", error, exc_info=not isinstance(error, Refusal | OSError))
+            log().error(
+                say("Cannot scan: {error}", error=error), exc_info=not isinstance(error, Refusal | OSError)
+            )
         self._complaint, self._deaths.outdated = complaint, True
         if isinstance(error, Refusal | OSError):
             self._go_deaf(began)
@@ -207,7 +210,7 @@ class Daemon:
         if disk_is_full(self._home):
             dropped.mark(self._home, dropped.REPORTS)  # not all who drop one can say so
             if not self.warden.settings.database_url:
-                raise Unavailable(f"The disk that holds {self._home} is full")
+                raise Unavailable(say("The disk that holds {home} is full", home=self._home))
 
     def _home_lost(self) -> None:
         """Returns once we hold the home again. Without one we stay only for what we can still tell."""
@@ -226,7 +229,7 @@ class Daemon:
         told = monitor.notices.is_open(daemon_contact.OUTAGE)
         done = lasted > settings.general.linger + _HOME_WAIT or (told and not monitor.has_work)
         self._stopping |= done or not (channels.configured(settings) or os.path.isdir(self._home))
-        raise Unavailable(f"{self._home} is gone")
+        raise Unavailable(say("{path} is gone", path=self._home))
 
     def _check_store(self) -> None:
         monitor = self._monitor
@@ -236,7 +239,7 @@ class Daemon:
             self._turned_at = time.monotonic()
         self._checked = True
         if monitor.copy.check(self.warden):
-            log().warning("The store has been replaced")
+            log().warning(say("The store has been replaced"))
             self._published, self._lost.lossy, self._deaths.outdated = False, True, True
             self._go_deaf(time.monotonic())
             if self._settings.lost:  # whoever made the home anew had no channel to send through
@@ -323,7 +326,7 @@ class Daemon:
         if not file.changed():
             return
         if file.mistake:
-            log().error("Going on with the last good settings: %s", file.mistake)
+            log().error(say("Going on with the last good settings: {mistake}", mistake=file.mistake))
         if file.settings is not self.warden.settings:
             self.warden, notices.settings = self._new_warden(file.settings, self.warden.now), file.settings
             self._published = False

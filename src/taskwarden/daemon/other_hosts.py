@@ -113,9 +113,7 @@ def _announce(
 ) -> None:
     listed = ", ".join(ids[:_LISTED]) + (", …" if len(ids) > _LISTED else "")
     words = messages.HOST_LOST if type == AlertType.HOST_LOST else messages.HOST_BACK
-    values = {"host": host, "count": len(ids), "tasks": listed or "-"}
-    alert = own_trouble(
-        type, f"host-{host}", host, ledger.outbox.now(), ledger.settings.language, words, **values
-    )
+    text = words.say(host=host, count=len(ids), tasks=listed or "-")
+    alert = own_trouble(type, f"host-{host}", host, ledger.outbox.now(), text)
     addressed = alert._replace(notify_user=people[0], requester=people[1], default_user=people[2])
     ledger.announce(addressed._replace(elapsed=silence, related=ids), lanes=(SIGNAL, PEOPLE))

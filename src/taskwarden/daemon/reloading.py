@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from taskwarden.config.settings import Settings
 from taskwarden.daemon.outage.good_settings import watching_settings
+from taskwarden.messages.words import say
 
 
 class SettingsFile:
@@ -23,11 +24,13 @@ class SettingsFile:
             return False
         self._read = self._seen
         if self.lost and not self._seen:
-            self.mistake = f"{old.file} is gone"
+            self.mistake = say("{path} is gone", path=old.file)
             return True
         self.lost = False
         if new.store != old.store:
-            self.mistake = new.mistake or f"{old.file}: another database or host name needs a restart"
+            self.mistake = new.mistake or say(
+                "{file}: another database or host name needs a restart", file=old.file
+            )
         else:
             self.settings, self.mistake = new, new.mistake
         return True

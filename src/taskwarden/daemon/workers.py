@@ -12,6 +12,7 @@ from collections.abc import Callable
 from taskwarden.agents.base import all_agents
 from taskwarden.core.effects import EXPORT, PEOPLE, SIGNAL, WAKE
 from taskwarden.core.errors import described
+from taskwarden.messages.words import say
 from taskwarden.store.outbox import Row
 from taskwarden.system.logger import log_failure
 from taskwarden.warden import Warden
@@ -89,7 +90,7 @@ class LaneWorkers:
                 self._caught_up.wait(1)
                 pause = self._step(warden, lane)
         except Exception as error:
-            log_failure(f"Lane {lane} failed", error)
+            log_failure(say("Lane {lane} failed", lane=lane), error)
             self.failure = described(error) if lane == PEOPLE else self.failure
             self._stuck.add(lane)
             pause = _ERROR_PAUSE

@@ -13,6 +13,8 @@ from taskwarden.core.links import TaskLink
 from taskwarden.core.questions.question import Fate, Question, QuestionKind
 from taskwarden.core.states import BAD_ENDINGS, TROUBLE, State, Status, condition
 from taskwarden.core.task import Task, handle
+from taskwarden.messages.digest import STANDINGS
+from taskwarden.messages.words import joined
 from taskwarden.store import tasks
 from taskwarden.store.questions import rows
 from taskwarden.store.search.index import load_readable
@@ -117,9 +119,10 @@ def _sort_in(warden: Warden, project: Project, task: Task, since: float) -> None
                 item(task.reply or (_last_words(result.output) if task.supervised else result.output))
             )
     elif stopped:  # a phone has room only for what to do
-        project.waiting.append(item(f"over_budget: {stopped[stopped.rfind('taskwarden') :]}"))
+        command = stopped[stopped.rfind("taskwarden") :]
+        project.waiting.append(item(joined(": ", (STANDINGS["over_budget"].say(), command))))
     elif (standing := condition(task)) in TROUBLE:
-        project.waiting.append(item(f"{standing}: {task.reason}".removesuffix(": ")))
+        project.waiting.append(item(joined(": ", (STANDINGS[standing].say(), task.reason))))
     elif task.state != State.IDLE and not _only_commands_remain(warden, task):
         project.running += 1
     elif task.reply and task.active_at >= since:
@@ -128,7 +131,8 @@ def _sort_in(warden: Warden, project: Project, task: Task, since: float) -> None
 
 def _last_words(output: str) -> str:
     """A command's output ends with what matters, unless that is our own answer to its report."""
-    return next((one for one in reversed(output.strip().split("\n")) if not one.startswith('{"ok": ')), "")
+    lines = output.strip().split("\n") if "\n" in output else [output]
+    return next((one for one in reversed(lines) if not one.startswith('{"ok": ')), "")
 
 
 def _only_commands_remain(warden: Warden, task: Task) -> bool:
@@ -145,8 +149,9 @@ def _request(task: Task) -> str:
 
 def _gist(question: Question) -> str:
     """A question in prose is the end of its reply."""
-    text = question.text.strip()
-    return line(text.rpartition("\n\n")[2][-1000:] if question.kind == QuestionKind.REPLY else text, 300)
+    if question.kind != QuestionKind.REPLY:
+        return line(question.text, 300)
+    return line(question.text.strip().rpartition("\n\n")[2][-1000:], 300)
 
 
 def _covered(spans: Iterable[tuple[float, float]]) -> float:

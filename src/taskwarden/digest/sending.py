@@ -9,7 +9,6 @@ from taskwarden.core.states import AlertType
 from taskwarden.digest import wording
 from taskwarden.digest.gathering import Project, gather
 from taskwarden.messages import digest as messages
-from taskwarden.messages.words import LANGUAGES
 from taskwarden.store import memos
 from taskwarden.store.memos import Memo
 from taskwarden.store.search.index import load_readable
@@ -26,15 +25,13 @@ _LOOK_AGAIN = 30.0
 def alert(warden: Warden, projects: Sequence[Project], since: float) -> Alert:
     now, total = warden.now(), wording.whole(projects)
     own = {
-        "title": {
-            each: messages.TITLE.say(each, span=span(round(now - since, -1), each)) for each in LANGUAGES
-        },
-        "text": {each: wording.for_phone(projects, each) for each in LANGUAGES},
-        "advice": messages.ADVICE.in_each_language(),
+        "title": messages.TITLE.say(span=span(round(now - since, -1))),
+        "text": wording.for_phone(projects),
+        "advice": messages.ADVICE.say(),
     }
     some = next(iter(total.waiting + total.failed + total.finished), None)
     task = load_readable(warden.db, some.task_id) if some else None
-    return general_alert(AlertType.DIGEST, task, now, warden.settings.language, own)
+    return general_alert(AlertType.DIGEST, task, now, own)
 
 
 def poll(warden: Warden) -> float | None:

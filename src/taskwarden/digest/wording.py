@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from taskwarden.digest.gathering import Item, Project
 from taskwarden.messages import digest as messages
-from taskwarden.messages.words import Language
+from taskwarden.messages.words import LANGUAGES, Language, joined, worded
 from taskwarden.text.clean import Json, line
 from taskwarden.text.durations import span
 from taskwarden.usage import totals
@@ -28,18 +28,20 @@ def whole(projects: Sequence[Project]) -> Project:
     )
 
 
-def for_phone(projects: Sequence[Project], language: Language) -> str:
-    """Fewer items of each kind, then fewer projects, until it fits. The counts stay."""
+def for_phone(projects: Sequence[Project], language: Language | None = None) -> str:
+    """Fewer items of each kind, then fewer projects, until it fits in any language. The counts stay."""
     sizes = [(len(projects), most) for most in (5, 3, 2)] + [
         (n, 1) for n in range(min(len(projects), 12), -1, -1)
     ]
     texts = (text(projects, language, most, shown, width=70) for shown, most in sizes)
-    return next(one for one in texts if len(one.encode()) <= PHONE_BYTES)
+    return next(
+        one for one in texts if all(len(worded(one, each).encode()) <= PHONE_BYTES for each in LANGUAGES)
+    )
 
 
 def text(
     projects: Sequence[Project],
-    language: Language,
+    language: Language | None = None,
     most: int | None = None,
     shown: int | None = None,
     width: int = 200,
@@ -47,45 +49,50 @@ def text(
     if not projects:
         return messages.NOTHING.say(language)
     total, listed = whole(projects), projects[:shown]
-    blocks = [_counts(total, language)] * (len(projects) > 1 or not listed)
+    blocks = [_counts(total)] * (len(projects) > 1 or not listed)
     for project in listed:
-        name = line(project.name, 40) or messages.NO_PROJECT.say(language)
-        lines = [f"■ {name}: {_counts(project, language)}"]
+        name = line(project.name, 40) or messages.NO_PROJECT.say()
+        lines = [joined(": ", (joined(" ", ("■", name)), _counts(project)))]
         for part in _PARTS:
-            mark = messages.MARKS[part].say(language)
-            lines += [f"{mark} {_item(item, width)}" for item in getattr(project, part)[:most]]
+            mark = messages.MARKS[part].say()
+            lines += [joined(" ", (mark, _item(item, width))) for item in getattr(project, part)[:most]]
         lines += [
-            f"{messages.COMMIT.say(language)} {short} {line(subject, width)}"
+            joined(" ", (messages.COMMIT.say(), short, line(subject, width)))
             for short, subject in project.commits[:most]
         ]
-        blocks.append("\n".join(lines))
+        blocks.append(joined("\n", lines))
     if len(listed) < len(projects):
-        blocks.append(messages.MORE_PROJECTS.say(language, count=len(projects) - len(listed)))
+        blocks.append(messages.MORE_PROJECTS.say(count=len(projects) - len(listed)))
     if total.spend and total.spend.cost_usd is not None:
-        blocks.append(messages.ESTIMATE.say(language))
-    return "\n\n".join(blocks)
+        blocks.append(messages.ESTIMATE.say())
+    return worded(joined("\n\n", blocks), language)
 
 
 def _item(item: Item, width: int) -> str:
-    said = f" → {line(item.said, width)}" if item.said else ""
-    return f"{line(item.name, 30)} {line(item.request, width // 2)}{said}"
+    about = joined(" ", (line(item.name, 30), line(item.request, width // 2)))
+    return joined(" → ", (about, line(item.said, width)))
 
 
-def _counts(project: Project, language: Language) -> str:
+def _counts(project: Project) -> str:
     counts = (
         *((messages.WAITING, len(project.waiting)), (messages.FAILED, len(project.failed))),
         *((messages.FINISHED, len(project.finished)), (messages.RUNNING, project.running)),
         (messages.COMMITS, len(project.commits)),
     )
-    parts = [words.say(language, count=count) for words, count in counts if count]
-    parts += [messages.WAITED.say(language, span=span(project.waited, language))] * (project.waited >= 1)
-    return messages.SEPARATOR.say(language).join(parts + ([project.spend.brief()] if project.spend else []))
+    parts = [words.say(count=count) for words, count in counts if count]
+    parts += [messages.WAITED.say(span=span(project.waited))] * (project.waited >= 1)
+    return joined(", ", parts + ([project.spend.brief()] if project.spend else []))
 
 
 def as_json(project: Project) -> Json:
     return {
         "project": project.name or None,
-        **{part: [item._asdict() for item in getattr(project, part)] for part in (*_PARTS, "commits")},
+        **{
+            part: [
+                {key: worded(text) for key, text in item._asdict().items()} for item in getattr(project, part)
+            ]
+            for part in (*_PARTS, "commits")
+        },
         "running": project.running,
         "waited_seconds": round(project.waited),
         **totals.json_of(project.spend),

@@ -12,6 +12,7 @@ from taskwarden.core.states import FINAL
 from taskwarden.core.task import Task
 from taskwarden.formats import legacy_files
 from taskwarden.formats.legacy_files import RebuiltTask
+from taskwarden.messages.words import say
 from taskwarden.store.ledger import Ledger
 
 _BATCH = 50
@@ -33,7 +34,7 @@ def find(folder: str) -> list[Path]:
     """Task folders and progress logs, given a data root, its task-traces folder, or one task's folder."""
     root = Path(folder).resolve()
     if not root.is_dir():
-        raise Refusal(f"{folder} is not a folder")
+        raise Refusal(say("{folder} is not a folder", folder=folder))
     if _is_task(root):
         return [root]
     traces, logs = root / "task-traces", root / "claude-progress"
@@ -42,7 +43,9 @@ def find(folder: str) -> list[Path]:
         logs = {"task-traces": root.parent / "claude-progress", "claude-progress": root}.get(root.name, logs)
     found = sorted(path for path in traces.glob("*") if _is_task(path)) + sorted(logs.glob("*.jsonl"))
     if not found and traces.name != "task-traces":
-        raise Refusal(f"{folder} holds no task-traces or claude-progress folder, and no task folders")
+        raise Refusal(
+            say("{folder} holds no task-traces or claude-progress folder, and no task folders", folder=folder)
+        )
     return found
 
 
@@ -89,7 +92,9 @@ def _store(ledger: Ledger, past: RebuiltTask, now: float, report: ImportReport) 
         and known.links.get(ImportLink.IMPORTED) is None
         and past.path.is_dir()
     ):
-        raise Refusal(f"a different task with the id {task.id} is in the store, and is left as it is")
+        raise Refusal(
+            say("a different task with the id {id} is in the store, and is left as it is", id=task.id)
+        )
     # An import may be repeated while the old scripts still run, so a longer history replaces our copy of
     # it. Once the task has had news by any other way, ours is the truth.
     if known and (

@@ -12,6 +12,7 @@ from taskwarden.core.errors import Refusal
 from taskwarden.core.policy import Policy
 from taskwarden.core.states import STATUSES, Kind, State, Status
 from taskwarden.core.task import Step
+from taskwarden.messages.words import say
 from taskwarden.system.files import file_name
 from taskwarden.text.clean import Json, clean
 
@@ -47,24 +48,34 @@ class RebuiltTask:
 def _text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
-            raise Refusal(f"larger than {MAX_BYTES >> 20} MB")
+            raise Refusal(say("larger than {size} MB", size=MAX_BYTES >> 20))
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise Refusal("not UTF-8 text") from None
+        raise Refusal(say("not UTF-8 text")) from None
     except OSError as error:
-        raise Refusal(f"cannot be read: {error.strerror}") from None
+        raise Refusal(say("cannot be read: {why}", why=error.strerror)) from None
 
 
 def _file(path: Path, complain: Complain) -> Json:
     try:
         content = json.loads(_text(path))
     except (Refusal, ValueError, RecursionError) as error:
-        complain(path, str(error) if isinstance(error, Refusal) else f"empty, cut off or not JSON ({error})")
+        complain(
+            path,
+            str(error)
+            if isinstance(error, Refusal)
+            else say("empty, cut off or not JSON ({error})", error=error),
+        )
         return {}
     key = FILES[path.stem]
     items = (content.get(key) or []) if isinstance(content, dict) else None
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
-        complain(path, f'not an object with a list of objects in "{key}"' if key else "not a JSON object")
+        complain(
+            path,
+            say('not an object with a list of objects in "{key}"', key=key)
+            if key
+            else say("not a JSON object"),
+        )
         return {}
     return dict(content) | {key: items}
 
@@ -76,7 +87,9 @@ def _time(value: object) -> float:
     except ValueError:
         seconds = -1
     if not 0 <= seconds < 1e11:
-        raise Refusal(f"{str(value)[:50]!r} is not an ISO 8601 time such as 2026-04-12T09:30:00+08:00")
+        raise Refusal(
+            say("{value!r} is not an ISO 8601 time such as 2026-04-12T09:30:00+08:00", value=str(value)[:50])
+        )
     return seconds
 
 
@@ -97,7 +110,7 @@ def task_folder(folder: Path, complain: Complain) -> RebuiltTask | None:
         try:
             return _time(value)
         except Refusal as error:
-            complain(paths[name], f"{error}; the file's own time is used")
+            complain(paths[name], say("{error}; the file's own time is used", error=error))
             return paths[name].stat().st_mtime
 
     # An id that is too long for a file name was shortened in the folder's.
@@ -161,7 +174,7 @@ def _end(
     named = (_str(result, "status") or _str(plan, "status") or "running").strip().lower()
     status: Status | None = next((known for known in STATUSES if known == named), None)
     if status is None:
-        complain(f"unknown status {named!r}; it is taken as running")
+        complain(say("unknown status {status!r}; it is taken as running", status=named))
     if status is None or status == Status.RUNNING:
         return
     duration = result.get("duration_ms")
@@ -187,7 +200,7 @@ def progress_log(path: Path, complain: Complain) -> RebuiltTask | None:
             complain(path, str(error))
             continue
         past = past or RebuiltTask(
-            path, events.Open(task_id, at, f"Claude Code session {path.stem}", "claude-code")
+            path, events.Open(task_id, at, say("Claude Code session {id}", id=path.stem), "claude-code")
         )
         last, tool = _str(item, "event"), _str(item, "tool")
         if last in ("post", "fail"):
@@ -218,4 +231,4 @@ def _objects(text: str, complain: Callable[[str], None]) -> Iterator[Json]:
             yield item
         else:
             number = text.count("\n", 0, found.start()) + 1
-            complain(f"the entry on line {number} is cut off or not a JSON object")
+            complain(say("the entry on line {number} is cut off or not a JSON object", number=number))

@@ -2,6 +2,7 @@
 
 from taskwarden.config.settings import Settings
 from taskwarden.core.questions.question import Question
+from taskwarden.messages.words import worded
 from taskwarden.text.clean import Json
 from taskwarden.text.dates import iso
 
@@ -13,8 +14,8 @@ def question(asked: Question, settings: Settings) -> Json:
         "id": asked.id,
         "task_id": asked.task_id,
         "kind": asked.kind,
-        "text": asked.text,
-        "options": asked.labels or yes_or_no,
+        "text": worded(asked.text),
+        "options": [*map(worded, asked.labels)] or yes_or_no,
         "actions": actions,
         "note": asked.note(settings.language),
         "asked_at": iso(asked.asked_at, settings.zone),

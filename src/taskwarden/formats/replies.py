@@ -7,6 +7,7 @@ from datetime import tzinfo
 from taskwarden.core.effects import HistoryLine
 from taskwarden.core.states import Kind, Status
 from taskwarden.core.task import Task, handle, place_of
+from taskwarden.messages.words import worded
 from taskwarden.store.summaries import Summary
 from taskwarden.text.clean import Json, cut
 from taskwarden.text.dates import iso
@@ -18,7 +19,7 @@ def row(task: Task | Summary, zone: tzinfo | None) -> Json:
     place = place_of(task) if isinstance(task, Task) else task.place
     return {
         "task_id": task.id,
-        "goal": task.goal,
+        "goal": worded(task.goal),
         "agent": task.agent,
         "status": task.status,
         "progress_pct": task.progress_pct,
@@ -35,9 +36,9 @@ def status(task: Task, zone: tzinfo | None) -> Json:
     return row(task, zone) | {
         "has_result": task.result is not None,
         "result_status": task.result and task.result.status,
-        "reason": task.reason if task.running else "",
+        "reason": worded(task.reason) if task.running else "",
         "until": iso(task.until, zone) if task.running and task.until else None,
-        "reply": task.reply,
+        "reply": worded(task.reply),
         "last_step": task.last_step,
         "last_activity_at": iso(task.active_at, zone),
         "steps": steps(task),
@@ -55,14 +56,14 @@ def result(task: Task, zone: tzinfo | None) -> Json | None:
     return {
         "task_id": task.id,
         "status": ending.status,
-        "output": ending.output,
+        "output": worded(ending.output),
         "last_step": ending.last_step,
         "duration_ms": ending.duration_ms,
         "completed_at": iso(ending.at, zone),
         "steps_done": ending.steps_done,
         "steps_total": ending.steps_total,
         "last_tool_calls": ending.last_tools,
-        "next_action": ending.advice,
+        "next_action": worded(ending.advice),
         "exit_code": ending.exit_code,
         "signal": ending.signal,
     }
@@ -86,7 +87,7 @@ def detail(record: HistoryLine) -> str:
         return f"Goal: {data.get('goal', '')}, Agent: {data.get('agent', '')}"
     if record.kind == Kind.TOOL_CALL:
         return "Args: " + cut(json.dumps(data.get("args", {}), ensure_ascii=False), 200)
-    return str(next((data[key] for key in _DETAILS if data.get(key)), ""))
+    return worded(str(next((data[key] for key in _DETAILS if data.get(key)), "")))
 
 
 def as_file(value: Json) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from taskwarden.core.effects import Alert
 from taskwarden.core.states import AlertType, AnyAlertType
 from taskwarden.formats import replies
+from taskwarden.messages.words import worded
 from taskwarden.system.files import file_name, write_atomic
 from taskwarden.text.clean import Json
 from taskwarden.text.dates import iso
@@ -23,14 +24,14 @@ _SIGNAL_ACTIONS: dict[AnyAlertType, str] = {
 def _content(alert: Alert, alert_id: str, zone: tzinfo | None) -> Json:
     return {
         "task_id": alert.task_id,
-        "goal": alert.goal,
+        "goal": worded(alert.goal),
         "agent": alert.agent,
         "elapsed_min": int(alert.elapsed // 60),
         "last_step": alert.last_step,
         "action": _SIGNAL_ACTIONS.get(alert.type, "check_and_handle"),
         "type": alert.type,
         "created_at": iso(alert.at, zone),
-        "detail": alert.detail,
+        "detail": worded(alert.detail),
         "id": alert_id,
     } | dict(alert.extra.get("signal", {}))
 

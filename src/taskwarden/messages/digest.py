@@ -18,6 +18,13 @@ MARKS = {
 }
 COMMIT = Words("Commit")
 MORE_PROJECTS = Words("More projects: {count}")
-SEPARATOR = Words(", ")
+# Why a task waits for a person
+STANDINGS = {
+    "over_budget": Words("over_budget"),
+    "needs_input": Words("needs_input"),
+    "api_error": Words("api_error"),
+    "stalled": Words("stalled"),
+    "looping": Words("looping"),
+}
 ESTIMATE = Words("Costs are list-price estimates.")
 ADVICE = Words("For all of it: taskwarden digest")

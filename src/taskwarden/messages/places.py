@@ -3,16 +3,14 @@
 from collections.abc import Mapping
 
 from taskwarden.messages.alerts import PANE
-from taskwarden.messages.words import Language
+from taskwarden.messages.words import Language, joined, worded
 from taskwarden.text.clean import line
 
 
-def where(place: Mapping[str, str], language: Language, host: str = "") -> str:
+def where(place: Mapping[str, str], language: Language | None = None, host: str = "") -> str:
     """As in "review · shop-api (main) · laptop · pane %3". `host` stands in where the place names none."""
     label, project, branch, own_host, pane = (
         line(str(place.get(key, "")), 60) for key in ("label", "project", "branch", "host", "pane")
     )
     project += f" ({branch})" if project and branch else ""
-    return " · ".join(
-        filter(None, (label, project, own_host or host, pane and PANE.say(language, pane=pane)))
-    )
+    return worded(joined(" · ", (label, project, own_host or host, pane and PANE.say(pane=pane))), language)

@@ -43,7 +43,7 @@ TRUNCATED = Words("(earlier output truncated) ...")
 UNSTARTABLE = Words("Cannot start {program}: {why}")
 RETRY = Words("attempt {attempt} of {attempts} failed: {why}")
 INPUT_NOT_KEPT = Words(
-    "{cause}\nIt was not tried again: its piped input was over 256 MB, or there was no room to keep it"
+    "It was not tried again: its piped input was over 256 MB, or there was no room to keep it"
 )
 SILENT = Words("Silent for too long")
 OVERRAN = Words("It was ended at its time limit (--max-time {span})")

@@ -12,6 +12,7 @@ from taskwarden.config.service_env import variable
 from taskwarden.config.settings import Settings
 from taskwarden.core.effects import Alert
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import joined, say
 from taskwarden.notify import channels
 from taskwarden.notify.channel import Channel
 from taskwarden.notify.chat import pairing
@@ -72,14 +73,16 @@ class Addresser:
         if not self.config.sends(alert, None):
             return Addressing(destinations)
         if self.mistakes:
-            return Addressing(destinations, "; ".join(dict.fromkeys(self.mistakes.values())))
+            return Addressing(destinations, joined("; ", dict.fromkeys(self.mistakes.values())))
         named = parse_target(alert.notify_user)
         if alert.notify_user and not named:
-            return Addressing(destinations, f"{line(alert.notify_user, 80)!r} is not a target")
+            return Addressing(
+                destinations, say("{target!r} is not a target", target=line(alert.notify_user, 80))
+            )
         # A person who was only guessed at is not missed while some channel carries the alert.
         if named in skipped or (skipped and not destinations and not to):
-            return Addressing(destinations, f"no channel reaches {skipped[0]}")
-        return Addressing(destinations, "" if destinations or to else "no recipient")
+            return Addressing(destinations, say("no channel reaches {recipient}", recipient=skipped[0]))
+        return Addressing(destinations, "" if destinations or to else say("no recipient"))
 
     def _to_answer(self, alert: Alert, told: Recipient | None) -> list[Destination]:
         """A question that is nobody's in particular must also reach a chat where it can be answered."""

@@ -9,6 +9,7 @@ from typing import ClassVar
 
 from taskwarden.config.channels import ChannelSettings
 from taskwarden.config.settings import Settings
+from taskwarden.messages.words import Language
 from taskwarden.notify.message import Message
 from taskwarden.text.recipients import Recipient
 
@@ -64,6 +65,8 @@ class Channel(ABC):
     unconfirmed = ""
     # The alert types that the user chose for this channel, if any.
     events: Collection[str] | None = None
+    # The language that the user chose for this channel, if any.
+    language: Language | None = None
     # Struck out of every error before it is stored or shown.
     secrets: Collection[str] = ()
 

@@ -6,6 +6,7 @@ from typing import Any
 from taskwarden.core.effects import PEOPLE, Alert
 from taskwarden.core.errors import Refusal
 from taskwarden.core.states import AlertType
+from taskwarden.messages.words import Words, joined, say, worded
 from taskwarden.notify import dispatch
 from taskwarden.notify.addressing import Addresser, Destination
 from taskwarden.notify.delivery import Delivery, delivery_of
@@ -25,7 +26,10 @@ SHOWN_AS = {
     "merged": "merged",
     deliveries.DISMISSED: "dismissed",
 }
-NO_CHANNEL = "add a channel such as [notify.feishu_webhook] to config.toml, or set TASKWARDEN_WEBHOOK_URL"
+ADD_CHANNEL = Words(
+    "add a channel such as [notify.feishu_webhook] to config.toml, or set TASKWARDEN_WEBHOOK_URL"
+)
+NO_CHANNEL = ADD_CHANNEL.en
 
 
 def entry(row: Row, zone: tzinfo | None) -> dict[str, Any]:
@@ -40,7 +44,7 @@ def entry(row: Row, zone: tzinfo | None) -> dict[str, Any]:
         "recipient": (row.target if routed else delivery and delivery.alert.notify_user) or None,
         "status": _status(row),
         "attempts": row.attempts,
-        "error": row.error or None,
+        "error": worded(row.error) or None,
         "created_at": iso(row.created_at, zone),
         "next_try_at": iso(row.due_at, zone) if row.status == "pending" else None,
         "finished_at": row.finished_at and iso(row.finished_at, zone),
@@ -109,9 +113,11 @@ def dismiss_all(warden: Warden, task_id: str | None = None, *, pending: bool = F
 
 def _unsent(outbox: Outbox, row_id: str) -> Row:
     if not (row_id.isalnum() and (row := deliveries.find(outbox, row_id))):
-        raise Refusal(f"No delivery has the id {line(row_id, 40)!r}; `taskwarden notify list` shows them")
+        raise Refusal(
+            say("No delivery has the id {id!r}; `taskwarden notify list` shows them", id=line(row_id, 40))
+        )
     if row.status not in ("failed", "pending"):
-        raise Refusal(f"Delivery {row.id} is {_status(row)} already")
+        raise Refusal(say("Delivery {id} is {status} already", id=row.id, status=_status(row)))
     return row
 
 
@@ -145,23 +151,25 @@ def _destination_for(addresser: Addresser, target: str) -> Destination:
     name = target.strip().lower().replace("-", "_")
     if name in addresser.settings.registry.channels or name in addresser.channels:
         if not (channel := addresser.channels.get(name)):
-            raise Refusal(addresser.mistakes.get(name) or f"The channel {name} is not configured")
+            raise Refusal(
+                addresser.mistakes.get(name) or say("The channel {name} is not configured", name=name)
+            )
         if not channel.personal:
             return Destination(name)
         if to := next(
             filter(channel.reaches, addresser.recipients(Alert(AlertType.TEST, "", "", "", 0))), None
         ):
             return Destination(name, to)
-        raise Refusal(f"No default recipient is on {name}: give a target, such as user:ou_ID")
+        raise Refusal(say("No default recipient is on {name}: give a target, such as user:ou_ID", name=name))
     try:
         require_target(target)
     except Refusal as error:
-        raise Refusal(f"{line(target, 80)!r}: {error}") from None
+        raise Refusal(joined(": ", [repr(line(target, 80)), str(error)])) from None
     if destination := addresser.resolve(target):
         return destination
-    known = ", ".join(addresser.channels) or "none"
-    mistakes = "".join(f"; {mistake}" for mistake in addresser.mistakes.values())
-    raise Refusal(f"No channel reaches {line(target, 80)} (configured: {known}){mistakes}")
+    known = ", ".join(addresser.channels) or say("none")
+    missed = say("No channel reaches {target} (configured: {known})", target=line(target, 80), known=known)
+    raise Refusal(joined("; ", [missed, *addresser.mistakes.values()]))
 
 
 def _every_destination(addresser: Addresser, alert: Alert) -> list[Destination]:
@@ -171,5 +179,5 @@ def _every_destination(addresser: Addresser, alert: Alert) -> list[Destination]:
     if destinations or addresser.mistakes:
         return list(dict.fromkeys(destinations))
     if addresser.channels:
-        raise Refusal("There is no default recipient: give a target, or set default_user under [notify]")
-    raise Refusal(f"No channel is configured: {NO_CHANNEL}")
+        raise Refusal(say("There is no default recipient: give a target, or set default_user under [notify]"))
+    raise Refusal(say("No channel is configured: {fix}", fix=ADD_CHANNEL.say()))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from taskwarden.core.effects import PEOPLE
+from taskwarden.messages.words import say
 from taskwarden.notify.addressing import Addresser, Addressing, Destination, named_by
 from taskwarden.notify.delivery import Delivery, delivery_of
 from taskwarden.store import deliveries, task_body, tasks
@@ -77,7 +78,7 @@ def call_off(outbox: Outbox, row: Row, delivery: Delivery) -> None:
         for other in stand_ins:
             # A fallback that is broken stays in sight. A desktop that could not confirm is not broken.
             if other.status == "pending" or (other.status, other.lane) == ("failed", "desktop"):
-                outbox.finish(other, "merged", "its own channel has delivered it")
+                outbox.finish(other, "merged", say("its own channel has delivered it"))
 
 
 def _onward(row: Row, delivery: Delivery) -> Delivery:
@@ -93,7 +94,7 @@ def address_again(outbox: Outbox, row: Row) -> None:
     if delivery and any(other.id == row.id for other in rows):
         for other in rows:
             if other.status == "failed" or other.id == row.id:
-                outbox.finish(other, "merged", deliveries.REPLACED)
+                outbox.finish(other, "merged", deliveries.REPLACED.say("en"))
         outbox.add(NewRow(PEOPLE, row.task_id, row.type, delivery.alert._asdict(), target=delivery.origin))
 
 
@@ -120,7 +121,7 @@ def _queue_timed(
 def open_delivery(outbox: Outbox, row: Row) -> Delivery | None:
     """What a row carries. One that makes no sense is set aside, so that it stops no other."""
     if not (delivery := delivery_of(row)):
-        outbox.finish(row, "failed", DAMAGED)
+        outbox.finish(row, "failed", DAMAGED.say())
     return delivery
 
 

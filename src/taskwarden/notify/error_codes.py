@@ -3,8 +3,17 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from taskwarden.messages.words import Words, say
 from taskwarden.notify.channel import Delayed, Rejected, Undelivered, Unreachable
 from taskwarden.notify.http import Reply
+
+
+def with_fix(reason: str, fix: Words) -> Unreachable:
+    return Unreachable(say("{reason} ({fix})", reason=reason, fix=fix.say()))
+
+
+def out_of_quota(reason: str) -> Unreachable:
+    return Unreachable(say("{reason} (the monthly quota is spent)", reason=reason), quota_spent=True)
 
 
 class ErrorCodes(NamedTuple):
@@ -16,7 +25,7 @@ class ErrorCodes(NamedTuple):
     delayed: Mapping[int, float]
     rejected: Collection[int]
     # With what the user can do about it.
-    permanent: Mapping[int, str]
+    permanent: Mapping[int, Words]
     quota_spent: Collection[int] = ()
     pause_header: str = "retry-after"
 
@@ -29,11 +38,11 @@ class ErrorCodes(NamedTuple):
         if code is None:
             return reply.failure(*self.keys)
         if code in self.quota_spent:
-            return Unreachable(f"{reason} (the monthly quota is spent)", quota_spent=True)
+            return out_of_quota(reason)
         if code in self.delayed:
             return Delayed(reason, max(self.delayed[code], reply.pause(self.pause_header)))
         if code in self.rejected:
             return Rejected(reason)
         if code in self.permanent:
-            return Unreachable(f"{reason} ({self.permanent[code]})")
+            return with_fix(reason, self.permanent[code])
         return reply.failure(*self.keys)

@@ -11,6 +11,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from taskwarden.messages.words import Words, say
 from taskwarden.notify.channel import Delayed, Undelivered, Unreachable
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 TIMEOUT = 10.0
 _MAX_REPLY = 64 * 1024
-BAD_PROXY = "the proxy variable is not an http://, https:// or socks5:// URL"
+BAD_PROXY = Words("the proxy variable is not an http://, https:// or socks5:// URL")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +59,7 @@ class Reply:
     def reason(self, code_key: str, text_key: str) -> str:
         if code_key in self.body:
             return f"{self.body[code_key]}: {self.body.get(text_key, '')}".removesuffix(": ")
-        return f"HTTP {self.status} without the service's own verdict"
+        return say("HTTP {status} without the service's own verdict", status=self.status)
 
     def failure(self, code_key: str, text_key: str) -> Undelivered:
         """The verdict on a reply whose code the channel does not know."""
@@ -144,13 +145,17 @@ def request(
                 if len(data) > max_reply or time.monotonic() > deadline:
                     break
     except httpx.InvalidURL:
-        raise Unreachable("the URL is not valid") from None
+        raise Unreachable(say("the URL is not valid")) from None
     except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-        raise Delayed(f"cannot connect to {host}: {error}", unsent=True) from None
+        raise Delayed(say("cannot connect to {host}: {error}", host=host, error=error), unsent=True) from None
     except httpx.TimeoutException:
-        raise Delayed(f"no answer from {host} within {TIMEOUT + held:g} s") from None
+        raise Delayed(
+            say("no answer from {host} within {seconds:g} s", host=host, seconds=TIMEOUT + held)
+        ) from None
     except httpx.HTTPError as error:
-        raise Delayed(f"cannot reach {host}: {str(error) or type(error).__name__}") from None
+        raise Delayed(
+            say("cannot reach {host}: {error}", host=host, error=str(error) or type(error).__name__)
+        ) from None
     return Reply(response.status_code, response.headers, decode(data), data)
 
 
@@ -172,7 +177,7 @@ def try_connecting(url: str) -> None:
         port = parts.port or (443 if parts.scheme == "https" else 80)
         socket.create_connection((parts.hostname, port), TIMEOUT).close()
     except OSError as error:
-        raise Delayed(f"cannot connect to {parts.hostname}: {error}") from None
+        raise Delayed(say("cannot connect to {host}: {error}", host=parts.hostname, error=error)) from None
 
 
 def proxy_for(url: str) -> str | None:
@@ -222,7 +227,7 @@ def trust() -> "ssl.SSLContext":
     try:
         return httpx.create_ssl_context()
     except OSError as error:
-        raise Unreachable(f"cannot load SSL_CERT_FILE or SSL_CERT_DIR: {error}") from None
+        raise Unreachable(say("cannot load SSL_CERT_FILE or SSL_CERT_DIR: {error}", error=error)) from None
 
 
 @cache
@@ -239,4 +244,4 @@ def _client(proxy: str | None, *, secure: bool) -> "httpx.Client":
     try:
         return httpx.Client(verify=verify, proxy=proxy, trust_env=False, headers={"User-Agent": "taskwarden"})
     except (ValueError, httpx.InvalidURL):
-        raise Unreachable(BAD_PROXY) from None
+        raise Unreachable(BAD_PROXY.say()) from None

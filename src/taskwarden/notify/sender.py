@@ -9,6 +9,7 @@ from datetime import datetime, timedelta, timezone
 from typing import Any, NamedTuple
 
 from taskwarden.core.states import AlertType
+from taskwarden.messages.words import say
 from taskwarden.notify import dispatch
 from taskwarden.notify.addressing import Addresser, Destination
 from taskwarden.notify.channel import Channel, Delayed, Rejected, Undelivered, Unreachable
@@ -55,9 +56,8 @@ class Sender:
     def __init__(self, warden: Warden, addresser: Addresser, channel: Channel) -> None:
         self.warden, self.addresser, self.channel = warden, addresser, channel
         self.outbox, settings = warden.outbox, warden.settings
-        self.writer = Writer(
-            channel, settings.language, settings.zone, "" if warden.host else os.uname().nodename
-        )
+        language = channel.language or settings.language
+        self.writer = Writer(channel, language, settings.zone, "" if warden.host else os.uname().nodename)
         self.throttling = Throttling()
 
     def step(self, task_id: str | None = None) -> float | None:
@@ -165,9 +165,9 @@ class Sender:
         for recovery in deliveries.recovered_unheard(outbox, lane):
             deliveries.rewrite(outbox, recovery, recovery.payload | {"folded": recovery.type == "recovered"})
             for stall in deliveries.stalls_before(outbox, recovery):
-                outbox.finish(stall, "merged", "told with its recovery")
+                outbox.finish(stall, "merged", say("told with its recovery"))
         for row in deliveries.outdated_progress(outbox, lane):
-            outbox.finish(row, "merged", "overtaken by later news")
+            outbox.finish(row, "merged", say("overtaken by later news"))
 
     def _record(self, batch: Batch, failure: Undelivered | None) -> None:
         outbox, channel, was_down = self.outbox, self.channel, self.throttling.down

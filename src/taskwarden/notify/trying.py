@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
+from taskwarden.messages.words import Sentence, censored
 from taskwarden.notify.channel import Channel, Undelivered
 from taskwarden.text.clean import line
 from taskwarden.text.secrets import mask
@@ -14,14 +16,18 @@ def attempt(channel: Channel, action: Callable[[], object]) -> Undelivered | Non
         action()
     except Exception as error:
         failure = error if isinstance(error, Undelivered) else Undelivered(f"{type(error).__name__}: {error}")
-        reason = str(failure)
-        for secret in sorted(
-            {part for s in channel.secrets if s for part in _parts(s)}, key=len, reverse=True
-        ):
-            reason = reason.replace(secret, "***")
-        failure.args = (line(mask(reason.encode(errors="replace").decode()), 400),)
+        secrets = sorted({part for s in channel.secrets if s for part in _parts(s)}, key=len, reverse=True)
+        strike, reason = partial(_without, secrets), str(failure)
+        reason = censored(reason, strike) if isinstance(reason, Sentence) else strike(reason)
+        failure.args = (line(reason, 400),)
         return failure
     return None
+
+
+def _without(secrets: list[str], text: str) -> str:
+    for secret in secrets:
+        text = text.replace(secret, "***")
+    return mask(text.encode(errors="replace").decode())
 
 
 def _parts(secret: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Turning alerts into a message that one channel can carry.
 
 An alert of a type that has no text here reads as a general notice. Its sender can word it instead, with
-`title`, `text` and `advice` in `Alert.extra`, each a string or {"en": ..., "zh": ...}, and give it a `tone`.
+`title`, `text` and `advice` in `Alert.extra`, each a sentence or any text, and give it a `tone`.
 """
 
 import shlex
@@ -17,7 +17,7 @@ from taskwarden.core.task import handle
 from taskwarden.messages import alerts, answers, spending
 from taskwarden.messages.alerts import Tone
 from taskwarden.messages.places import where
-from taskwarden.messages.words import Language
+from taskwarden.messages.words import Language, worded
 from taskwarden.notify.channel import Channel
 from taskwarden.notify.chat.offer import Offer
 from taskwarden.notify.delivery import Delivery
@@ -81,7 +81,7 @@ class Writer:
             title, advice = self._digest_title(batch), self._digest_advice
             body = "\n".join(map(self._entry, batch))
         else:
-            goal = "" if first.minimal else line(_work(alert), 80)
+            goal = "" if first.minimal else line(self._work(alert), 80)
             heading = self._title(first, question)
             title = f"{_SIGN} {self._field(heading, goal) or heading}"
             body, offered = self._body(first, offer), offer.words(self.language) if offer else ""
@@ -102,7 +102,7 @@ class Writer:
             facts={
                 "type": alert.type,
                 "task_id": alert.task_id,
-                "goal": alert.goal,
+                "goal": self._worded(alert.goal),
                 "agent": alert.agent,
                 "created_at": iso(alert.at, self.zone),
             }
@@ -138,7 +138,7 @@ class Writer:
         task = self._field(alerts.TASK.say(self.language), task_id and task_id + agent)
         if delivery.minimal:
             return "\n".join(filter(None, (news, task, alerts.WITHHELD.say(self.language))))
-        own = self._own(alert, "text")
+        own, detail = self._own(alert, "text"), self._worded(alert.detail)
         asked = ""
         if offer and (question := offer.question) and not question.checkout:
             asked = self._excerpt(
@@ -165,7 +165,7 @@ class Writer:
             self._field(alerts.MEANT_FOR.say(self.language), line(meant_for, 120)),
             self._field(
                 kind.detail.say(self.language),
-                asked or ("" if alert.detail in own else self._excerpt(alert.detail.removeprefix(own))),
+                asked or ("" if detail in own else self._excerpt(detail.removeprefix(own))),
             ),
             self._field(related, ", ".join(line(task_id, 200) for task_id in alert.related)),
         )
@@ -193,8 +193,8 @@ class Writer:
             own = line(self._own(alert, "text"), 300)
             parts += [
                 line(str(_place(alert).get("project", "")), 40),
-                line(_work(alert), 40),
-                own or line(alert.detail or alert.last_step or alert.last_tool, 80),
+                line(self._work(alert), 40),
+                own or line(self._worded(alert.detail) or alert.last_step or alert.last_tool, 80),
             ]
         return "• " + " | ".join(filter(None, parts))
 
@@ -216,7 +216,7 @@ class Writer:
 
     def _excerpt(self, detail: str, limit: int | None = _MAX_DETAIL) -> str:
         """Both ends of a long text, indented so that no line of it passes for one of ours."""
-        text = plain(detail).strip()
+        text = plain(self._worded(detail)).strip()
         if limit and len(text) > limit:
             gap = answers.LEFT_OUT.say(self.language, count=len(text) - limit)
             text = f"{text[: limit // 3]}\n{gap}\n{text[limit // 3 - limit :]}"
@@ -224,9 +224,16 @@ class Writer:
 
     def _own(self, alert: Alert, key: str) -> str:
         text = alert.extra.get(key)
-        if isinstance(text, Mapping):
+        if isinstance(text, Mapping):  # as earlier releases stored it, in each language
             text = text.get(self.language) or next(iter(text.values()), "")
-        return mask(plain(text)).strip() if isinstance(text, str) else ""
+        return mask(plain(self._worded(text))).strip() if isinstance(text, str) else ""
+
+    def _worded(self, text: str) -> str:
+        return worded(text, self.language)
+
+    def _work(self, alert: Alert) -> str:
+        """A session's goal is only its first prompt."""
+        return self._worded(str(_place(alert).get("request") or alert.goal))
 
     def _field(self, label: str, value: str) -> str:
         return value and alerts.FIELD.say(self.language, label=label, value=value)
@@ -249,8 +256,3 @@ def _tone(delivery: Delivery) -> Tone:
 def _place(alert: Alert) -> Mapping[str, str]:
     place = alert.extra.get("place")
     return place if isinstance(place, Mapping) else {}
-
-
-def _work(alert: Alert) -> str:
-    """A session's goal is only its first prompt."""
-    return str(_place(alert).get("request") or alert.goal)

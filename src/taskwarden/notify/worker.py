@@ -1,6 +1,7 @@
 """The lane worker for people: it addresses new alerts, sends one message, or turns to the fallback."""
 
 from taskwarden.core.effects import CARDS, PEOPLE
+from taskwarden.messages.words import say
 from taskwarden.notify import dispatch, fallback
 from taskwarden.notify.addressing import Addresser
 from taskwarden.notify.chat import cards
@@ -37,7 +38,13 @@ def step(warden: Warden, lane: str, task_id: str | None = None) -> float | None:
     with exclusive(warden):
         for row in deliveries.abandoned(outbox, lane, _LEFT_FOR_OTHERS):
             if delivery := dispatch.open_delivery(outbox, row):
-                dispatch.give_up(outbox, addresser, row, delivery, f"{lane} is not configured any more")
+                dispatch.give_up(
+                    outbox,
+                    addresser,
+                    row,
+                    delivery,
+                    say("{channel} is not configured any more", channel=lane),
+                )
     return _LOOK_AGAIN
 
 

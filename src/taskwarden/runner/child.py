@@ -12,6 +12,7 @@ from contextlib import suppress
 
 import psutil
 
+from taskwarden.messages.words import joined
 from taskwarden.runner.terminal import Terminal, write_all
 from taskwarden.system import process_load
 from taskwarden.text.clean import plain
@@ -142,7 +143,7 @@ class Child:
         _, printed = mask_file_values({"command": self._command}, plain(self.last_words))
         text = mask(printed or "").strip()
         cut = self._cut or len(text) > TAIL_CHARS
-        return (truncated if cut else "") + text[-TAIL_CHARS:]
+        return joined("", (truncated if cut else "", text[-TAIL_CHARS:]))
 
     def _feed(self, text: str) -> None:
         assert self.process.stdin

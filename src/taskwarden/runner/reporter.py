@@ -15,6 +15,7 @@ from taskwarden.daemon.other_hosts import BEAT
 from taskwarden.daemon.outage import disk
 from taskwarden.daemon.outage.notices import GRACE, Notices, Trouble
 from taskwarden.messages import watcher as messages
+from taskwarden.messages.words import say
 from taskwarden.store import hosts, spool, told
 from taskwarden.store.sql import schema
 from taskwarden.store.sql.database import WATCHER_PATIENCE
@@ -96,7 +97,11 @@ class Reporter:
             known = ledger.get(opening.task_id)
             if known and known.host != ledger.host:
                 raise Refusal(
-                    f"Task {known.id} belongs to host {known.host}; run it there, or use another id"
+                    say(
+                        "Task {id} belongs to host {host}; run it there, or use another id",
+                        id=known.id,
+                        host=known.host,
+                    )
                 )
             if known:  # opened with `init`, to be carried out by this command
                 self.policy = self.policy.with_thresholds(known.stale_after, known.timeout_after)
@@ -233,7 +238,7 @@ class Reporter:
         with db.transaction() if self._outage or self.alone else nullcontext():
             schema.verify(db)
         if db.dialect == "sqlite" and disk_is_full(self._warden.settings.home):
-            raise Unavailable(f"The disk that holds {self._warden.settings.home} is full")
+            raise Unavailable(say("The disk that holds {home} is full", home=self._warden.settings.home))
 
     def _vouch(self, now: float) -> None:
         """With no daemon here, other hosts would take this one for lost."""

@@ -10,6 +10,7 @@ from taskwarden.core.errors import Refusal
 from taskwarden.core.events import Activity, Alive
 from taskwarden.core.links import TaskLink
 from taskwarden.core.states import Sign, State, Status
+from taskwarden.messages.words import say
 from taskwarden.runner.child import Child
 from taskwarden.runner.outcome import AgentRole
 from taskwarden.runner.repeats import Repeats
@@ -81,7 +82,7 @@ class Signs:
         except Exception as error:  # the command must outlive our trouble with its bill
             self._spending = Spending(self._warden)
             if not isinstance(error, Refusal):
-                log_failure(f"The spend of task {self._reporter.task.id} cannot be counted", error)
+                log_failure(say("The spend of task {id} cannot be counted", id=self._reporter.task.id), error)
 
     def agent_role(self, program: str, now: float) -> AgentRole:
         if self._session_pid == self._child.process.pid or os.path.basename(program) in self._programs:
@@ -108,7 +109,7 @@ class Signs:
             try:
                 self.pause = min(self.pause, follower.look(self._child.process.pid))
             except Exception as error:
-                log_failure(f"The agent of task {task.id} cannot be followed", error)
+                log_failure(say("The agent of task {id} cannot be followed", id=task.id), error)
                 self._followers.remove(follower)
         if TaskLink.PROGRAM in task.links and abs(now - self._polled_at) >= min(self._pace, 1):
             self._polled_at = now

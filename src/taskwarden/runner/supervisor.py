@@ -18,6 +18,7 @@ from taskwarden.core.states import BAD_ENDINGS, State, Status
 from taskwarden.core.task import Task
 from taskwarden.daemon.workers import LaneWorkers
 from taskwarden.messages import tasks as messages
+from taskwarden.messages.words import joined, say
 from taskwarden.runner import outcome as outcomes
 from taskwarden.runner.child import Child, end_group
 from taskwarden.runner.outcome import TIMEOUT_EXIT, Outcome
@@ -56,9 +57,11 @@ class Supervisor:
 
     def __init__(self, warden: Warden, opening: Open, job: Job) -> None:
         if not 0 <= job.retries <= MAX_RETRIES:
-            raise Refusal(f"Retries must be from 0 to {MAX_RETRIES}, not {job.retries}")
+            raise Refusal(
+                say("Retries must be from 0 to {most}, not {retries}", most=MAX_RETRIES, retries=job.retries)
+            )
         if job.max_time == 0:
-            raise Refusal("The time limit must be more than 0 seconds")
+            raise Refusal(say("The time limit must be more than 0 seconds"))
         self._warden, self._job, self._language = warden, job, warden.settings.language
         self._reporter = Reporter(warden, opening)
         self._id = opening.task_id
@@ -120,8 +123,8 @@ class Supervisor:
         attempt, outcome = 1, self._attempt()
         while outcome.status in BAD_ENDINGS and attempt <= self._job.retries and self._may_go_on():
             if self._inputs and not self._inputs.whole:
-                cause = messages.INPUT_NOT_KEPT.say(self._language, cause=outcome.cause)
-                outcome = outcome._replace(cause=cause.strip(), repeatable=False)
+                cause = joined("\n", (outcome.cause, messages.INPUT_NOT_KEPT.say()))
+                outcome = outcome._replace(cause=cause, repeatable=False)
             if not outcome.repeatable:
                 break
             if not self._back_off(attempt, outcome):
@@ -147,7 +150,7 @@ class Supervisor:
         return self._job.max_time is not None and time.monotonic() + after - self._began >= self._job.max_time
 
     def _past_max_time(self, outcome: Outcome) -> Outcome:
-        cause = messages.OVERRAN.say(self._language, span=span(self._job.max_time or 0, self._language))
+        cause = messages.OVERRAN.say(span=span(self._job.max_time or 0))
         return outcome._replace(status=Status.TIMEOUT, code=TIMEOUT_EXIT, cause=cause, overran=True)
 
     def _tell_of_limit(self, outcome: Outcome) -> Outcome:
@@ -160,9 +163,7 @@ class Supervisor:
                 self._throttle(error.message, error.resets_at, goes_on=False)
             return outcome._replace(error=error._replace(resets_at=None))
         resets_at = _safely_after(error.resets_at) if error.resets_at else self._warden.now() + pause
-        self._throttle(
-            " ".join((error.message, error.meaning(self._language))).strip(), resets_at, goes_on=True
-        )
+        self._throttle(joined(" ", (error.message, error.meaning())), resets_at, goes_on=True)
         return outcome._replace(error=error._replace(resets_at=resets_at))
 
     def _throttle(self, reason: str, resets_at: float | None, *, goes_on: bool) -> None:
@@ -178,8 +179,8 @@ class Supervisor:
         until = now + backoff(attempt, most=_LONGEST_PAUSE)
         if error and error.resets_at:
             until = max(until, _safely_after(error.resets_at))
-        why = messages.SILENT.say(self._language) if outcome.status == Status.TIMEOUT else outcome.output
-        reason = messages.RETRY.say(self._language, attempt=attempt, attempts=self._job.retries + 1, why=why)
+        why = messages.SILENT.say() if outcome.status == Status.TIMEOUT else outcome.output
+        reason = messages.RETRY.say(attempt=attempt, attempts=self._job.retries + 1, why=why)
         self._reporter.report(Wait(self._id, now, reason, until, restart=True))
         if error and error.kind == ErrorKind.LIMIT:
             self._throttle(error.message, error.resets_at and until, goes_on=not self._overran(until - now))
@@ -213,7 +214,7 @@ class Supervisor:
             )
         except OSError as error:
             code = 127 if isinstance(error, FileNotFoundError) else 126
-            cause = messages.UNSTARTABLE.say(self._language, program=job.command[0], why=error.strerror)
+            cause = messages.UNSTARTABLE.say(program=job.command[0], why=error.strerror)
             return Outcome(Status.FAILED, code, cause, "", code)
         self._child, signs = child, Signs(self._warden, self._reporter, child, self._followers)
         try:
@@ -234,7 +235,7 @@ class Supervisor:
                 child.wait(1)
         finally:
             self._child = None
-            tail = child.close(messages.TRUNCATED.say(self._language))
+            tail = child.close(messages.TRUNCATED.say())
         signs.close()
         self._reporter.refresh(judge=False)
         if verdict:

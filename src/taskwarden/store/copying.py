@@ -5,6 +5,7 @@ from contextlib import closing, suppress
 from typing import Any
 
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 from taskwarden.store import task_body, tasks
 from taskwarden.store.search import index
 from taskwarden.store.sql import schema
@@ -31,7 +32,7 @@ _TABLES = {
 def backup(db: Database, path: str) -> None:
     """Write the store as it is at one instant to a new SQLite file, whichever database holds it."""
     if os.path.lexists(path):
-        raise Refusal(f"{path} already exists; a backup never overwrites")
+        raise Refusal(say("{path} already exists; a backup never overwrites", path=path))
     draft = os.path.join(os.path.dirname(path), f".{os.urandom(8).hex()}.tmp")
     os.close(os.open(draft, os.O_CREAT | os.O_EXCL, 0o600))
     try:
@@ -75,7 +76,12 @@ def _copy_table(source: Database, target: Database, table: str, host: str) -> in
         among = ", ".join([f"({marks})"] * len(moved))
         if wrong := set(moved) - set(target.execute(f"{select} WHERE ({key}) IN (VALUES {among})", keys)):
             raise Refusal(
-                f"Nothing was copied: {target.name} holds a different {next(iter(wrong))[0]!r} in {table}"
+                say(
+                    "Nothing was copied: {store} holds a different {key!r} in {table}",
+                    store=target.name,
+                    key=next(iter(wrong))[0],
+                    table=table,
+                )
             )
         copied, after, last = copied + len(rows), f"WHERE ({key}) > ({marks})", rows[-1][:width]
     if table == "events":

@@ -1,7 +1,5 @@
 """Our own events, spooled while the store could not be used."""
 
-import json
-
 from taskwarden.core.errors import Refusal, StoreTrouble
 from taskwarden.core.events import KINDS, End, Event, Open
 from taskwarden.core.result import own_trouble
@@ -10,15 +8,15 @@ from taskwarden.core.wake import schedule as schedule  # its events are among th
 from taskwarden.messages import tasks as messages
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.spool import SpoolEntry
-from taskwarden.store.sql.database import to_json
+from taskwarden.store.sql import sentences
 
 
 def encode(event: Event) -> str:
-    return to_json({"kind": event.kind, **vars(event.cleaned())})
+    return sentences.dumps({"kind": event.kind, **vars(event.cleaned())})
 
 
 def read(entry: SpoolEntry, ledger: Ledger) -> None:
-    fields = json.loads(entry.data)
+    fields = sentences.loads(entry.data)
     event = KINDS[fields.pop("kind")](**fields)
     # Nobody could check the parent at the time, and losing the whole task over it would be worse.
     if isinstance(event, Open) and event.parent_id and not ledger.get(event.parent_id):
@@ -35,15 +33,5 @@ def read(entry: SpoolEntry, ledger: Ledger) -> None:
             about = event.output
         else:
             raise
-        language = ledger.settings.language
-        ledger.announce(
-            own_trouble(
-                AlertType.REPORT_REFUSED,
-                event.task_id,
-                about,
-                event.at,
-                language,
-                messages.REPORT_REFUSED,
-                why=error,
-            )
-        )
+        text = messages.REPORT_REFUSED.say(why=error)
+        ledger.announce(own_trouble(AlertType.REPORT_REFUSED, event.task_id, about, event.at, text))

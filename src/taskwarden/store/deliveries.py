@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from taskwarden.core.effects import NOT_FOR_PEOPLE, PEOPLE
+from taskwarden.messages.words import Words, joined, worded
 from taskwarden.store.memos import Memo
-from taskwarden.store.outbox import NewRow, Outbox, Row
-from taskwarden.store.sql.database import to_json
+from taskwarden.store.outbox import NewRow, Outbox, Row, encode
 
 # The lane of the timers that `notify.fallback` keeps. No channel's name has a hyphen.
 TIMERS = "fallback-timers"
@@ -20,9 +20,11 @@ _SAME_THREAD = (
 _EARLIER = f"{_SAME_THREAD} AND other.id < outbox.id AND other.attempts < 10"
 _WAITING = "status = 'pending' AND lane = ?"
 _LARGEST_DIGEST = 1000
-REPLACED = "replaced by a retry"
+# Queries go by these two errors, so they are stored in English, and their words must never change.
+REPLACED = Words("replaced by a retry")
+_DISMISSAL = Words("dismissed")
 # A dismissed row is stored as `merged`, which every release can show, and its error starts with this.
-DISMISSED = "dismissed"
+DISMISSED = _DISMISSAL.en
 _IS_DISMISSED = f"substr(error, 1, {len(DISMISSED)}) = '{DISMISSED}'"
 
 
@@ -64,7 +66,7 @@ def set_batch(outbox: Outbox, rows: Iterable[Row], batch: str | None) -> None:
 
 
 def rewrite(outbox: Outbox, row: Row, payload: Mapping[str, Any]) -> None:
-    outbox.db.execute("UPDATE outbox SET payload = ? WHERE id = ?", (to_json(payload), row.id))
+    outbox.db.execute("UPDATE outbox SET payload = ? WHERE id = ?", (encode(payload, row.error), row.id))
 
 
 def recovered_unheard(outbox: Outbox, lane: str) -> list[Row]:
@@ -101,7 +103,7 @@ def abandoned(outbox: Outbox, lane: str, seconds: float) -> list[Row]:
 def rows_of_alert(outbox: Outbox, row: Row, origin: str) -> list[Row]:
     """The rows that carry one alert, or have failed to, less those that a retry has replaced."""
     where = "task_id = ? AND type = ? AND error <> ? AND (id = ? OR target = ? OR payload LIKE ?)"
-    params = (row.task_id, row.type, REPLACED, origin, origin, f'%"origin":"{origin}"%')
+    params = (row.task_id, row.type, REPLACED.en, origin, origin, f'%"origin":"{origin}"%')
     return outbox.select(f"{where} AND {_FOR_PEOPLE} ORDER BY id", params)
 
 
@@ -138,7 +140,8 @@ def failing_since(lane: str) -> "Memo[float]":
 
 
 def dismiss(outbox: Outbox, row: Row) -> None:
-    outbox.finish(row, "merged", f"{DISMISSED}: {row.error}" if row.error else DISMISSED)
+    said = joined(": ", [_DISMISSAL.say(), row.error])
+    outbox.finish(row, "merged", worded(said, "en"))
 
 
 def is_dismissed(row: Row) -> bool:

@@ -207,7 +207,7 @@ class Ledger:
         if folder := export_folder(task, self.settings.trace_dir):
             self.queue(EXPORT, task.id, "export", {}, host=task.host, target=folder)
         children = self.children(task.id, running=True) if depth < family.MAX_DEPTH else []
-        for ending in family.endings(task, children, at, self.settings.language):
+        for ending in family.endings(task, children, at):
             self._apply(ending, task.host, depth + 1)
         for (waiter,) in self.db.execute("SELECT task_id FROM waits WHERE awaited = ?", (task.id,)):
             with suppress(task_body.BadRow):

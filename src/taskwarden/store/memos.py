@@ -1,9 +1,9 @@
 """Small values that a part of taskwarden keeps between runs. Keys are shared by all hosts."""
 
-import json
 from typing import Any, Generic, TypeVar
 
-from taskwarden.store.sql.database import Database, to_json
+from taskwarden.store.sql import sentences
+from taskwarden.store.sql.database import Database
 
 T = TypeVar("T")
 
@@ -17,7 +17,7 @@ class Memo(Generic[T]):
 
 def read(db: Database, memo: Memo[T], *, lock: bool = False) -> T | None:
     text = db.value("SELECT value FROM memos WHERE key = ?" + (db.for_update if lock else ""), (memo.key,))
-    value: T | None = json.loads(text) if text else None
+    value: T | None = sentences.loads(text) if text else None
     return value
 
 
@@ -27,7 +27,7 @@ def write(db: Database, memo: Memo[T], value: T | None) -> None:
         db.execute("DELETE FROM memos WHERE key = ?", (memo.key,))
     else:
         sql = "INSERT INTO memos VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value"
-        db.execute(sql, (memo.key, to_json(value)))
+        db.execute(sql, (memo.key, sentences.dumps(value)))
 
 
 def session_of(task_id: str) -> "Memo[dict[str, Any]]":

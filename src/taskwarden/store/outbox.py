@@ -4,11 +4,14 @@ import json
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from taskwarden.core.backoff import backoff
 from taskwarden.core.effects import PEOPLE
 from taskwarden.core.task import Process
+from taskwarden.messages.words import Sentence, Words
+from taskwarden.store.sql import sentences
 from taskwarden.store.sql.database import Database, to_json
 from taskwarden.system import processes
 from taskwarden.text.clean import clean
@@ -16,7 +19,9 @@ from taskwarden.text.clean import clean
 LEASE = 120.0
 _LEASE_LEFT = 5.0
 LONGEST_PAUSE = 300.0
-DAMAGED = "its stored payload is damaged"
+DAMAGED = Words("its stored payload is damaged")
+# The place of the `error` column in a list of sentences.
+_ERROR = "~error"
 
 
 class NewRow(NamedTuple):
@@ -58,6 +63,31 @@ def new_id() -> str:
     return f"{_last_id:016x}{os.urandom(4).hex()}"
 
 
+def encode(payload: Mapping[str, Any], error: str = "") -> str:
+    """An alert's sentences are listed in its `extra`: an older host takes any other new key for damage."""
+    inner = dict(_alert_in(payload))
+    entries = sentences.listed(inner | {_ERROR: error})
+    if isinstance(inner.get("extra"), dict):
+        inner["extra"] = sentences.with_list(inner["extra"], entries)
+    else:
+        inner = sentences.with_list(inner, entries)
+    return to_json({**payload, "alert": inner} if _alert_in(payload) is not payload else inner)
+
+
+def _alert_in(payload: Any) -> Any:
+    """A channel's row wraps its alert. Any other payload stands for itself."""
+    return payload["alert"] if isinstance(payload.get("alert"), dict) else payload
+
+
+def _decoded(row: Row) -> Row:
+    payload = dict(json.loads(str(row.payload)))
+    inner = _alert_in(payload)
+    holder = inner["extra"] if isinstance(inner.get("extra"), dict) else inner
+    entries, inner[_ERROR] = holder.pop(sentences.KEY, None), row.error
+    sentences.restore(inner, entries)
+    return row._replace(error=inner.pop(_ERROR), payload=payload)
+
+
 class Outbox:
     """Its times are by the database's clock, which all hosts share."""
 
@@ -74,7 +104,7 @@ class Outbox:
             "INSERT INTO outbox (id, lane, task_id, type, payload, target, host, status, attempts, error,"
             " due_at, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, 'pending', 0, '', ?, ?)",
             (
-                (row_id, lane, task_id, type, to_json(payload), target, host, now + delay, now)
+                (row_id, lane, task_id, type, encode(payload), target, host, now + delay, now)
                 for row_id, (lane, task_id, type, payload, target, host, delay) in zip(
                     ids, items, strict=True
                 )
@@ -118,10 +148,10 @@ class Outbox:
         rows = []
         for row in map(Row._make, self.db.execute(f"SELECT {COLUMNS} FROM outbox WHERE {where}", params)):
             try:
-                rows.append(row._replace(payload=dict(json.loads(str(row.payload)))))
+                rows.append(_decoded(row))
             except (ValueError, TypeError):
                 if row.status == "pending":
-                    self.finish(row, "failed", DAMAGED)
+                    self.finish(row, "failed", DAMAGED.say())
                 else:
                     rows.append(row._replace(payload={}))
         return rows
@@ -138,18 +168,27 @@ class Outbox:
     def finish(self, row: Row, status: str = "sent", error: str = "") -> None:
         self.db.execute(
             "UPDATE outbox SET status = ?, error = ?, holder = NULL, finished_at = ? WHERE id = ?",
-            (status, clean(error, 500), self.now(), row.id),
+            (status, self._kept(row, error), self.now(), row.id),
         )
 
     def retry(self, row: Row, error: str, delay: float | None = None) -> None:
         self.db.execute(
             "UPDATE outbox SET error = ?, holder = NULL, due_at = ? WHERE id = ? AND status = 'pending'",
             (
-                clean(error, 500),
+                self._kept(row, error),
                 self.now() + (backoff(row.attempts, most=LONGEST_PAUSE) if delay is None else delay),
                 row.id,
             ),
         )
+
+    def _kept(self, row: Row, error: str) -> str:
+        """The error as its column holds it. How it was made goes into the payload, as that now stands."""
+        if isinstance(error := clean(error, 500), Sentence):
+            with suppress(ValueError, TypeError):  # a damaged payload stays as it is
+                stored = self.db.value("SELECT payload FROM outbox WHERE id = ?", (row.id,))
+                payload = encode(_decoded(row._replace(payload=stored)).payload, error)
+                self.db.execute("UPDATE outbox SET payload = ? WHERE id = ?", (payload, row.id))
+        return error
 
     def lanes(self, task_id: str | None = None) -> dict[str, float]:
         """Each lane with work pending, and the seconds until its next row is due (0 or less: now)."""

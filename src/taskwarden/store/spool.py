@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from taskwarden.core.errors import StoreTrouble, Unavailable, described
+from taskwarden.messages.words import say
 from taskwarden.registry import Registry
 from taskwarden.system.files import make_private, write_atomic
 from taskwarden.system.logger import log_failure
@@ -82,9 +83,9 @@ def drain(
             if is_our_fault(error):
                 source = batch[0][1].partition(".")[0]
                 if Registry().reads(source):
-                    raise Unavailable(f"The spool cannot be read: {described(error)}") from error
+                    raise Unavailable(say("The spool cannot be read: {why}", why=described(error))) from error
                 # A plugin's entries wait for its repair, and hold up no others.
-                log_failure(f"The spool entries of {source} have to wait", error)
+                log_failure(say("The spool entries of {source} have to wait", source=source), error)
                 rests = ([item for item in rest if not item[1].startswith(f"{source}.")] for rest in batches)
                 batches = list(filter(None, rests))
                 continue
@@ -135,7 +136,7 @@ def load(folder: str, mtime_ns: int, name: str) -> SpoolEntry | None:
 
 def _set_aside(folder: str, name: str, error: Exception) -> None:
     bad = os.path.join(folder, BAD)
-    log_failure(f"Spool entry {name} cannot be applied; see {bad}", error)
+    log_failure(say("Spool entry {name} cannot be applied; see {folder}", name=name, folder=bad), error)
     make_private(bad)
     if len(os.listdir(bad)) < MAX_SET_ASIDE:
         # A hook cannot mask what it spools, and this copy stays.

@@ -4,7 +4,6 @@ Hosts that share a store are not upgraded at the same moment. So keys that a new
 task, its result or its wake state, are kept aside in `Task.unknown` and written back.
 """
 
-import json
 from typing import Any
 
 from taskwarden.core.errors import Refusal
@@ -12,7 +11,8 @@ from taskwarden.core.links import TaskLink
 from taskwarden.core.states import State, Status
 from taskwarden.core.task import Process, Result, Step, Task
 from taskwarden.core.wake.state import WakeState
-from taskwarden.store.sql.database import to_json
+from taskwarden.messages.words import say
+from taskwarden.store.sql import sentences
 
 _BLANK = {key: value for key, value in vars(Task("", "", "", 0, 0, 0)).items() if key != "unknown"}
 _TYPES: dict[str, Any] = {
@@ -27,7 +27,7 @@ _NAMES = {name.value: name for name in (*Status, *State)}
 
 class BadRow(Refusal):
     def __init__(self, task_id: str) -> None:
-        super().__init__(f"The stored record of task {task_id} is damaged")
+        super().__init__(say("The stored record of task {id} is damaged", id=task_id))
 
 
 def encode(task: Task) -> str:
@@ -44,12 +44,12 @@ def encode(task: Task) -> str:
         # What was said of one result does not hold for the next.
         elif key in body and body[key].get("at") == value.get("at"):
             body[key] = value | body[key]
-    return to_json(body)
+    return sentences.dumps(body)
 
 
 def decode(task_id: str, text: str) -> Task:
     try:
-        body = json.loads(text)
+        body = sentences.loads(text)
         if not all(isinstance(value, _TYPES.get(key, object)) for key, value in body.items()):
             raise BadRow(task_id)
         unknown = {key: body.pop(key) for key in body.keys() - _BLANK.keys()}

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from taskwarden.core.errors import Refusal, described
+from taskwarden.messages.words import joined
 
 if TYPE_CHECKING:
     from logging import Logger
@@ -17,4 +18,4 @@ def log() -> "Logger":
 def log_failure(what: str, error: BaseException) -> None:
     """With the traceback of an unforeseen error where a log is kept, but never on a command's stderr."""
     trace = error if log().hasHandlers() and not isinstance(error, Refusal | OSError) else None
-    log().warning("%s: %s", what, described(error), exc_info=trace)
+    log().warning(joined(": ", (what, described(error))), exc_info=trace)

@@ -4,6 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 
 _SCALES = {
     "": 1,
@@ -44,20 +45,30 @@ def parse_amount(typed: object) -> Amount:
 
     text = unicodedata.normalize("NFKC", str(typed)[:100]).strip().rstrip("。.").lower()
     if re.search(r"[¥€£]|(?<![美词])元|块|rmb|cny", text):
-        raise Refusal(f'{text!r} is not in dollars: costs are counted in US dollars, so write it like "$20"')
+        raise Refusal(
+            say(
+                '{text!r} is not in dollars: costs are counted in US dollars, so write it like "$20"',
+                text=text,
+            )
+        )
     found = re.fullmatch(_AMOUNT, text)
     money = found and (found["dollars"] or found["also_dollars"])
     if not found or (money and found["tokens"]):
         # In double quotes, a shell takes $2 for a variable.
-        raise Refusal(f"{text!r} is not a budget: write it like '$20', 20usd or '5M tokens'")
+        raise Refusal(say("{text!r} is not a budget: write it like '$20', 20usd or '5M tokens'", text=text))
     value = float(re.sub("[,_]", "", found["number"])) * _SCALES[found["scale"]]
     in_tokens = found["tokens"] or (found["scale"] and not money)
     if not (in_tokens or money) and _MOST_BARE <= value <= _MOST:
-        raise Refusal(f"{text!r} is no budget without its unit: write '{text} tokens' or '${text}'")
+        raise Refusal(
+            say("{text!r} is no budget without its unit: write '{text} tokens' or '${text}'", text=text)
+        )
     amount = Amount(round(value), "tokens") if in_tokens else Amount(round(value, 6), "usd")
-    if not 0 < amount.value <= _MOST:
-        why = "too much" if amount.value else "nothing; in a shell, write '$20' or 20usd"
-        raise Refusal(f"{text!r} is no budget: it is {why}")
+    if not amount.value:
+        raise Refusal(
+            say("{text!r} is no budget: it is nothing; in a shell, write '$20' or 20usd", text=text)
+        )
+    if not amount.value <= _MOST:
+        raise Refusal(say("{text!r} is no budget: it is too much", text=text))
     return amount
 
 

@@ -5,6 +5,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from taskwarden.messages.words import Sentence, assembled, censored, edited, one_line
 from taskwarden.text.secrets import MASK, is_secret_field, mask
 
 Json = dict[str, Any]  # a JSON object
@@ -12,6 +13,8 @@ Json = dict[str, Any]  # a JSON object
 _MARKER = "... (truncated, total "
 # A secret that straddles the cut must be seen whole to be recognised.
 _OVERLAP = 1000
+# A sentence is searched for secrets whole, so one that is longer is kept only as plain text.
+_LONGEST_SENTENCE = 50_000
 _MAX_DEPTH = 20
 _MAX_ITEMS = 200
 _ESCAPES = (
@@ -26,7 +29,14 @@ def cut(text: str, limit: int, total: int | None = None) -> str:
     """Keep `limit` characters and say how long the whole was. Cutting twice changes nothing more."""
     if (total or len(text)) <= limit or _was_cut(text, limit):
         return text
+    if isinstance(text, Sentence):
+        return edited(text, lambda part: cut(part, limit))
     return f"{text[:limit]}{_MARKER}{total or len(text)} chars)"
+
+
+def beginning(text: str, limit: int) -> str:
+    """As `cut`, without saying so."""
+    return edited(text, lambda part: part[:limit]) if isinstance(text, Sentence) else text[:limit]
 
 
 def _was_cut(text: str, limit: int) -> bool:
@@ -37,6 +47,9 @@ def clean(text: str, limit: int, *, by_randomness: bool = True) -> str:
     """Text as it is stored: valid Unicode without NUL, secrets masked, cut to `limit`."""
     if not text:
         return text
+    if isinstance(text, Sentence) and len(text) <= _LONGEST_SENTENCE:
+        masked = censored(text, lambda part: clean(part, _LONGEST_SENTENCE, by_randomness=by_randomness))
+        return cut(masked, limit)
     head = text[: limit + _OVERLAP].encode(errors="replace").decode().replace("\0", "")
     head = _mask_head(head) if by_randomness else _mask_head(head, by_randomness=False)
     if len(head) <= limit and len(text) <= limit + _OVERLAP:
@@ -101,10 +114,15 @@ def plain(text: str) -> str:
     """Text without escape sequences or control characters, other than newline and tab."""
     if text.isprintable():
         return text
+    if isinstance(text, Sentence):
+        return edited(text, plain)
     return re.sub(_ESCAPES, "", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def line(text: str, limit: int) -> str:
     """The start of a text as one plain line."""
-    flat = " ".join(plain(text[: limit * 8]).split())
-    return flat if len(flat) <= limit else flat[: limit - 1] + "…"
+    flat = one_line(plain(text[: limit * 8]), limit)
+    if not isinstance(text, Sentence):
+        return flat
+    values = edited(text, lambda part: plain(part[: limit * 8])).values
+    return assembled(flat, text.key, values, text.language, min(limit, text.width or limit))

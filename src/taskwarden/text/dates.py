@@ -4,6 +4,8 @@ import re
 import unicodedata
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
+from taskwarden.messages.words import Words, say
+
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?P<name>{'|'.join(_MONTHS)})[a-z]*\.?"
 _DAYS = (
@@ -22,7 +24,11 @@ _VAGUE = (
     r"[今明后][天日晚早]|[本这下]个?(?:周|星期|月)|月底|周末|尽快|稍后"
     r"|today|tomorrow|tonight|next \w+|asap|soon"
 )
-_EXAMPLE = "write a date such as 2026-08-13 18:00"
+_WITH_EXAMPLE = Words("{why}: write a date such as 2026-08-13 18:00")
+
+
+def _unreadable(why: str) -> ValueError:
+    return ValueError(_WITH_EXAMPLE.say(why=why))
 
 
 def read_time(value: object, zone: tzinfo | None, *, end_of_day: bool = False) -> float:
@@ -34,13 +40,13 @@ def read_time(value: object, zone: tzinfo | None, *, end_of_day: bool = False) -
         return value / 1000 if value >= 1e11 else value
     text = str(value).strip()
     if len(text) > 100:
-        raise ValueError(f"this is too long for a date: {_EXAMPLE}")
+        raise _unreadable(say("this is too long for a date"))
     try:
         moment, timed = datetime.fromisoformat(text), len(text) > 10
     except ValueError:
         moment, timed = _spelled(text)
     if not 1970 < moment.year < 3000:
-        raise ValueError(f'"{text}" is out of range: {_EXAMPLE}')
+        raise _unreadable(say('"{text}" is out of range', text=text))
     if end_of_day and not timed:
         moment = moment.replace(hour=23, minute=59, second=59)
     return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
@@ -49,17 +55,17 @@ def read_time(value: object, zone: tzinfo | None, *, end_of_day: bool = False) -
 def _spelled(text: str) -> tuple[datetime, bool]:
     folded = unicodedata.normalize("NFKC", text).lower()
     if vague := re.search(_VAGUE, folded):
-        raise ValueError(f'"{vague[0]}" depends on when it is read: {_EXAMPLE}')
+        raise _unreadable(say('"{text}" depends on when it is read', text=vague[0]))
     found = next(filter(None, (re.fullmatch(_WEEKDAY + day + _CLOCK, folded) for day in _DAYS)), None)
     if not found:
-        raise ValueError(f'"{text}" is not a date: {_EXAMPLE}')
+        raise _unreadable(say('"{text}" is not a date', text=text))
     parts = {name: part for name, part in found.groupdict().items() if part}
     month, day = _month_and_day(parts, text)
     try:
         midnight = datetime(int(parts["year"]), month, day, tzinfo=_offset(parts))
         return midnight + _time_of_day(parts), "hour" in parts
     except (ValueError, OverflowError):
-        raise ValueError(f'"{text}" is not on the calendar: {_EXAMPLE}') from None
+        raise _unreadable(say('"{text}" is not on the calendar', text=text)) from None
 
 
 def _month_and_day(parts: dict[str, str], text: str) -> tuple[int, int]:
@@ -69,7 +75,7 @@ def _month_and_day(parts: dict[str, str], text: str) -> tuple[int, int]:
         return int(parts["month"]), int(parts["day"])
     month, day = sorted((int(parts["first"]), int(parts["second"])))
     if month < day <= 12:
-        raise ValueError(f'"{text}" could be day/month or month/day: {_EXAMPLE}')
+        raise _unreadable(say('"{text}" could be day/month or month/day', text=text))
     return month, day
 
 

@@ -3,7 +3,7 @@
 import re
 
 from taskwarden.core.errors import Refusal
-from taskwarden.messages.words import Language, Words
+from taskwarden.messages.words import Language, Words, say
 
 YEAR = 365 * 86400.0
 _SECONDS = {"w": 604800.0, "d": 86400.0, "h": 3600.0, "m": 60.0, "s": 1.0, "ms": 0.001}
@@ -16,7 +16,9 @@ _SPELLINGS = {
     "ms": "ms 毫秒",
 }
 _NUMBER = r"(\d+\.?\d*|\.\d+)"
-_UNITS = (Words("d"), Words("h"), Words("m"), Words("s"))
+# From days to seconds: each unit alone, and with the next smaller one.
+_ALONE = (Words("{days}d"), Words("{hours}h"), Words("{minutes}m"), Words("{seconds}s"))
+_WITH_NEXT = (Words("{days}d {hours}h"), Words("{hours}h {minutes}m"), Words("{minutes}m {seconds}s"))
 
 
 def parse_duration(value: object) -> float:
@@ -31,25 +33,26 @@ def parse_duration(value: object) -> float:
         part = rf"{_NUMBER} *([^\d\s.]+) *"
         parts = re.findall(part, text[:100])
         if len(text) > 100 or not parts or re.sub(part, "", text) or any(u not in units for _, u in parts):
-            why = "it cannot be negative" if text.startswith("-") else "write it like 90, 90s, 10m or 1h30m"
-            raise Refusal(f"{str(value)[:100]!r} is not a duration: {why}")
+            typed = str(value)[:100]
+            if text.startswith("-"):
+                raise Refusal(say("{typed!r} is not a duration: it cannot be negative", typed=typed))
+            raise Refusal(
+                say("{typed!r} is not a duration: write it like 90, 90s, 10m or 1h30m", typed=typed)
+            )
         seconds = sum(float(number) * units[unit] for number, unit in parts)
     if seconds > 10 * YEAR:
-        raise Refusal(f"{value!r} is too long for a duration: the limit is ten years")
+        raise Refusal(say("{value!r} is too long for a duration: the limit is ten years", value=value))
     return seconds
 
 
-def span(seconds: float, language: Language = "en") -> str:
+def span(seconds: float, language: Language | None = None) -> str:
     """A duration in its two largest units: "1h 30m", "5分20秒"."""
-    words = [unit.say(language) for unit in _UNITS]
     if seconds < 9.95:
-        return f"{round(max(seconds, 0), 1):g}{words[3]}"
+        return _ALONE[-1].say(language, seconds=f"{round(max(seconds, 0), 1):g}")
     minutes, secs = divmod(round(seconds), 60)
     hours, minutes = divmod(minutes, 60)
-    counts = (*divmod(hours, 24), minutes, secs)
+    days, hours = divmod(hours, 24)
+    counts = (days, hours, minutes, secs, 0)
     first = next(i for i, count in enumerate(counts) if count)
-    parts = [
-        f"{count}{word}" for count, word in list(zip(counts, words, strict=True))[first : first + 2] if count
-    ]
-    text = (" " if language == "en" else "").join(parts)
-    return text + "钟" if text.endswith("分") else text
+    words = (_WITH_NEXT if counts[first + 1] else _ALONE)[first]
+    return words.say(language, days=days, hours=hours, minutes=minutes, seconds=secs)

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 
 # Patterns are compiled on first use, since every command loads this module with the settings.
 _SERVICE = r"[a-z][a-z0-9_-]*"
@@ -56,7 +57,7 @@ def parse_target(text: str) -> Recipient | None:
 def require_target(text: str) -> Recipient:
     if recipient := parse_target(text):
         return recipient
-    raise Refusal("it is not a target such as user:ou_ID, chat:oc_ID, dingtalk:ID or email:ADDRESS")
+    raise Refusal(say("it is not a target such as user:ou_ID, chat:oc_ID, dingtalk:ID or email:ADDRESS"))
 
 
 def parse_requester(text: str) -> Recipient | None:

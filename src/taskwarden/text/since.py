@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta, tzinfo
 
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 from taskwarden.text.dates import read_time
 from taskwarden.text.durations import parse_duration
 
@@ -23,11 +24,13 @@ def read_since(since: str, now: float, zone: tzinfo | None) -> float:
         return start_of_day(now, zone, days_back)
     # A number of eight digits or more is a date, or a time in seconds since the epoch.
     if re.fullmatch(r"\d{1,7}|\d+ *M", since) and since != "0":
-        raise Refusal(f"--since: {since!r} could mean several things: write it like 30min, 12h or 30d")
+        raise Refusal(
+            say("--since: {since!r} could mean several things: write it like 30min, 12h or 30d", since=since)
+        )
     if since == "0" or not since.isdecimal():
         with suppress(Refusal):
             return now - parse_duration(since)
     try:
         return read_time(int(since) if since.isdecimal() and 8 < len(since) < 14 else since, zone)
     except ValueError as error:
-        raise Refusal(f"--since: {error}, or a duration such as 7d") from None
+        raise Refusal(say("--since: {error}, or a duration such as 7d", error=error)) from None

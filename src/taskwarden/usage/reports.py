@@ -4,6 +4,7 @@ import os
 
 from taskwarden.agents.meter import MOST_TOKENS, Tokens
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 from taskwarden.text.clean import clean_id
 from taskwarden.usage import calls, storing
 from taskwarden.usage.pricing.prices import PriceList
@@ -37,7 +38,7 @@ def add(
     )
     stated = None if cost_usd is None else _dollars(cost_usd)
     if stated is None and not any(tokens):
-        raise Refusal("There is nothing to count: give a number of tokens, or a cost")
+        raise Refusal(say("There is nothing to count: give a number of tokens, or a cost"))
     model = clean_id(_text("model", model), _LONGEST_TEXT) or calls.UNKNOWN_MODEL
     key = _text("key", "" if key is None else key) or os.urandom(16).hex()
     warden.drain()
@@ -53,17 +54,17 @@ def add(
 
 def _count(name: str, value: object) -> int:
     if type(value) is not int or not 0 <= value <= MOST_TOKENS:
-        raise Refusal(f"{name} must be a whole number from 0 to {MOST_TOKENS:,}")
+        raise Refusal(say("{name} must be a whole number from 0 to {most:,}", name=name, most=MOST_TOKENS))
     return value
 
 
 def _dollars(value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= _MOST_DOLLARS:
-        raise Refusal(f"cost_usd must be a number from 0 to {_MOST_DOLLARS:,.0f}")
+        raise Refusal(say("cost_usd must be a number from 0 to {most:,.0f}", most=_MOST_DOLLARS))
     return float(value)
 
 
 def _text(name: str, value: object) -> str:
     if not isinstance(value, str) or len(value) > _LONGEST_TEXT:
-        raise Refusal(f"{name} must be text of at most {_LONGEST_TEXT} characters")
+        raise Refusal(say("{name} must be text of at most {most} characters", name=name, most=_LONGEST_TEXT))
     return value.strip()

@@ -11,7 +11,7 @@ from taskwarden.core.task import Step, Task
 from taskwarden.core.wake.attempt import wake_state
 from taskwarden.core.wake.state import WakeReason
 from taskwarden.messages import wake as messages
-from taskwarden.messages.words import Language
+from taskwarden.messages.words import Language, worded
 from taskwarden.store.ledger import Ledger
 from taskwarden.text.clean import line, plain
 
@@ -47,7 +47,7 @@ class Brief(NamedTuple):
             "awaited": [_row(other) for other in self.awaited],
         }
 
-    def lines(self, language: Language, *, short: bool = False) -> list[str]:
+    def lines(self, language: Language | None = None, *, short: bool = False) -> list[str]:
         """The short form lists what is still open first, and only a few of each."""
         task, notes, width = self.task, self.task.notes, 160 if short else 5000
         subtasks = self.subtasks
@@ -61,11 +61,11 @@ class Brief(NamedTuple):
             messages.SUBTASKS.say(language, done=task.steps_done, total=len(task.steps)): [
                 f"{s['id']} [{s['status']}] {s.get('note', '')}" for s in subtasks
             ],
-            messages.AWAITED.say(language): [_summary(other) for other in self.awaited],
-            messages.CHILDREN.say(language): [_summary(child) for child in children],
+            messages.AWAITED.say(language): [_summary(other, language) for other in self.awaited],
+            messages.CHILDREN.say(language): [_summary(child, language) for child in children],
             messages.WINDOWS.say(language): notes.get("windows", []),
         }
-        about = notes.get("task") or task.goal
+        about = worded(notes.get("task") or task.goal, language)
         lines = [f"{messages.TASK.say(language)}: {line(about, 2 * width)}"] if about != task.id else []
         for heading, items in lists.items():
             shown = [line(item, width) for item in (items[:_SHORT_LIST] if short else items)]
@@ -85,8 +85,8 @@ def read(ledger: Ledger, task: Task) -> Brief:
 def message(brief: Brief, settings: Settings, reason: WakeReason, detail: str, number: int) -> str:
     """The number sets it apart from the last one: Claude Code drops a repeated text."""
     task, language = brief.task, settings.language
-    asked = "" if reason in ("loop", "error") else detail
-    evidence = "" if asked else line(detail, 500)
+    asked = "" if reason in ("loop", "error") else worded(detail, language)
+    evidence = "" if asked else line(worded(detail, language), 500)
     words = asked or (messages.CHANGE_COURSE.say(language) if reason == "loop" else wake_state(task).message)
     headline = messages.HEADLINE.say(language, id=task.id, reason=messages.REASONS[reason].say(language))
     lines = [f"{MARK} #{number}] {headline} {words or messages.GO_ON.say(language)}", evidence]
@@ -108,15 +108,15 @@ def _closing(task: Task, settings: Settings) -> str:
 def _row(task: Task) -> dict[str, Any]:
     return {
         "task_id": task.id,
-        "goal": task.goal,
+        "goal": worded(task.goal),
         "agent": task.agent,
         "status": task.status,
         "state": task.state if task.running else None,
-        "output": task.result and task.result.output,
+        "output": task.result and worded(task.result.output),
     }
 
 
-def _summary(task: Task) -> str:
-    said = task.result.output if task.result else task.reason or task.last_step
+def _summary(task: Task, language: Language | None) -> str:
+    said = worded(task.result.output if task.result else task.reason or task.last_step, language)
     state = task.state if task.running else task.status
-    return f"{task.id} [{state}] {line(task.goal, 60)}" + (f": {said}" if said else "")
+    return f"{task.id} [{state}] {line(worded(task.goal, language), 60)}" + (f": {said}" if said else "")

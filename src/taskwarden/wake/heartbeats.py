@@ -12,6 +12,7 @@ from taskwarden.core.task import Task, check_id
 from taskwarden.core.wake import attempt, notes, recovery
 from taskwarden.core.wake.schedule import Heartbeat, WakeOptions, due
 from taskwarden.core.wake.state import Beat
+from taskwarden.messages.words import joined, say
 from taskwarden.store.ledger import Ledger
 from taskwarden.system import processes
 from taskwarden.text.dates import iso
@@ -29,8 +30,13 @@ def own_task(warden: Warden) -> str:
     session = routing.session_here(warden.reader, env)
     if task_id := session.id if session else env.get("TASKWARDEN_TASK"):
         return task_id
-    agents = " or ".join(agent.title for agent in all_agents(warden.settings) if agent.hook_script)
-    raise Refusal(f"Name the task: this is no watched {agents} session, and TASKWARDEN_TASK is not set")
+    agents = joined(" or ", (agent.title for agent in all_agents(warden.settings) if agent.hook_script))
+    raise Refusal(
+        say(
+            "Name the task: this is no watched {agents} session, and TASKWARDEN_TASK is not set",
+            agents=agents,
+        )
+    )
 
 
 class Declaration(NamedTuple):
@@ -66,13 +72,19 @@ def declare(ledger: Ledger, opening: Open, said: Declaration) -> Task:
     """Apply a heartbeat at the time of `opening`, which opens the task if it is new."""
     task_id, now = opening.task_id, opening.at
     if said.status != "waiting" and (said.wait_for or said.wait_pid):
-        raise Refusal("Waiting for a task or a process needs the status waiting")
+        raise Refusal(say("Waiting for a task or a process needs the status waiting"))
     if len(said.wait_for) + len(said.wait_pid) > MAX_AWAITED:
-        raise Refusal(f"A task can wait for at most {MAX_AWAITED} tasks and processes")
+        raise Refusal(say("A task can wait for at most {most} tasks and processes", most=MAX_AWAITED))
     via = said.via and routing.spelled(ledger.settings, said.via)
     task = _find(ledger, task_id, opening if said.status else None)
     if said.wait_pid and task.host != ledger.host:
-        raise Refusal(f"Task {task_id} is watched from host {task.host}, which cannot see these processes")
+        raise Refusal(
+            say(
+                "Task {id} is watched from host {host}, which cannot see these processes",
+                id=task_id,
+                host=task.host,
+            )
+        )
     if said.wait_pid or said.goal:
         links: Links = {WakeLink.AWAITS_PROCESS: "yes"} if said.wait_pid else {}
         ledger.apply(Amend(task_id, now, goal=said.goal or None, links=links))

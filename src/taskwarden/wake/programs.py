@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from taskwarden.agents.route import NotWoken, Wakeup
+from taskwarden.messages.words import joined, say
 from taskwarden.system import processes
 from taskwarden.text.clean import line
 
@@ -29,7 +30,13 @@ def call(
             env=env,
         )
     except subprocess.TimeoutExpired:
-        raise NotWoken(f"{Path(command[0]).name} did not finish within {timeout:g} s") from None
+        raise NotWoken(
+            say(
+                "{program} did not finish within {seconds:g} s",
+                program=Path(command[0]).name,
+                seconds=timeout,
+            )
+        ) from None
     except OSError as error:
         raise _unstartable(command, error) from None
     if done.returncode:
@@ -61,8 +68,12 @@ def launch(wakeup: Wakeup, command: Sequence[str], text: str, *, env: Mapping[st
 
 def _unstartable(command: Sequence[str], error: OSError) -> NotWoken:
     missing = isinstance(error, FileNotFoundError | PermissionError)
-    return NotWoken(f"cannot run {command[0]}: {error.strerror}", permanent=missing)
+    return NotWoken(
+        say("cannot run {program}: {why}", program=command[0], why=error.strerror), permanent=missing
+    )
 
 
 def _failed(command: Sequence[str], code: int, output: str) -> NotWoken:
-    return NotWoken(f"{Path(command[0]).name} exited with {code}: {line(output, 1000)}".removesuffix(": "))
+    ended = say("{program} exited with {code}", program=Path(command[0]).name, code=code)
+    printed = line(output, 1000)
+    return NotWoken(joined(": ", [ended, printed]), printed=printed)

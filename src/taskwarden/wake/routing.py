@@ -10,6 +10,7 @@ from taskwarden.core.errors import AsRefusal, Refusal
 from taskwarden.core.links import Links, TaskLink
 from taskwarden.core.task import Task
 from taskwarden.core.wake.attempt import wake_state
+from taskwarden.messages.words import say
 from taskwarden.store.ledger import Ledger
 from taskwarden.wake.names import TmuxLink, WakeLink
 
@@ -38,10 +39,14 @@ def parse(settings: Settings, via: str) -> "tuple[Route, str]":
     """The route and the target in what `--via` takes."""
     name, _, target = (part.strip() for part in via.partition(":"))
     if len(via) > MAX_VIA or not (route := _named(settings, name.lower().replace("_", "-"))):
-        raise Refusal(f"{via[:100]!r} is not a route: use one of {forms(settings)}")
+        raise Refusal(
+            say("{via!r} is not a route: use one of {routes}", via=via[:100], routes=forms(settings))
+        )
     if (target and not route.target) or (not target and route.target.startswith(":")):
-        raise Refusal(f"Write the route {via!r} as {route.name}{route.target}")
-    with AsRefusal(f"the route {route.name} failed"):
+        raise Refusal(
+            say("Write the route {via!r} as {name}{target}", via=via, name=route.name, target=route.target)
+        )
+    with AsRefusal(say("the route {name} failed", name=route.name)):
         route.check_target(settings, target)
     return route, target
 
@@ -81,7 +86,7 @@ def links_here(ledger: Ledger, task: Task, via: str) -> Links:
     settings = ledger.settings
     if via:
         route, target = parse(settings, via)
-        with AsRefusal(f"the route {route.name} failed"):
+        with AsRefusal(say("the route {name} failed", name=route.name)):
             if (links := route.links_when_chosen(task, settings.env, target)) is not None:
                 return links
     if task.bound or TaskLink.SESSION_ID in task.links or TaskLink.WOKEN_BY in task.links:

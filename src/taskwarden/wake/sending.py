@@ -12,12 +12,11 @@ from taskwarden.core.states import Status
 from taskwarden.core.task import Task
 from taskwarden.core.wake import attempt as attempts
 from taskwarden.messages import wake as messages
+from taskwarden.messages.words import say
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.outbox import Row
 from taskwarden.system.logger import log_failure
 from taskwarden.wake import awaited, brief, routing
-
-NO_ROUTE = "no route leads to its agent: name one with --via"
 
 
 class WakeAttempt(NamedTuple):
@@ -33,7 +32,7 @@ def claim(ledger: Ledger, row: Row, now: float) -> WakeAttempt | None:
     """Look at the task once more. Whatever happens after this transaction, the row is not sent again."""
     task, number = ledger.get(row.task_id), row.payload["number"]
     if not task or not attempts.claimable(task, number):
-        ledger.outbox.finish(row, "dropped", "no longer called for")
+        ledger.outbox.finish(row, "dropped", say("no longer called for"))
         return None
     alarm = attempts.wake_state(task)
     via, agent = routing.choose(ledger, task, alarm.once_via)
@@ -41,7 +40,7 @@ def claim(ledger: Ledger, row: Row, now: float) -> WakeAttempt | None:
     if agent is not task and alarm.attempt > 1 and not alarm.error and agent.active_at > alarm.sent_at:
         # Its session did go on after the last attempt, and only never said so under this task's name.
         ledger.apply(Activity(task.id, now))
-        ledger.outbox.finish(row, "dropped", "its session went on")
+        ledger.outbox.finish(row, "dropped", say("its session went on"))
         return None
     notes = brief.read(ledger, task)
     text = brief.message(notes, ledger.settings, alarm.reason or attempts.ASKED, alarm.detail, number)
@@ -56,20 +55,20 @@ def claim(ledger: Ledger, row: Row, now: float) -> WakeAttempt | None:
 def objection(session: Task) -> NotWoken | None:
     """What a person did to a session also holds for the tasks that are woken through it."""
     if obstacle := attempts.obstacle(session):
-        why = f"its session {session.id} is left alone: {obstacle.say('en')}"
+        why = say("its session {id} is left alone: {why}", id=session.id, why=obstacle.say())
         return Unsafe(why, permanent=obstacle is not messages.NEEDS_INPUT)
     if session.links.get(TaskLink.ENTRYPOINT) == "cli" and session.status in (
         Status.COMPLETED,
         Status.CANCELLED,
     ):
-        return NotWoken(f"its session {session.id} was closed", permanent=True)
+        return NotWoken(say("its session {id} was closed", id=session.id), permanent=True)
     return None
 
 
 def send(via: str, wakeup: Wakeup) -> SendResult:
     """Never raises: whatever goes wrong must end in a retry or an alert."""
     if not via:
-        return NotWoken(NO_ROUTE, permanent=True)
+        return NotWoken(say("no route leads to its agent: name one with --via"), permanent=True)
     try:
         route, target = routing.parse(wakeup.settings, via)
         return str(route.send(replace(wakeup, target=target)) or via)
@@ -78,7 +77,7 @@ def send(via: str, wakeup: Wakeup) -> SendResult:
     except Refusal as error:
         return NotWoken(str(error), permanent=True)
     except Exception as error:
-        log_failure(f"The route {via} failed", error)
+        log_failure(say("The route {via} failed", via=via), error)
         return NotWoken(f"{type(error).__name__}: {error}")
 
 

@@ -4,6 +4,7 @@ import threading
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
+from taskwarden.messages.words import say
 from taskwarden.store.outbox import Row
 from taskwarden.store.task_body import BadRow
 from taskwarden.wake import sending
@@ -53,5 +54,5 @@ def _claim(warden: Warden, rows: list[Row]) -> list[WakeAttempt]:
             try:
                 attempts.append(sending.claim(ledger, row, warden.now()))
             except (BadRow, KeyError) as error:
-                ledger.outbox.finish(row, "failed", f"cannot be read: {error}")
+                ledger.outbox.finish(row, "failed", say("cannot be read: {why}", why=error))
     return [attempt for attempt in attempts if attempt]

@@ -235,7 +235,7 @@ def test_headless_work_stopped_by_a_limit_says_when_and_how_to_go_on(headless, c
     headless.send("StopFailure", error="rate_limit", last_assistant_message=f"Weekly limit reached {said}")
     headless.send("SessionEnd", reason="other")
     [alert] = headless.alerts
-    assert alert["extra"]["advice"]["en"] == headless.task.result.advice
+    assert alert["extra"]["advice"] == headless.task.result.advice
     assert when in headless.task.result.advice
     assert "taskwarden wake claude-s1" in headless.task.result.advice
 

@@ -16,6 +16,7 @@ from taskwarden.agents.sessions.session import SessionLink
 from taskwarden.agents.sessions.wake import SessionRoute, process_runs, resume
 from taskwarden.core.links import TaskLink
 from taskwarden.core.states import State
+from taskwarden.messages.words import say
 from taskwarden.wake.programs import call
 
 _STRICT_MODES = ("default", "manual", "plan", "dontAsk")
@@ -28,9 +29,15 @@ class ClaudeCodeRoute(SessionRoute):
     def send(self, wakeup: Wakeup) -> str:
         task, session = wakeup.task, self.session_of(wakeup)
         consent = _consent(wakeup)
-        if objection := next((f"{value!r} in {file}" for file, value in consent if value != "accept"), ""):
+        if objection := next(((file, value) for file, value in consent if value != "accept"), None):
+            file, value = objection
             raise NotWoken(
-                f"it takes no outside messages: crossSessionInbound is {objection}", permanent=True
+                say(
+                    "it takes no outside messages: crossSessionInbound is {value!r} in {file}",
+                    value=value,
+                    file=file,
+                ),
+                permanent=True,
             )
         running = process_runs(task)
         # Such a session would hold the message in a dialog, unless its user has said otherwise.
@@ -40,16 +47,16 @@ class ClaudeCodeRoute(SessionRoute):
         inbox = task.links.get(ClaudeCodeLink.SOCKET, "") if running and not holds and not leaving else ""
         # Claude Code mutes the hook after 8 wake-ups with no tool call, so a retry tries the inbox first.
         if wakeup.attempt > 1 and _post(inbox, wakeup.prompt):
-            return "Claude Code's inbox"
+            return say("Claude Code's inbox")
         if waiting_hook.hand_over(wakeup.settings.home, session, wakeup.text):
-            return "Claude Code's waiting hook"
+            return say("Claude Code's waiting hook")
         if _post(inbox, wakeup.prompt):
-            return "Claude Code's inbox"
+            return say("Claude Code's inbox")
         if running and leaving:
-            raise NotWoken("its headless session has not ended yet")
+            raise NotWoken(say("its headless session has not ended yet"))
         if running or _is_open(wakeup, session):
             raise NotWoken(
-                "its session runs, but no hook of ours waits in it: run `taskwarden setup claude-code`"
+                say("its session runs, but no hook of ours waits in it: run `taskwarden setup claude-code`")
             )
         return _resume(wakeup, session)
 
@@ -59,9 +66,11 @@ class ClaudeCodeRoute(SessionRoute):
         if task.running and task.links.get(TaskLink.ENTRYPOINT) != "sdk-cli":
             return super().reply(wakeup)
         if process_runs(task) or _is_open(wakeup, session):
-            raise NotWoken("its session is still open")
+            raise NotWoken(say("its session is still open"))
         if ClaudeCodeLink.RIGHTS not in task.links:
-            raise NotWoken(f"its options are not known; run `claude --resume {session}` yourself")
+            raise NotWoken(
+                say("its options are not known; run `claude --resume {session}` yourself", session=session)
+            )
         return _resume(wakeup, session)
 
 
@@ -139,9 +148,17 @@ def _resume(wakeup: Wakeup, session: str) -> str:
         links.get(SessionLink.PERMISSION_MODE, ""),
         permissions.flags(links.get(ClaudeCodeLink.RIGHTS, "[]")),
     )
-    lost = "its list of tools" if rights is None else next((f for f in rights if f in permissions.OPAQUE), "")
+    lost = (
+        say("its list of tools")
+        if rights is None
+        else next((f for f in rights if f in permissions.OPAQUE), "")
+    )
     if lost:
-        why = f"resuming would drop {lost}, and might allow it more; run `claude --resume {session}` yourself"
+        why = say(
+            "resuming would drop {lost}, and might allow it more; run `claude --resume {session}` yourself",
+            lost=lost,
+            session=session,
+        )
         raise NotWoken(why, permanent=True)
     # A lax mode may have been fenced in by flags that we never saw.
     mode = (
@@ -151,4 +168,4 @@ def _resume(wakeup: Wakeup, session: str) -> str:
     )
     command = [*wakeup.options.claude_command, "-p", "--resume", session, "--permission-mode", mode]
     resume(wakeup, [*command, *(rights or ())], _env(wakeup))
-    return f"claude --resume, in permission mode {mode}"
+    return say("claude --resume, in permission mode {mode}", mode=mode)

@@ -10,6 +10,7 @@ from taskwarden.core.errors import Refusal, Unknown
 from taskwarden.core.events import Activity, Amend, Checkpoint, End, Open, Plan, Reopen
 from taskwarden.core.states import FINAL, AlertType, Status
 from taskwarden.core.task import Task, check_id
+from taskwarden.messages.words import say
 from taskwarden.store.ledger import Ledger
 from taskwarden.text.clean import clean
 from taskwarden.text.dates import iso
@@ -22,7 +23,7 @@ GATES = (
 
 def task_id(team: str) -> str:
     if not team.strip():
-        raise Refusal("A team's name cannot be empty")
+        raise Refusal(say("A team's name cannot be empty"))
     return check_id(team_task_id(team))
 
 

@@ -14,7 +14,7 @@ from taskwarden.core.events import Activity, Amend, End, Open, Reopen, Wait
 from taskwarden.core.links import Links
 from taskwarden.core.states import FINAL, State, Status
 from taskwarden.core.task import Task
-from taskwarden.messages.words import Words
+from taskwarden.messages.words import Words, joined
 from taskwarden.store.ledger import Ledger
 from taskwarden.text.clean import line
 from taskwarden.text.durations import span
@@ -33,7 +33,7 @@ _PHASE_WORDS: dict[Phase, Words] = {
 
 class Mirror:
     def __init__(self, ledger: Ledger, team: str, now: float) -> None:
-        self._ledger, self._now, self._language = ledger, now, ledger.settings.language
+        self._ledger, self._now = ledger, now
         self._name = team
         # 0.2 accepts any folder name for a team.
         self._team = _safe(team)
@@ -50,11 +50,9 @@ class Mirror:
             self._show_item(board, item, phases[item.id])
         for task in self._children():
             if task.links[ClawTeamLink.TASK] not in board.items:
-                self._ledger.apply(
-                    End(task.id, self._now, Status.CANCELLED, messages.DELETED.say(self._language))
-                )
+                self._ledger.apply(End(task.id, self._now, Status.CANCELLED, messages.DELETED.say()))
         if team.status in FINAL:
-            self.close(messages.TEAM_ENDED.say(self._language))
+            self.close(messages.TEAM_ENDED.say())
             return False
         self._hear(board)
         self._report_unstarted(board, [item for item in items if phases[item.id] in ("ready", "stuck")])
@@ -62,9 +60,7 @@ class Mirror:
             if ClawTeamLink.FOLLOWED in team.links:
                 at = max(item.updated_at for item in items)
                 self._ledger.apply(
-                    End(
-                        team.id, at, Status.COMPLETED, messages.ALL_DONE.say(self._language, count=len(items))
-                    )
+                    End(team.id, at, Status.COMPLETED, messages.ALL_DONE.say(count=len(items)))
                 )
             return ClawTeamLink.FOLLOWED not in team.links
         return True
@@ -85,7 +81,7 @@ class Mirror:
         """Our own task for a team is idle: it has no clock, since its tasks have theirs."""
         team = self._ledger.get(self._id)
         if not team and items:
-            goal = description or messages.TEAM.say(self._language, team=self._name)
+            goal = description or messages.TEAM.say(team=self._name)
             return self._ledger.apply(
                 Open(
                     self._id,
@@ -131,9 +127,7 @@ class Mirror:
 
     def _enter(self, task: Task, item: BoardTask, phase: Phase, holder: str, at: float) -> None:
         apply = self._ledger.apply
-        words = _PHASE_WORDS[phase].say(
-            self._language, worker=holder or "?", others=", ".join(item.blocked_by) or "?"
-        )
+        words = _PHASE_WORDS[phase].say(worker=holder or "?", others=", ".join(item.blocked_by) or "?")
         apply(
             Amend(
                 task.id,
@@ -172,15 +166,20 @@ class Mirror:
         waited = max((self._now - board.ready_since(item) for item, _ in untold), default=0)
         if waited < limit:
             return
-        lines = [f"- {task.id}: {line(task.goal, 60)} ({task.agent}; {task.reason})" for _, task in untold]
-        values = {"team": shlex.quote(self._name), "span": span(waited, ledger.settings.language)}
+        lines = [
+            messages.UNSTARTED_ITEM.say(
+                id=task.id, goal=line(task.goal, 60), agent=task.agent, reason=task.reason
+            )
+            for _, task in untold
+        ]
+        values = {"team": shlex.quote(self._name), "span": span(waited)}
         parts = {
             "title": messages.UNSTARTED_TITLE,
             "text": messages.UNSTARTED_TEXT,
             "advice": messages.UNSTARTED_ADVICE,
         }
-        words = {part: said.say(self._language, **values) for part, said in parts.items()}
-        alert = alert_about(untold[0][1], ClawTeamAlert.UNSTARTED, self._now, "\n".join(lines))
+        words = {part: said.say(**values) for part, said in parts.items()}
+        alert = alert_about(untold[0][1], ClawTeamAlert.UNSTARTED, self._now, joined("\n", lines))
         alert = alert._replace(elapsed=waited, until=None, extra={**alert.extra, **words, "tone": "warning"})
         related = [task.id for _, task in untold[1:]]
         ledger.announce(

@@ -5,6 +5,7 @@ from taskwarden.agents.clawteam.config import ClawTeamSettings, TeamMemory, team
 from taskwarden.agents.clawteam.mirror import Mirror
 from taskwarden.agents.clawteam.phases import TeamState, Worker
 from taskwarden.core.task import Process
+from taskwarden.messages.words import say
 from taskwarden.system import process_load, processes
 from taskwarden.system.logger import log
 from taskwarden.system.process_load import Load
@@ -37,9 +38,9 @@ def _poll_teams(warden: Warden, root: str, known: dict[str, TeamMemory]) -> dict
             if team in present:
                 teams[team] = _look_at_team(warden, root, team, known.get(team, {}))
             else:
-                _close(warden, team, messages.DELETED.say(warden.settings.language))
+                _close(warden, team, messages.DELETED.say())
         except OSError as error:
-            log().warning("Cannot read ClawTeam team %s: %s", team, error)
+            log().warning(say("Cannot read ClawTeam team {team}: {error}", team=team, error=error))
             teams[team] = known.get(team, {})
     return teams
 
@@ -58,13 +59,13 @@ def _look_at_team(warden: Warden, root: str, team: str, known: TeamMemory) -> Te
     board = TeamState(data_folder.items(root, team, now), workers)
     unreadable = sorted(item_id for item_id, item in board.items.items() if not item)
     for item_id in set(unreadable).difference(known.get("unreadable", ())):
-        log().warning("ClawTeam team %s: task-%s.json is not JSON with a known status", team, item_id)
+        log().warning(
+            say("ClawTeam team {team}: task-{id}.json is not JSON with a known status", team=team, id=item_id)
+        )
     _measure(board, now, warden)
     latest = max((changed_at, *(worker.active_at for worker in workers.values())))
     if now - latest > options.dormant_after:
-        _close(
-            warden, team, messages.DORMANT.say(settings.language, span=span(now - latest, settings.language))
-        )
+        _close(warden, team, messages.DORMANT.say(span=span(now - latest)))
         return {"closed_at": now}
     description = data_folder.description(root, team)
     with warden.ledger() as ledger:

@@ -10,6 +10,7 @@ from taskwarden.agents.payload import parse
 from taskwarden.agents.route import NotWoken, Wakeup
 from taskwarden.agents.sessions.session import Session, SessionLink
 from taskwarden.core.task import Task
+from taskwarden.messages.words import say
 from taskwarden.system import processes
 from taskwarden.system.logger import log
 from taskwarden.warden import Warden
@@ -34,7 +35,13 @@ def interrupt_the_stubborn(warden: Warden, tasks: Sequence[Task]) -> None:
             try:
                 _interrupt(warden, session)
             except (OSError, NotWoken, WebSocketException) as error:
-                log().warning("Task %s is over its budget, and cannot be interrupted: %s", task.id, error)
+                log().warning(
+                    say(
+                        "Task {id} is over its budget, and cannot be interrupted: {error}",
+                        id=task.id,
+                        error=error,
+                    )
+                )
 
 
 def _interrupt(warden: Warden, session: Session) -> None:

@@ -124,9 +124,7 @@ def _look_at_subagent(session: Session, child: Task) -> Reaction | None:
     event = table(row, "payload")
     if json_lines.written_at(row) >= child.active_at - life.SETTLE:
         if text(event, "type") == "turn_aborted":
-            return partial(
-                turns.end_subagent, session, child, Status.CANCELLED, messages.VANISHED.say(session.language)
-            )
+            return partial(turns.end_subagent, session, child, Status.CANCELLED, messages.VANISHED.say())
         if error := table(event, "error"):
             limit = _provider_error(session, error).kind == ErrorKind.LIMIT
             return partial(

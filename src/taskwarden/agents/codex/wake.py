@@ -9,6 +9,7 @@ from taskwarden.agents.route import NotWoken, Wakeup
 from taskwarden.agents.sessions.session import SessionLink
 from taskwarden.agents.sessions.wake import SessionRoute, process_runs, resume
 from taskwarden.core.links import TaskLink
+from taskwarden.messages.words import say
 from taskwarden.text.clean import Json
 from taskwarden.wake.programs import call
 
@@ -24,16 +25,16 @@ class CodexRoute(SessionRoute):
         running = process_runs(task)
         headless = task.links.get(TaskLink.ENTRYPOINT) == "exec"
         if headless and running:
-            raise NotWoken("its headless session has not ended yet")
+            raise NotWoken(say("its headless session has not ended yet"))
         # The queue accepts a message even if nobody will read it, and each retry would add another.
         if not running and (headless or not _server_runs(codex, env)):
             sandbox, limits = _sandbox(Path(task.links.get(SessionLink.TRANSCRIPT, "")))
             command = [*codex, "exec", "--sandbox", sandbox, *limits, "resume", "--skip-git-repo-check"]
             try:
                 resume(wakeup, [*command, thread, "-"], env)
-                return f"codex exec resume, in sandbox {sandbox}"
+                return say("codex exec resume, in sandbox {sandbox}", sandbox=sandbox)
             except NotWoken as error:
-                if _OPEN_ELSEWHERE not in str(error):  # as in an editor, which has a server of its own
+                if _OPEN_ELSEWHERE not in error.printed:  # as in an editor, which has a server of its own
                     raise
         call([*codex, "queue", "--thread", thread, "--resume", "--message", wakeup.text], env=env)
         return "codex queue"

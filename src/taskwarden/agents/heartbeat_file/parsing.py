@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from taskwarden.core.errors import Refusal
 from taskwarden.core.wake.state import BEATS, Beat
+from taskwarden.messages.words import say
 from taskwarden.text.durations import parse_duration
 
 MAX_BYTES = 1 << 20
@@ -46,16 +47,16 @@ def load(path: str) -> LoadedFile | None:
         with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
             info = os.fstat(file.fileno())
             if not stat.S_ISREG(info.st_mode):
-                raise Refusal("it is not a regular file")
+                raise Refusal(say("it is not a regular file"))
             if {link.st_uid, info.st_uid} != {os.geteuid()}:
-                raise Refusal("it is refused, because another user owns it")
+                raise Refusal(say("it is refused, because another user owns it"))
             if info.st_mode & stat.S_IWOTH or (info.st_mode & stat.S_IWGRP and not _private(info.st_gid)):
-                raise Refusal("it is refused, because other users can write to it; run chmod go-w on it")
+                raise Refusal(say("it is refused, because other users can write to it; run chmod go-w on it"))
             raw = file.read(MAX_BYTES + 1)
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise Refusal(f"it cannot be read: {error.strerror}") from None
+        raise Refusal(say("it cannot be read: {why}", why=error.strerror)) from None
     return LoadedFile(parse(raw), raw, info)
 
 
@@ -70,15 +71,15 @@ def _private(gid: int) -> bool:
 
 def parse(raw: bytes) -> dict[str, Any]:
     if len(raw) > MAX_BYTES:
-        raise Refusal("it is larger than 1 MB")
+        raise Refusal(say("it is larger than 1 MB"))
     try:
         fields = json.loads(raw)
     except UnicodeDecodeError:
-        raise HalfWritten("it is not UTF-8 text") from None
+        raise HalfWritten(say("it is not UTF-8 text")) from None
     except (ValueError, RecursionError) as error:
-        raise HalfWritten(f"it is not valid JSON: {error}") from None
+        raise HalfWritten(say("it is not valid JSON: {error}", error=error)) from None
     if not isinstance(fields, dict):
-        raise Refusal("it must hold one JSON object")
+        raise Refusal(say("it must hold one JSON object"))
     return fields
 
 
@@ -87,11 +88,11 @@ def declared(fields: dict[str, Any]) -> Declared:
     word = _text(fields, "status").lower()
     status = next((beat for beat in BEATS if beat == word), None)
     if not status:
-        raise _wrong(fields, "status", "one of " + ", ".join(BEATS))
+        raise _wrong(fields, "status", say("one of {choices}", choices=", ".join(BEATS)))
     try:
         timeout = None if fields.get("timeout") in (None, "") else parse_duration(fields["timeout"])
     except Refusal:
-        raise _wrong(fields, "timeout", "a number of seconds") from None
+        raise _wrong(fields, "timeout", say("a number of seconds")) from None
     ts, wake_at, max_wake_at = (_time(fields, key) for key in ("ts", "wake_at", "max_wake_at"))
     tab, message, via = (_text(fields, key) for key in ("tab", "renewal_msg", "via"))
     return Declared(status, ts, timeout, wake_at, max_wake_at, tab, message, via)
@@ -108,7 +109,7 @@ def notes(fields: dict[str, Any]) -> dict[str, Any]:
     subtasks = []
     for number, item in enumerate(_list(fields, "subtasks"), 1):
         if not isinstance(item, dict) or not _text(item := _folded(item), "id"):
-            raise Refusal(f'subtask {number} must be an object with an "id"')
+            raise Refusal(say('subtask {number} must be an object with an "id"', number=number))
         subtask = {"id": _text(item, "id"), "status": _text(item, "status") or "pending"}
         subtasks.append(subtask | ({"note": note} if (note := _text(item, "note")) else {}))
     windows = [
@@ -130,21 +131,23 @@ def _folded(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _wrong(fields: dict[str, Any], key: str, wanted: str) -> Refusal:
-    found = json.dumps(fields[key], ensure_ascii=False)[:80] if key in fields else "missing"
-    return Refusal(f'"{key}" is {found}, but must be {wanted}')
+    if key not in fields:
+        return Refusal(say('"{key}" is missing, but must be {wanted}', key=key, wanted=wanted))
+    found = json.dumps(fields[key], ensure_ascii=False)[:80]
+    return Refusal(say('"{key}" is {found}, but must be {wanted}', key=key, found=found, wanted=wanted))
 
 
 def _text(fields: dict[str, Any], key: str) -> str:
     value = fields.get(key)
     if isinstance(value, dict | list | bool):
-        raise _wrong(fields, key, "text")
+        raise _wrong(fields, key, say("text"))
     return "" if value is None else str(value).strip().encode(errors="replace").decode()
 
 
 def _list(fields: dict[str, Any], key: str) -> list[Any]:
     value = fields.get(key) or []
     if not isinstance(value, list):
-        raise _wrong(fields, key, "a list")
+        raise _wrong(fields, key, say("a list"))
     return value
 
 
@@ -154,5 +157,5 @@ def _time(fields: dict[str, Any], key: str) -> float:
     except (ValueError, Refusal):
         at = -1
     if not 0 <= at < _LATEST:
-        raise _wrong(fields, key, "0 or a time in seconds since 1970, as `date +%s` prints it")
+        raise _wrong(fields, key, say("0 or a time in seconds since 1970, as `date +%s` prints it"))
     return at

@@ -20,6 +20,7 @@ from taskwarden.core.task import Task
 from taskwarden.core.wake import notes
 from taskwarden.core.wake.attempt import wake_state
 from taskwarden.core.wake.schedule import Heartbeat, WakeOptions
+from taskwarden.messages.words import joined, say, worded
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.memos import Memo
 from taskwarden.system.files import write_atomic
@@ -80,7 +81,7 @@ def renew(ledger: Ledger, task: Task) -> None:
     except Unavailable:
         raise
     except (Refusal, OSError) as error:
-        log().warning("%s was not marked as renewed: %s", path, error)
+        log().warning(say("{path} was not marked as renewed: {error}", path=path, error=error))
     finally:
         with suppress(OSError):
             os.unlink(draft)
@@ -149,12 +150,12 @@ class FileReader:
         with suppress(OSError):
             if isinstance(error, parsing.HalfWritten) and abs(self.now - os.stat(path).st_mtime) < _WRITING:
                 return
-        text = f"{path}: {error}"
-        if fingerprint(text) == earlier:
+        text = joined(": ", [path, str(error)])
+        if (complaint := fingerprint(worded(text, "en"))) == earlier:
             return
         log().warning("%s", mask(text))
         with self.warden.ledger() as ledger:
-            ledger.remember(memo, (ledger.recall(memo) or {}) | {"complaint": fingerprint(text)})
+            ledger.remember(memo, (ledger.recall(memo) or {}) | {"complaint": complaint})
             ledger.announce(
                 Alert(AlertType.WAKE_FAILED, self.task_id, self.heartbeat, "claude", self.now, detail=text)
             )

@@ -7,7 +7,8 @@ import subprocess
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from taskwarden.text.clean import line
+from taskwarden.messages.words import joined, say
+from taskwarden.text.clean import beginning, line
 from taskwarden.text.secrets import mask
 
 # The program takes seconds to start, and several times as long on a busy machine.
@@ -112,15 +113,15 @@ class Installation(NamedTuple):
             rows += self._page(status=_UNFINISHED, sessionKey=session_key).rows
         own = (row for row in rows if row.get("runtime") in ("subagent", "acp"))
         if not (row := next((row for row in own if row.get("childSessionKey") == session_key), None)):
-            raise OpenClawError("OpenClaw does not list it as running")
+            raise OpenClawError(say("OpenClaw does not list it as running"))
         answer = self.call("tasks.cancel", taskId=row.get("taskId"))
         if not isinstance(answer, dict) or not answer.get("cancelled"):
-            raise OpenClawError(f"OpenClaw answered {line(mask(json.dumps(answer)), 200)}")
+            raise OpenClawError(say("OpenClaw answered {answer}", answer=line(mask(json.dumps(answer)), 200)))
 
     def version(self) -> tuple[int, ...]:
         found = re.search(r"(\d{4})\.(\d+)\.(\d+)", self.run("--version"))
         if not found:
-            raise OpenClawError("`openclaw --version` printed no version")
+            raise OpenClawError(say("`openclaw --version` printed no version"))
         return tuple(map(int, found.groups()))
 
     def call(self, method: str, **params: object) -> Any:
@@ -132,7 +133,7 @@ class Installation(NamedTuple):
         """The answer of a command that takes `--json`."""
         answer = _document(self.run(*arguments, "--json"))
         if answer is None:
-            raise OpenClawError(f"`openclaw {arguments[0]}` printed no JSON")
+            raise OpenClawError(say("`openclaw {command}` printed no JSON", command=arguments[0]))
         return answer
 
     def run(self, *arguments: str, stdin: str = "", timeout: float = PATIENCE) -> str:
@@ -149,9 +150,15 @@ class Installation(NamedTuple):
                 timeout=timeout,
             )
         except subprocess.TimeoutExpired:
-            raise NoAnswer(f"`openclaw {arguments[0]}` did not finish within {timeout:g} s") from None
+            raise NoAnswer(
+                say(
+                    "`openclaw {command}` did not finish within {seconds:g} s",
+                    command=arguments[0],
+                    seconds=timeout,
+                )
+            ) from None
         except (OSError, ValueError) as error:
-            raise OpenClawError(f"cannot run {self.program}: {error}") from None
+            raise OpenClawError(say("cannot run {program}: {why}", program=self.program, why=error)) from None
         if done.returncode:
             raise _failure(done)
         return done.stdout
@@ -159,7 +166,7 @@ class Installation(NamedTuple):
 
 def _rows(answer: Any) -> list[dict[str, Any]]:
     if not isinstance(answer, dict) or not isinstance(rows := answer.get("tasks"), list):
-        raise OpenClawError("OpenClaw gave no list of tasks")
+        raise OpenClawError(say("OpenClaw gave no list of tasks"))
     return [row for row in rows if isinstance(row, dict)]
 
 
@@ -178,8 +185,11 @@ def _failure(done: "subprocess.CompletedProcess[str]") -> OpenClawError:
         case {"error": {"message": str(message)} as error}:
             pass
         case _:
-            error, message = {}, done.stderr.strip() or done.stdout.strip() or f"exit code {done.returncode}"
-    reason = "OpenClaw: " + line(mask(message[:5000]), 500)
+            error, message = (
+                {},
+                done.stderr.strip() or done.stdout.strip() or say("exit code {code}", code=done.returncode),
+            )
+    reason = joined(": ", ["OpenClaw", line(mask(beginning(message, 5000)), 500)])
     if error.get("code") == "INVALID_REQUEST" or message.startswith("Channel is unavailable"):
         return Declined(reason)
     if error.get("type") == "gateway_request_error":

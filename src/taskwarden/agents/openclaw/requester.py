@@ -11,7 +11,7 @@ from taskwarden.core.backoff import backoff
 from taskwarden.core.effects import Alert
 from taskwarden.core.errors import Refusal
 from taskwarden.core.states import AlertType, AnyAlertType, State, Status
-from taskwarden.messages.words import Language
+from taskwarden.messages.words import say, worded
 from taskwarden.store.outbox import Row
 from taskwarden.text.clean import cut, line
 from taskwarden.warden import Warden
@@ -32,14 +32,14 @@ def step(warden: Warden, lane: str, task_id: str | None) -> float | None:
     for row in rows:
         alert = Alert(**row.payload)
         session = _session(warden, alert)
-        if why := _needless(warden, alert, session) or ("" if openclaw else "OpenClaw is not installed"):
+        if why := _needless(warden, alert, session) or ("" if openclaw else say("OpenClaw is not installed")):
             outbox.finish(row, "skipped", why)
         else:
             batches.setdefault((session or _MAIN, "team" in alert.extra), []).append(row)
     for (session, as_event), batch in batches.items():
         assert openclaw
         try:
-            _send(openclaw, session, batch, warden.settings.language, as_event)
+            _send(openclaw, session, batch, as_event)
         except OpenClawError as error:
             for row in batch:
                 if isinstance(error, Declined) or outbox.now() - row.created_at > _GIVE_UP_SECONDS:
@@ -68,9 +68,9 @@ def _session(warden: Warden, alert: Alert) -> str | None:
 
 def _needless(warden: Warden, alert: Alert, session: str | None) -> str:
     if session is None:
-        return "its requester is no OpenClaw session that can be woken"
+        return say("its requester is no OpenClaw session that can be woken")
     if not warden.settings.section(OpenClawSettings).wake_requester:
-        return "wake_requester is off"
+        return say("wake_requester is off")
     try:
         task = warden.find(alert.task_id)
     except Refusal:
@@ -79,14 +79,12 @@ def _needless(warden: Warden, alert: Alert, session: str | None) -> str:
         AlertType.STALE: task and task.running and task.state == State.STALLED,
         AlertType.TIMEOUT: task and task.status == Status.TIMEOUT,
     }
-    return "the task has moved on" if task and not still.get(alert.type, True) else ""
+    return say("the task has moved on") if task and not still.get(alert.type, True) else ""
 
 
-def _send(openclaw: Installation, session: str, rows: list[Row], language: Language, as_event: bool) -> None:
+def _send(openclaw: Installation, session: str, rows: list[Row], as_event: bool) -> None:
     reports = [_report(Alert(**row.payload), _DETAIL_BUDGET // len(rows)) for row in rows]
-    text = "\n".join(
-        [messages.NEWS.say(language), *reports, *([] if as_event else [messages.NEWS_ADVICE.say(language)])]
-    )
+    text = "\n".join([messages.NEWS.say(), *reports, *([] if as_event else [messages.NEWS_ADVICE.say()])])
     # A turn does not depend on the heartbeat's settings; an event is allowed where a turn is not.
     if not as_event and not openclaw.inside_agent:
         try:
@@ -103,11 +101,11 @@ def _report(alert: Alert, room: int) -> str:
     facts = {
         "type": alert.type,
         "task_id": alert.task_id,
-        "goal": line(alert.goal, 200),
+        "goal": line(worded(alert.goal), 200),
         "seconds": round(alert.elapsed),
         "steps_done": alert.steps_total and f"{alert.steps_done}/{alert.steps_total}",
         "last_step": line(alert.last_step, 120),
         "last_tool": alert.last_tool,
-        "detail": cut(alert.detail, room),
+        "detail": cut(worded(alert.detail), room),
     }
     return json.dumps({name: fact for name, fact in facts.items() if fact}, ensure_ascii=False)

@@ -7,6 +7,7 @@ from taskwarden.agents.openclaw.client import OpenClawError
 from taskwarden.agents.openclaw.config import installation
 from taskwarden.agents.openclaw.names import OpenClawLink
 from taskwarden.core.task import Task
+from taskwarden.messages.words import say
 from taskwarden.system.logger import log
 from taskwarden.warden import Warden
 
@@ -23,4 +24,10 @@ def cancel(warden: Warden, tasks: Sequence[Task]) -> None:
             try:
                 openclaw.cancel(task.links[OpenClawLink.CHILD])
             except OpenClawError as error:
-                log().warning("Task %s is over its budget, and could not be stopped: %s", task.id, error)
+                log().warning(
+                    say(
+                        "Task {id} is over its budget, and could not be stopped: {error}",
+                        id=task.id,
+                        error=error,
+                    )
+                )

@@ -16,6 +16,7 @@ from taskwarden.agents.payload import number, parse, table, text
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
 from taskwarden.core.task import Task
+from taskwarden.messages.words import say
 from taskwarden.text.clean import Json
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ class OpenClawMeter(Meter):
             with closing(sqlite3.connect(f"file:{quote(path)}?mode=ro", uri=True, timeout=0.2)) as db:
                 return _read(db, bookmark)
         except sqlite3.Error as error:
-            raise Refusal(f"OpenClaw's token counts cannot be read: {error}") from None
+            raise Refusal(say("OpenClaw's token counts cannot be read: {error}", error=error)) from None
 
 
 def _task_id(session_key: str) -> str:

@@ -66,13 +66,11 @@ def launched(
             Amend(child.id, session.at, goal=description or None, parent_id=session.task.id, links=links)
         )
     elif kind == "subagent":
-        _open(session, key, kind, description or messages.SUBAGENT.say(session.language, type=kind), links)
+        _open(session, key, kind, description or messages.SUBAGENT.say(type=kind), links)
     else:
         # A command tells nothing until it ends, and a server never ends. So it has no clock of its own.
         child = _open(session, key, kind, description or kind, links)
-        session.tell(
-            Wait(child.id, session.at, messages.RUNNING.say(session.language), session.at + YEAR, State.IDLE)
-        )
+        session.tell(Wait(child.id, session.at, messages.RUNNING.say(), session.at + YEAR, State.IDLE))
 
 
 def reconcile(session: Session, listed: list[Json]) -> None:
@@ -103,7 +101,7 @@ def reconcile(session: Session, listed: list[Json]) -> None:
 
 
 def drop(session: Session, child: Task) -> None:
-    session.end(child, Status.CANCELLED, messages.VANISHED.say(session.language), quiet=True)
+    session.end(child, Status.CANCELLED, messages.VANISHED.say(), quiet=True)
 
 
 def noticed(session: Session, prompt: str) -> None:
@@ -120,7 +118,7 @@ def noticed(session: Session, prompt: str) -> None:
 def stop_foreground(session: Session) -> None:
     for child in running(session):
         if SessionLink.BACKGROUND not in child.links:
-            session.end(child, Status.CANCELLED, messages.INTERRUPTED.say(session.language), quiet=True)
+            session.end(child, Status.CANCELLED, messages.INTERRUPTED.say(), quiet=True)
 
 
 def _open_subagent(session: Session, payload: Payload, kind: str) -> Task:
@@ -128,7 +126,7 @@ def _open_subagent(session: Session, payload: Payload, kind: str) -> Task:
     briefs = session.memory.briefs
     session.memory.briefs = briefs[1:]
     asker, brief = briefs[0] if briefs else (_workflow(session), "")
-    goal = brief or messages.SUBAGENT.say(session.language, type=kind)
+    goal = brief or messages.SUBAGENT.say(type=kind)
     links: Links = {}
     if session.agent.subagents_stand_alone:
         links = {

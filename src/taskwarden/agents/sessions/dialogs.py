@@ -25,7 +25,7 @@ _PERSONS_PACE = 1.0
 
 def requested(session: Session, payload: Payload) -> None:
     fields = payload.fields
-    question = requests.question_of(fields, session.task_id, session.at, session.language)
+    question = requests.question_of(fields, session.task_id, session.at)
     tool, arguments = text(fields, "tool_name"), mask_file_values(table(fields, "tool_input"), None)[0]
     command = text(arguments, "command")
     subject = clean(command or next((v for v in arguments.values() if isinstance(v, str)), ""), 1500)
@@ -38,7 +38,7 @@ def requested(session: Session, payload: Payload) -> None:
     digest = requests.digest(fields)
     # It is asked anew, or was known only from a notice.
     close(session, [one for one in session.memory.dialogs if one["digest"] in (digest, "")], Fate.GONE)
-    summary = summary or messages.PERMISSION.say(session.language, call=call)
+    summary = summary or messages.PERMISSION.say(call=call)
     _open(session, question, summary, payload.agent_id, call_hash, command, digest)
     if payload.agent_id and (child := children.actor(session, payload)):
         session.tell(Wait(child, session.at, line(call, 300)))

@@ -100,7 +100,7 @@ def _bind(
         return _take_up(ledger, payload, own)
     if was_known and not _begins(payload):
         return None  # the task that it was a guest of is over
-    goal = messages.UNTITLED.say(ledger.settings.language, folder=text(payload.fields, "cwd") or "?")
+    goal = messages.UNTITLED.say(folder=text(payload.fields, "cwd") or "?")
     opening = Open(own_id, payload.at, goal, agent.name, state=State.IDLE)
     opening.parent_id = host.id if host else None if origin.shared else _enclosing(ledger, pid)
     opening.requester = payload.env.get("TASKWARDEN_REQUESTER", "")

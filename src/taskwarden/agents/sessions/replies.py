@@ -43,7 +43,7 @@ def offer(session: Session, reply: str) -> None:
         new_id(task.id, session.at, "reply"),
         task.id,
         QuestionKind.REPLY,
-        clean(reply, MAX_CHARS) or messages.NO_REPLY.say(session.language),
+        clean(reply, MAX_CHARS) or messages.NO_REPLY.say(),
         session.at,
         optional=not ends_with_question(reply),
         no_route=not reachable,

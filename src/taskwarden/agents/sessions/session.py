@@ -10,7 +10,6 @@ from taskwarden.core.events import End, Event
 from taskwarden.core.links import Link, TaskLink
 from taskwarden.core.states import Status
 from taskwarden.core.task import Process, Task
-from taskwarden.messages.words import Language
 from taskwarden.store import memos
 from taskwarden.store.ledger import Ledger
 
@@ -129,10 +128,6 @@ class Session:
         task = self.ledger.get(self.task_id)
         assert task, "a session is matched to its task before it is used"
         return task
-
-    @property
-    def language(self) -> Language:
-        return self.ledger.settings.language
 
     @property
     def entrypoint(self) -> str:

@@ -14,6 +14,7 @@ from taskwarden.core.result import outcome_unknown
 from taskwarden.core.states import State, Status
 from taskwarden.core.task import Process, Task
 from taskwarden.core.wake import recovery
+from taskwarden.messages.words import joined
 from taskwarden.text.fingerprint import fingerprint
 from taskwarden.text.provider_errors.types import ErrorKind, ProviderError
 
@@ -40,7 +41,7 @@ def session_started(session: Session, payload: Payload) -> None:
 def compacting(session: Session, payload: Payload) -> None:
     """It happens within a turn and between turns alike, and changes neither."""
     if actor := children.actor(session, payload):
-        session.tell(Activity(actor, session.at, messages.COMPACTING.say(session.language), passive=True))
+        session.tell(Activity(actor, session.at, messages.COMPACTING.say(), passive=True))
         if text(payload.fields, "trigger") != "manual":
             session.tell(RoundOver(actor, session.at, compaction=True))
 
@@ -167,7 +168,7 @@ def answered(session: Session, closed: Sequence[Dialog], fate: Fate = Fate.DESK)
 def interrupted(session: Session, payload: Payload | None = None) -> None:
     if payload and payload.agent_id:
         if child := children.find(session, payload.agent_id):
-            end_subagent(session, child, Status.CANCELLED, messages.INTERRUPTED.say(session.language))
+            end_subagent(session, child, Status.CANCELLED, messages.INTERRUPTED.say())
         return
     dialogs.close(session)
     children.stop_foreground(session)
@@ -187,14 +188,14 @@ def fell_idle(session: Session) -> None:
 def failed(session: Session, error: ProviderError, cause: str) -> None:
     """An API error has ended the turn. `cause` is how the agent words it."""
     _close_turn(session, "failed")
-    task_id, language, delay = session.task_id, session.language, _delay(session)
+    task_id, delay = session.task_id, _delay(session)
     if error.kind == ErrorKind.LIMIT:
         session.tell(Throttle(task_id, session.at, error.message or cause, error.resets_at, delay))
         return
     alarm = session.task.alarm
     resumed = error.kind == ErrorKind.LOGIN and session.headless and alarm and alarm.number
-    parts = (cause, error.meaning(language), messages.NO_LOGIN.say(language) if resumed else "")
-    cause = "\n".join(filter(None, parts)) or messages.UNEXPLAINED.say(language)
+    parts = (cause, error.meaning(), messages.NO_LOGIN.say() if resumed else "")
+    cause = joined("\n", parts) or messages.UNEXPLAINED.say()
     session.tell(Fault(task_id, session.at, cause, error.kind == ErrorKind.PASSING, delay, error.resets_at))
 
 
@@ -218,7 +219,7 @@ def subagent_stopped(session: Session, payload: Payload) -> None:
     if child := children.find(session, payload.agent_id):
         reply, empty = _take_reply(session, payload)
         if empty:
-            end_subagent(session, child, Status.FAILED, messages.EMPTY.say(session.language))
+            end_subagent(session, child, Status.FAILED, messages.EMPTY.say())
         else:
             end_subagent(session, child, Status.COMPLETED, reply)
 
@@ -246,7 +247,7 @@ def session_ended(session: Session, payload: Payload | None = None) -> None:
         _release_process(session)
     if not to_be_woken and not task.supervised and (not memory.guest or status == Status.FAILED):
         if status == Status.TIMEOUT:
-            session.tell(outcome_unknown(task.id, session.at, session.language))
+            session.tell(outcome_unknown(task.id, session.at))
         else:
             session.end(task, status, output, quiet=memory.turn == "none")
         return
@@ -254,7 +255,7 @@ def session_ended(session: Session, payload: Payload | None = None) -> None:
         Remark(
             session.task_id,
             session.at,
-            messages.LEFT.say(session.language, id=session.id, status=status, output=output),
+            messages.LEFT.say(id=session.id, status=status, output=output),
         )
     )
     for child in children.running(session):
@@ -274,22 +275,22 @@ def _outcome(session: Session, deliberate: bool) -> tuple[Status, str]:
     unhappy: Status = Status.CANCELLED if deliberate else Status.FAILED
     work = children.running(session)
     if turn == "none":
-        return session.memory.earlier or (Status.CANCELLED, messages.UNUSED.say(session.language))
+        return session.memory.earlier or (Status.CANCELLED, messages.UNUSED.say())
     if _is_cut_short(session):
         return Status.CANCELLED, task.links[TaskLink.OVER_BUDGET]
     if turn == "failed":
-        return Status.FAILED, task.fault or messages.UNEXPLAINED.say(session.language)
+        return Status.FAILED, task.fault or messages.UNEXPLAINED.say()
     if turn == "open" and session.ledger.may_have_missed_end(task):
         return Status.TIMEOUT, ""
     if turn == "open":
-        return unhappy, messages.CUT_OFF.say(session.language)
+        return unhappy, messages.CUT_OFF.say()
     if turn == "interrupted":
-        return Status.CANCELLED, messages.INTERRUPTED.say(session.language)
+        return Status.CANCELLED, messages.INTERRUPTED.say()
     if any(map(children.is_subagent, work)) or (work and not deliberate and not session.attended):
-        return unhappy, messages.UNFINISHED.say(session.language, work=waits.names(work))
+        return unhappy, messages.UNFINISHED.say(work=waits.names(work))
     if turn == "empty":
-        return unhappy, messages.EMPTY.say(session.language)
+        return unhappy, messages.EMPTY.say()
     if session.memory.refused and session.headless:
-        cause = messages.REFUSED.say(session.language, call=session.memory.refused)
-        return Status.FAILED, f"{cause}\n{task.reply}".strip()
+        cause = messages.REFUSED.say(call=session.memory.refused)
+        return Status.FAILED, joined("\n", (cause, task.reply.rstrip()))
     return Status.COMPLETED, task.reply

@@ -5,6 +5,7 @@ from taskwarden.agents.sessions.session import Session, SessionLink
 from taskwarden.core.events import Amend, Wait
 from taskwarden.core.states import State
 from taskwarden.core.task import Task
+from taskwarden.messages.words import joined
 from taskwarden.text.clean import line
 
 # Other Stop hooks run before a headless session exits.
@@ -13,9 +14,9 @@ _EXIT_TIME = 60.0
 
 def begin(session: Session) -> bool:
     """Returns whether anything is yet to happen."""
-    work, cron_at, language = children.running(session), session.memory.cron_at, session.language
+    work, cron_at = children.running(session), session.memory.cron_at
     if work:
-        reason = messages.BACKGROUND.say(language, work=names(work))
+        reason = messages.BACKGROUND.say(work=names(work))
         agents = [child for child in work if child.links.get(SessionLink.KIND) in ("subagent", "workflow")]
         if cron_at or agents:
             # A teammate's end need not start a turn, and it has its own alerts.
@@ -24,18 +25,18 @@ def begin(session: Session) -> bool:
         else:
             _await_commands(session, work, reason)
     elif cron_at:
-        session.tell(Wait(session.task_id, session.at, messages.SCHEDULED.say(language), cron_at))
+        session.tell(Wait(session.task_id, session.at, messages.SCHEDULED.say(), cron_at))
     elif session.memory.one_shot:  # nobody will prompt it again, so to stay is to hang
         for_exit(session, _EXIT_TIME)
     return bool(work or cron_at or session.memory.one_shot)
 
 
 def for_exit(session: Session, seconds: float) -> None:
-    session.tell(Wait(session.task_id, session.at, messages.EXIT.say(session.language), session.at + seconds))
+    session.tell(Wait(session.task_id, session.at, messages.EXIT.say(), session.at + seconds))
 
 
 def names(work: list[Task]) -> str:
-    return line(", ".join(child.goal for child in work), 300)
+    return line(joined(", ", (child.goal for child in work)), 300)
 
 
 def mark_as_server(session: Session, command: Task) -> None:

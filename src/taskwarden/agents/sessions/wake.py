@@ -12,6 +12,7 @@ from taskwarden.agents.sessions.polling import logins
 from taskwarden.agents.sessions.session import SessionLink
 from taskwarden.core.links import TaskLink
 from taskwarden.core.task import Task
+from taskwarden.messages.words import joined, say
 from taskwarden.system import processes
 from taskwarden.text.provider_errors.kinds import read_error
 from taskwarden.text.provider_errors.types import ErrorKind
@@ -25,8 +26,14 @@ class SessionRoute(Route):
         """The session's id. It came from a payload, and may become an argument."""
         session = wakeup.task.links.get(TaskLink.SESSION_ID, "")
         if wakeup.task.links.get(TaskLink.PROGRAM) != self.name or not re.fullmatch(r"\w[\w.-]*", session):
-            advice = f"run `taskwarden setup {self.name}`, so that its hooks record one"
-            raise NotWoken(f"no {self.name} session is known for this task: {advice}", permanent=True)
+            raise NotWoken(
+                say(
+                    "no {name} session is known for this task: run `taskwarden setup {name}`, so that its "
+                    "hooks record one",
+                    name=self.name,
+                ),
+                permanent=True,
+            )
         return session
 
     def reply(self, wakeup: Wakeup) -> str:
@@ -41,13 +48,13 @@ def resume(wakeup: Wakeup, command: Sequence[str], env: Mapping[str, str]) -> No
     """Start a session again, without a terminal, in the folder that it worked in."""
     cwd = wakeup.task.links.get(SessionLink.CWD, "")
     if not cwd or not Path(cwd).is_dir():
-        raise NotWoken(f"the session's folder {cwd} is gone", permanent=True)
+        raise NotWoken(say("the session's folder {folder} is gone", folder=cwd), permanent=True)
     links, settings = wakeup.task.links, wakeup.settings
     if isinstance(agent := agent_named(settings, links.get(TaskLink.PROGRAM, "")), SessionAgent):
         env = logins.restored(agent.name, agent.login_variables, links.get(TaskLink.SESSION_ID, ""), env)
     try:
         launch(wakeup, command, wakeup.prompt, env=env, cwd=cwd)
     except NotWoken as error:
-        if read_error(str(error), 0).kind != ErrorKind.LOGIN:
+        if read_error(error.printed, 0).kind != ErrorKind.LOGIN:
             raise
-        raise NotWoken(f"{error}\n{messages.NO_LOGIN.say(settings.language)}", permanent=True) from None
+        raise NotWoken(joined("\n", (str(error), messages.NO_LOGIN.say())), permanent=True) from None

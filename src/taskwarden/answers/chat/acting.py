@@ -21,7 +21,7 @@ from taskwarden.core.questions.question import (
 from taskwarden.core.states import AlertType
 from taskwarden.core.task import handle
 from taskwarden.messages import answers as messages
-from taskwarden.messages.words import Words
+from taskwarden.messages.words import joined
 from taskwarden.notify import dispatch
 from taskwarden.notify.addressing import Addresser, Destination
 from taskwarden.notify.chat import pairing, sharing
@@ -55,15 +55,15 @@ def code_in(heard: Heard) -> str:
 
 def act(warden: Warden, heard: Heard) -> str:
     """Returns what its sender is to be told, if anything. Raises only StoreTrouble."""
-    home, language, now = warden.settings.home, warden.settings.language, warden.now()
+    home, now = warden.settings.home, warden.now()
     if pairing.accepts(home, code_in(heard), now):
         newcomer = pairing.Person(heard.service, heard.sender, heard.account, line(heard.name, 60), now)
-        return messages.PAIRED.say(language) if pairing.redeem(home, code_in(heard), newcomer) else ""
+        return messages.PAIRED.say() if pairing.redeem(home, code_in(heard), newcomer) else ""
     if not (person := pairing.find(home, heard.service, heard.sender)):
         return ""
     if now - heard.at > OLDEST:
         said = line(clean(heard.text, 200), 200)
-        return messages.LATE.say(language, span=span(now - heard.at, language), text=said)
+        return messages.LATE.say(span=span(now - heard.at), text=said)
     try:
         return _Speaker(warden, heard, person).act()
     except StoreTrouble:
@@ -75,15 +75,11 @@ def act(warden: Warden, heard: Heard) -> str:
 class _Speaker:
     def __init__(self, warden: Warden, heard: Heard, person: pairing.Person) -> None:
         self._warden, self._db, self._heard, self._by = warden, warden.db, heard, str(person)
-        self._language = warden.settings.language
         self._to = Recipient(heard.service, heard.sender, heard.account)
         self._channel = Addresser(warden.settings).personal(self._to)
         self._prefix = (
             sharing.prefix(warden.settings, self._channel) if isinstance(self._channel, Chat) else ""
         )
-
-    def _say(self, words: Words, **values: object) -> str:
-        return words.say(self._language, **values)
 
     def act(self) -> str:
         if self._heard.pressed:
@@ -104,7 +100,7 @@ class _Speaker:
         if order.verb == "raise" and order.id.lower() == limits.TODAY:
             return OWN_ID
         found = (
-            short_ids.complete(self._db, order.id, self._language)
+            short_ids.complete(self._db, order.id, self._warden.settings.language)
             if order.verb in _VERBS and order.id
             else ""
         )
@@ -121,15 +117,15 @@ class _Speaker:
             self._warden.settings,
         )
         if not sent or sent.service != self._heard.service:
-            raise Refusal(self._say(messages.STALE))
+            raise Refusal(messages.STALE.say())
         # A person has several kinds of id, so only one that we know to be someone else's tells against them.
         foreign = not self._is_here(sent) and pairing.find(settings.home, sent.service, sent.address)
         if foreign or self._warden.now() - sent.created_at > settings.general.question_lifetime:
-            raise Refusal(self._say(messages.STALE))
+            raise Refusal(messages.STALE.say())
         if verb in _VERBS:
             return self._steer_once(sent, verb, "")
         if verb not in ("allow", "deny", "choose") or not (question := rows.get(self._db, sent.question_id)):
-            raise Refusal(self._say(messages.STALE))
+            raise Refusal(messages.STALE.say())
         # A label may itself be a number, so the button's place is turned into its label first.
         chosen = (
             question.labels[int(number) - 1 : int(number)] if number.isdecimal() and len(number) < 3 else []
@@ -147,7 +143,7 @@ class _Speaker:
             began_at = task.created_at if verb == "raise" else max(task.requested_at, task.created_at)
         outdated = began_at > sent.created_at
         if outdated or (self._heard.pressed and not chat_messages.spend(self._db, sent.token, verb)):
-            raise Refusal(self._say(messages.STALE))
+            raise Refusal(messages.STALE.say())
         return steering.steer(self._warden, sent.task_id, verb, self._by, rest)
 
     def _about(self, sent: ChatMessage, order: Order) -> str:
@@ -163,10 +159,9 @@ class _Speaker:
             verb, text = _meaning(question, text)
         # "Yes, but first…" is no yes, and "ok" must not send a plan back.
         if not verb or (verb == "allow" and text.strip("!！.。")):
-            forms = (
-                messages.FORMS[action].say(self._language, id=question.handle) for action in question.actions
-            )
-            raise Refusal("\n".join([self._say(messages.UNCLEAR), *(self._prefix + form for form in forms)]))
+            forms = (messages.FORMS[action].say(id=question.handle) for action in question.actions)
+            lines = (joined("", (self._prefix, form)) for form in forms)
+            raise Refusal(joined("\n", [messages.UNCLEAR.say(), *lines]))
         about = chat_messages.about(self._db, question.task_id, question.id)
         answer = Answer(cast(Action, verb), text, _labels(question, text))
         return self._give(question, answer, list(filter(self._is_here, about)))
@@ -177,31 +172,27 @@ class _Speaker:
         if answer.action == "allow" and may_allow and not any(one.whole for one in shown):
             command = f"{self._prefix}questions {question.handle}"
             raise Refusal(
-                self._say(
-                    messages.NOT_WHOLE if shown else messages.NOT_SHOWN, id=question.handle, command=command
-                )
+                (messages.NOT_WHOLE if shown else messages.NOT_SHOWN).say(id=question.handle, command=command)
             )
         answered = giving.give(warden, question, answer._replace(by=self._by, via=self._heard.service))
         presence.on_the_phone(warden)
-        return (
-            f"{question.handle}: {line(fate_in_words(answered, warden.now(), warden.settings.language), 300)}"
-        )
+        return joined(": ", (question.handle, line(fate_in_words(answered, warden.now()), 300)))
 
     def _general(self, order: Order) -> str:
         warden = self._warden
         if order.verb == "away" and (not order.id or order.id[0].isdecimal()):
             presence.away(warden, parse_duration(order.after_verb) if order.after_verb else None)
-            return self._say(messages.AWAY)
+            return messages.AWAY.say()
         if order.verb == "back" and not order.after_verb:
             presence.back(warden)
-            return self._say(messages.BACK)
+            return messages.BACK.say()
         if order.verb == "questions" and order.after_verb == order.id:
             return self._show([giving.find(warden, order.id)] if order.id else giving.listed(warden))
-        return self._say(messages.HELP, p=self._prefix)
+        return messages.HELP.say(p=self._prefix)
 
     def _show(self, questions: list[Question]) -> str:
         if not questions or not self._channel:
-            return self._say(messages.NOTHING_OPEN)
+            return messages.NOTHING_OPEN.say()
         with self._warden.ledger() as ledger:
             for question in questions[-_MOST_SHOWN:]:
                 delivery = Delivery(self._alert_of(question), origin=new_id())

@@ -13,6 +13,7 @@ from contextlib import suppress
 from taskwarden.answers.chat import acting
 from taskwarden.core.errors import StoreTrouble, described
 from taskwarden.messages import answers as messages
+from taskwarden.messages.words import say, worded
 from taskwarden.notify.addressing import Addresser
 from taskwarden.notify.channel import Delayed
 from taskwarden.notify.chat import pairing
@@ -83,7 +84,7 @@ class Inbox:
         except StoreTrouble as error:  # the file stays, and is tried again
             if self._complaint != str(error):
                 self._complaint = str(error)
-                log_failure("A chat message has to wait", error)
+                log_failure(say("A chat message has to wait"), error)
             time.sleep(1)
         finally:
             warden.close()
@@ -108,7 +109,7 @@ def _load(place: str, mtime_ns: int, name: str) -> Heard | None:
         }
         return Heard(**texts | {"at": min(entry.at, float(given.get("at", entry.at)))})  # type: ignore[arg-type]
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
-        log_failure(f"The chat message {name} cannot be read", error)
+        log_failure(say("The chat message {name} cannot be read", name=name), error)
         _delete(f"{place}/{name}")
         return None
 
@@ -127,8 +128,8 @@ def _once(warden: Warden, heard: Heard) -> str:
     except StoreTrouble:
         raise
     except Exception as error:
-        log_failure("A chat message cannot be acted on", error)
-        said = messages.FAILED.say(warden.settings.language, why=described(error))
+        log_failure(say("A chat message cannot be acted on"), error)
+        said = messages.FAILED.say(why=described(error))
     if pairing.find(warden.settings.home, heard.service, heard.sender):
         with warden.ledger() as ledger:
             now, done = warden.now(), ledger.recall(_DONE) or {}
@@ -143,7 +144,8 @@ def _tell(warden: Warden, heard: Heard, said: str) -> None:
     to = Recipient(heard.service, heard.sender, heard.account)
     if not (channel := Addresser(warden.settings).personal(to)):
         return
-    message = Message(new_id(), "[taskwarden]", escape(mask(said)[:1000], markup=channel.markup), to=(to,))
+    body = escape(mask(worded(said, channel.language))[:1000], markup=channel.markup)
+    message = Message(new_id(), "[taskwarden]", body, to=(to,))
     for pause in (1, 4, 0):
         if not isinstance(failure := attempt(channel, lambda: channel.send(message)), Delayed):
             break

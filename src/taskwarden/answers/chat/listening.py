@@ -1,6 +1,5 @@
 """Keeping a connection to each chat on which someone is paired, or is about to be."""
 
-import json
 import os
 import threading
 import time
@@ -14,6 +13,7 @@ from taskwarden.core.backoff import backoff
 from taskwarden.core.effects import PEOPLE, Alert
 from taskwarden.core.states import AlertType
 from taskwarden.messages import answers as messages
+from taskwarden.messages.words import say
 from taskwarden.notify import channels
 from taskwarden.notify.channel import Delayed
 from taskwarden.notify.chat import pairing
@@ -21,6 +21,7 @@ from taskwarden.notify.chat.base import Chat, Listening
 from taskwarden.notify.chat.sharing import sharer
 from taskwarden.notify.trying import attempt
 from taskwarden.store.questions import rows
+from taskwarden.store.sql import sentences
 from taskwarden.system.files import write_atomic
 from taskwarden.system.logger import log
 from taskwarden.warden import Warden
@@ -47,7 +48,7 @@ def wanted(settings: Settings, now: float) -> list[Chat]:
 def state(home: str) -> dict[str, str]:
     """As the daemon last wrote it. For each chat: empty while it is connected, or else what is wrong."""
     with suppress(OSError, ValueError, TypeError), open(os.path.join(home, _STATE), "rb") as file:
-        return dict(json.load(file))
+        return dict(sentences.loads(file.read()))
     return {}
 
 
@@ -74,7 +75,10 @@ class _Listener(threading.Thread):
                 failures, self.failing_since, self.told = 0, None, False
             failures, self._connected_at = failures + 1, None
             self.failing_since = self.failing_since or time.monotonic()
-            if self.trouble != (trouble := str(failure or "the connection has ended")) and not stop.is_set():
+            if (
+                self.trouble != (trouble := str(failure or say("the connection has ended")))
+                and not stop.is_set()
+            ):
                 log().info("Not listening to %s: %s", self.chat.name, trouble)
             self.trouble = trouble
             asked = failure.after if isinstance(failure, Delayed) else 0
@@ -95,7 +99,7 @@ class Chats:
         for chat in self._listeners.keys() - set(chats):
             self._listeners.pop(chat).listening.stop.set()
         for chat in set(chats) - self._listeners.keys():
-            self._listeners[chat] = _Listener(chat, self._inbox, messages.RECEIPT.say(settings.language))
+            self._listeners[chat] = _Listener(chat, self._inbox, messages.RECEIPT.say(chat.language))
             self._listeners[chat].start()
         self._write_state(settings.home)
         if self._inbox.work() or pairing.code_is_open(settings.home, now):
@@ -109,7 +113,7 @@ class Chats:
     def _write_state(self, home: str) -> None:
         now = {chat.name: listener.trouble for chat, listener in self._listeners.items()}
         if now != self._written and (now or state(home)):
-            write_atomic(os.path.join(home, _STATE), json.dumps(now))
+            write_atomic(os.path.join(home, _STATE), sentences.dumps(now))
         self._written = now
 
 
@@ -119,8 +123,8 @@ def _tell_of_trouble(warden: Warden, listener: _Listener) -> None:
     if listener.told or not listener.trouble or not since or time.monotonic() - since < _TELL_AFTER:
         return
     if rows.any_sent_open(warden.db):
-        text = messages.DEAF.in_each_language(channel=listener.chat.name, why=listener.trouble)
-        extra: dict[str, Any] = {"title": messages.DEAF_TITLE.in_each_language(), "text": text}
+        text = messages.DEAF.say(channel=listener.chat.name, why=listener.trouble)
+        extra: dict[str, Any] = {"title": messages.DEAF_TITLE.say(), "text": text}
         with warden.ledger() as ledger:
             ledger.announce(Alert(AlertType.WATCHER, "", "", "", warden.now(), extra=extra), lanes=[PEOPLE])
         listener.told = True

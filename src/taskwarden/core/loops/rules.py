@@ -57,7 +57,7 @@ def add_call(change: Change, event: ToolCall, pacing: Pacing) -> None:
     elif loop := patterns.find(task.marks):
         calls = " → ".join(task.last_tools[-(3 if loop.kind == "errors" else max(loop.length, 1)) :])
         words = _EVIDENCE[loop.kind]
-        evidence = words.say(change.policy.language, count=loop.count, length=loop.length, calls=calls)
+        evidence = words.say(count=loop.count, length=loop.length, calls=calls)
         _found(change, evidence, paced=loop.paced)
     elif change.at - task.news_at >= change.policy.wait_limit and patterns.is_stale(task.marks):
         _found(change, task.last_tools[-1], paced=True)  # too many polls in turn to form a pattern
@@ -83,7 +83,7 @@ def add_round(change: Change, event: RoundOver) -> None:
         words = (
             messages.COMPACTIONS if event.compaction else messages.REPLIES if reply else messages.NO_REPLIES
         )
-        evidence = words.say(change.policy.language, count=len(same), reply=line(reply, 200))
+        evidence = words.say(count=len(same), reply=line(reply, 200))
         _found(change, evidence, paced=2 * sum(earlier.endswith("~") for earlier in same) >= len(same))
 
 
@@ -94,7 +94,7 @@ def _found(change: Change, evidence: str, *, paced: bool) -> None:
         task.news_at = task.news_at or change.at
         if (waited := change.at - task.news_at) < policy.wait_limit:
             return
-        evidence = messages.UNCHANGED.say(policy.language, span=span(waited, policy.language), what=evidence)
+        evidence = messages.UNCHANGED.say(span=span(waited), what=evidence)
     task.loop = evidence
     if task.state in BUSY:
         change.enter(State.LOOPING)

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from taskwarden.core.errors import Refusal
 from taskwarden.core.task import Process
 from taskwarden.messages import answers as messages
-from taskwarden.messages.words import Language, Words
+from taskwarden.messages.words import LANGUAGES, Language, Words, joined, worded
 
 MAX_ANSWER = 20_000
 # People type this much of an id.
@@ -107,7 +107,7 @@ class Question(NamedTuple):
             return messages.NO_HOOK
         return messages.NO_ROUTE if self.no_route else None
 
-    def note(self, language: Language) -> str:
+    def note(self, language: Language | None = None) -> str:
         """What cannot be done from here, and why."""
         words = self.obstacle or messages.HIDES.get(self.hides)
         return words.say(language) if words else ""
@@ -120,24 +120,24 @@ def new_id(*facts: object) -> str:
     return hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()[:16]
 
 
-def fate_in_words(question: Question, now: float, language: Language) -> str:
+def fate_in_words(question: Question, now: float, language: Language | None = None) -> str:
     answer, fate = question.answer, question.fate_at(now)
     if fate != Fate.ANSWERED or not answer:
         return messages.FATES[fate].say(language)
-    said = ", ".join(answer.chosen) or answer.text
+    said = joined(", ", answer.chosen) or answer.text
     sent_back = question.kind == QuestionKind.PLAN and answer.action == "write"
     words = messages.SENT_BACK if sent_back else messages.ANSWERS[answer.action]
-    return words.say(language, by=answer.by) + (said and f"\n{said}")
+    return worded(joined("\n", (words.say(by=answer.by), said)), language)
 
 
-def checked(question: Question, answer: Answer, now: float, language: Language) -> Answer:
+def checked(question: Question, answer: Answer, now: float, language: Language | None = None) -> Answer:
     """The answer as it is stored, if it fits this question. Raises Refusal."""
 
     def refusal(words: Words, **values: object) -> Refusal:
         return Refusal(words.say(language, id=question.handle, **values))
 
     if question.fate_at(now) != Fate.OPEN:
-        raise refusal(messages.CLOSED, fate=fate_in_words(question, now, language))
+        raise refusal(messages.CLOSED, fate=fate_in_words(question, now))
     if answer.action == "allow" and question.hides and "allow" in _ACTIONS[question.kind]:
         raise refusal(messages.HIDES[question.hides])
     if answer.action not in question.actions:
@@ -156,9 +156,14 @@ def checked(question: Question, answer: Answer, now: float, language: Language) 
     if answer.action != "choose":
         return answer._replace(text=text, chosen=(), picks=())
     if not (picks := pick(question.choices, answer.chosen)):
-        raise refusal(messages.NO_OPTION, options=" | ".join(question.labels))
+        raise refusal(messages.NO_OPTION, options=joined(" | ", question.labels))
     labels = [choice.options[n] for choice, own in zip(question.choices, picks, strict=True) for n in own]
     return answer._replace(text="", chosen=labels, picks=picks)
+
+
+def _spellings(label: str) -> set[str]:
+    """An option of our own is typed in the language in which it was read."""
+    return {worded(label, language).strip().casefold() for language in LANGUAGES}
 
 
 def has_numeric_label(choices: Sequence[Choice]) -> bool:
@@ -175,7 +180,7 @@ def pick(choices: Sequence[Choice], typed: Sequence[str]) -> list[list[int]] | N
     picks: list[list[int]] = [[] for _ in choices]
     for word in (word.strip() for word in typed):
         found = [place for place in places if place[2] == word]
-        found = found or [place for place in places if place[2].strip().casefold() == word.casefold()]
+        found = found or [place for place in places if word.casefold() in _spellings(place[2])]
         if not found and word.isdecimal() and len(word) < 5 and int(word) and (word[0] == "0" or not numeric):
             found = places[int(word) - 1 : int(word)]
         free = (p for p in found if not picks[p[0]] or (choices[p[0]].several and p[1] not in picks[p[0]]))

@@ -10,7 +10,7 @@ from taskwarden.core.states import AlertType, Kind, State, Status
 from taskwarden.core.task import Task
 from taskwarden.core.wake.state import WakePhase, WakeReason, WakeState
 from taskwarden.messages import wake as messages
-from taskwarden.messages.words import Words
+from taskwarden.messages.words import Words, joined, say
 
 ASKED: WakeReason = "asked"
 _LEFT_ALONE = {State.PAUSED: messages.PAUSED, State.NEEDS_INPUT: messages.NEEDS_INPUT}
@@ -71,7 +71,7 @@ def begin(change: Change, reason: WakeReason, detail: str = "") -> None:
     )
     wakes = wake_state(task).wakes
     if wakes >= change.policy.wake.budget:
-        _give_up(change, messages.BUDGET.say(change.policy.language, count=wakes))
+        _give_up(change, messages.BUDGET.say(count=wakes))
     else:
         task.alarm = wake_state(task)._replace(wakes=wakes + 1)
         _queue(change)
@@ -82,7 +82,7 @@ def _end_wait(change: Change) -> None:
     status = wake_state(task).status
     task.alarm = wake_state(task).without_wait()._replace(status=status and "renewed")
     if task.state in (State.WAITING, State.RATE_LIMITED):
-        change.enter(State.WAITING, messages.BEING_WOKEN.say(change.policy.language))
+        change.enter(State.WAITING, messages.BEING_WOKEN.say())
 
 
 def _queue(change: Change) -> None:
@@ -105,14 +105,14 @@ def check(change: Change) -> None:
         change.task.alarm = wake_state(change.task)._replace(attempt=alarm.attempt + 1)
         _queue(change)
     else:
-        _give_up(change, alarm.error or messages.UNANSWERED.say(change.policy.language, count=alarm.attempt))
+        _give_up(change, alarm.error or messages.UNANSWERED.say(count=alarm.attempt))
 
 
 def _tell_people(change: Change, why: str) -> None:
     task = change.task
     if not wake_state(task).told:
         task.alarm = wake_state(task)._replace(told=True)
-        detail = "\n".join(filter(None, (why, task.fault)))
+        detail = joined("\n", (why, task.fault))
         change.alert(AlertType.WAKE_FAILED, detail, elapsed=change.at - task.active_at)
 
 
@@ -132,7 +132,7 @@ def _give_up(change: Change, why: str) -> None:
 def wake_now(change: Change, event: WakeNow) -> None:
     task = change.task
     if why := obstacle(task):
-        raise Refusal(f"Task {task.id} is not woken: {why.say('en')}")
+        raise Refusal(say("Task {id} is not woken: {why}", id=task.id, why=why.say()))
     # A wake-up already under way keeps its reason, and so its retries if this attempt fails.
     reason = wake_state(task).reason or ASKED
     task.alarm = (

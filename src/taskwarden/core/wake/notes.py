@@ -9,6 +9,7 @@ from taskwarden.core.errors import Refusal
 from taskwarden.core.events import Event, Plan
 from taskwarden.core.states import BLOCKED, FINAL, Kind
 from taskwarden.core.task import MAX_STEPS, Step
+from taskwarden.messages.words import say
 
 MAX_ITEMS, MAX_NAME, MAX_TEXT, MAX_SIZE = 200, 200, 15_000, 50_000
 
@@ -21,17 +22,28 @@ class Note(Event, kind=Kind.NOTE):
 
 def checked(task_id: str, at: float, notes: dict[str, Any]) -> Note:
     """Notes that are too large are refused, since cutting them would lose the agent's place unnoticed."""
-    for name in ("subtasks", "windows"):
-        if len(notes.get(name, ())) > MAX_ITEMS:
-            raise Refusal(f"Notes hold at most {MAX_ITEMS} {name}, not {len(notes[name])}")
+    if (count := len(notes.get("subtasks", ()))) > MAX_ITEMS:
+        raise Refusal(say("Notes hold at most {most} subtasks, not {count}", most=MAX_ITEMS, count=count))
+    if (count := len(notes.get("windows", ()))) > MAX_ITEMS:
+        raise Refusal(say("Notes hold at most {most} windows, not {count}", most=MAX_ITEMS, count=count))
     for subtask in notes.get("subtasks", ()):
         if not 0 < len(subtask["id"]) <= MAX_NAME or len(subtask["status"]) > MAX_NAME:
             raise Refusal(
-                f"A subtask's id and status take 1 to {MAX_NAME} characters: {subtask['id'][:50]!r}"
+                say(
+                    "A subtask's id and status take 1 to {most} characters: {id!r}",
+                    most=MAX_NAME,
+                    id=subtask["id"][:50],
+                )
             )
     longest = max(len(notes.get(name, "")) for name in ("task", "next_action"))
     if longest > MAX_TEXT or len(json.dumps(notes, ensure_ascii=False)) > MAX_SIZE:
-        raise Refusal(f"Notes hold at most {MAX_SIZE} characters, and {MAX_TEXT} in one text")
+        raise Refusal(
+            say(
+                "Notes hold at most {most} characters, and {longest} in one text",
+                most=MAX_SIZE,
+                longest=MAX_TEXT,
+            )
+        )
     return Note(task_id, at, notes)
 
 
@@ -39,7 +51,9 @@ def note(change: Change, event: Note) -> None:
     """Subtasks are steps too, so that they count as progress wherever that is shown."""
     task = change.task
     if task.status in FINAL:
-        raise Refusal(f"Task {task.id} has ended ({task.status}) and takes no more notes")
+        raise Refusal(
+            say("Task {id} has ended ({status}) and takes no more notes", id=task.id, status=task.status)
+        )
     statuses = {subtask["id"]: subtask["status"] for subtask in event.notes.get("subtasks", ())}
     dropped = {subtask["id"] for subtask in task.notes.get("subtasks", ())} - statuses.keys()
     steps = [s._replace(status=statuses.pop(s.name, s.status)) for s in task.steps if s.name not in dropped]

@@ -13,6 +13,7 @@ from taskwarden.core.wake import attempt, notes, recovery
 from taskwarden.core.wake.attempt import obstacle, wake_state
 from taskwarden.core.wake.state import Beat, WakePhase, WakeReason, WakeState
 from taskwarden.messages import wake as messages
+from taskwarden.messages.words import say
 
 # The end of a turn is missing on purpose: that turn may have begun before the wake-up.
 _WORK = frozenset(
@@ -165,9 +166,7 @@ def _show_wait(change: Change, before: Task, event: Event) -> None:
     ):
         # Set by hand, as `enter` would drop an API error's alert.
         task.state, task.until, task.lapse = State.WAITING, due(task), State.WORKING
-        task.reason = task.fault or (messages.BEING_WOKEN if alarm.phase else messages.TO_BE_WOKEN).say(
-            change.policy.language
-        )
+        task.reason = task.fault or (messages.BEING_WOKEN if alarm.phase else messages.TO_BE_WOKEN).say()
         if alarm.phase:
             task.until = None
 
@@ -179,7 +178,11 @@ def _heartbeat(change: Change, event: Heartbeat) -> None:
         return
     if task.status in FINAL:
         raise Refusal(
-            f"Task {task.id} has ended ({task.status}) and takes no more heartbeats; use another id"
+            say(
+                "Task {id} has ended ({status}) and takes no more heartbeats; use another id",
+                id=task.id,
+                status=task.status,
+            )
         )
     if event.status != before.status or event.details().keys() != {"status"}:
         change.keep(event)
@@ -219,7 +222,7 @@ def _declare(change: Change, event: Heartbeat) -> None:
 def _wait(change: Change, event: Heartbeat) -> None:
     task, policy = change.task, change.policy
     if task.id in event.awaits:
-        raise Refusal(f"Task {task.id} cannot wait for itself")
+        raise Refusal(say("Task {id} cannot wait for itself", id=task.id))
     idle_after = event.idle_after
     if idle_after is None and event.wake_at is None:
         idle_after = policy.wait_limit if event.awaits or event.processes else policy.wake.idle_timeout
@@ -231,7 +234,7 @@ def _wait(change: Change, event: Heartbeat) -> None:
     if not obstacle(task) and task.state not in BLOCKED:
         change.enter(State.WAITING)
     elif wake_state(task).interrupted and task.state == State.WORKING:
-        change.enter(State.IDLE, "interrupted")
+        change.enter(State.IDLE, say("interrupted"))
     elif task.state == State.RATE_LIMITED and not wake_state(task).hold_until:
         recovery.hold(change)
 

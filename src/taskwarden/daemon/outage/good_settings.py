@@ -5,6 +5,7 @@ from typing import Any
 
 from taskwarden.config import salvage
 from taskwarden.config.settings import Settings
+from taskwarden.messages.words import joined, say
 
 
 def watching_settings(
@@ -20,9 +21,11 @@ def watching_settings(
     lost = [name for name in had if name not in has]
     reasons = [mistakes[name] for name in lost if name in mistakes]
     if lost and not has.keys() - {"desktop"}:
-        reasons += [f"[notify.{name}] is incomplete" for name in lost if settings.has(f"notify.{name}")]
-        reasons += ["it is empty"] * salvage.is_empty(settings)  # as an editor leaves it on a full disk
+        reasons += [
+            say("[notify.{name}] is incomplete", name=name) for name in lost if settings.has(f"notify.{name}")
+        ]
+        reasons += [say("it is empty")] * salvage.is_empty(settings)  # as an editor leaves it on a full disk
     if not reasons:
         return settings
-    good.mistake = settings.mistake or f"{settings.file}: {reasons[0]}"
+    good.mistake = settings.mistake or joined(": ", [settings.file, reasons[0]])
     return good

@@ -13,6 +13,7 @@ from taskwarden.daemon.outage.notices import GRACE, Notices, Trouble
 from taskwarden.daemon.outage.running_copy import RunningCopy
 from taskwarden.daemon.outage.standby import Standby
 from taskwarden.messages import watcher as messages
+from taskwarden.messages.words import say
 from taskwarden.store import told
 from taskwarden.system import daemon_contact
 from taskwarden.system.daemon_contact import OUTAGE
@@ -100,7 +101,7 @@ class OutageMonitor(threading.Thread):
                     self.notices.tell_of_mistake()
                     self._stand_by()
             except Exception as error:
-                log_failure("Watching from memory failed", error)
+                log_failure(say("Watching from memory failed"), error)
             last = time.monotonic()
 
     def _tell(self, now: float) -> None:

@@ -14,7 +14,7 @@ from taskwarden.core.states import AlertType
 from taskwarden.core.task import Task
 from taskwarden.daemon.outage import marks
 from taskwarden.messages import watcher as messages
-from taskwarden.messages.words import Words
+from taskwarden.messages.words import Words, worded
 from taskwarden.system.daemon_contact import BAD_SETTINGS, OUTAGE
 from taskwarden.text.secrets import mask
 
@@ -65,7 +65,8 @@ class Notices:
 
     def begin(self, mark: str, trouble: Trouble) -> None:
         """Other trouble under the same mark is news. Another cause for the same outage is not."""
-        text = trouble.words.say("en", home=self.settings.home) if mark == OUTAGE else mask(trouble.cause)
+        said = trouble.words.say(home=self.settings.home) if mark == OUTAGE else trouble.cause
+        text = mask(worded(said, "en"))  # whoever else finds the same trouble may have another language
         if self._open.get(mark) == text:
             return
         if (claim := marks.claim(self._path(mark), text)) == "theirs":  # who may yet die: ask again
@@ -90,11 +91,11 @@ class Notices:
 
     def say_mended(self, words: Words, title: Words = messages.MENDED_TITLE, **values: object) -> None:
         alert = self._alert(Trouble(words), **values)
-        good = {"title": title.in_each_language(), "advice": messages.NOTHING_TO_DO.in_each_language()}
+        good = {"title": title.say(), "advice": messages.NOTHING_TO_DO.say()}
         self.send([alert._replace(extra={**alert.extra, **good, "tone": "good"})])
 
     def _alert(self, trouble: Trouble, **values: object) -> Alert:
-        text, task = trouble.words.in_each_language(**values), self._some_task()
+        text, task = trouble.words.say(**values), self._some_task()
         links: Mapping[str, str] = {str(key): link for key, link in task.links.items()} if task else {}
         guess = task and (task.notify_user or links.get(TaskLink.FALLBACK_USER))
         return Alert(
@@ -103,7 +104,7 @@ class Notices:
             os.uname().nodename,
             "",
             self._clock(),
-            detail=trouble.cause or text[self.settings.language],
+            detail=trouble.cause or text,
             default_user=links.get(TaskLink.DEFAULT_USER, ""),
             extra={"text": text, "last_user": guess or "", "last_requester": task.requester if task else ""},
         )

@@ -14,7 +14,9 @@ from taskwarden.config.settings import Settings
 from taskwarden.core.effects import Alert
 from taskwarden.core.states import AlertType
 from taskwarden.daemon.outage.notices import Trouble
+from taskwarden.messages import catalog
 from taskwarden.messages import watcher as messages
+from taskwarden.messages.words import say
 from taskwarden.store.sql import schema
 from taskwarden.system import daemon_contact
 
@@ -37,6 +39,7 @@ def load(settings: Settings, parts: tuple[str, ...], *, sends: bool = True) -> N
     from taskwarden.notify.addressing import Addresser
 
     schema.preload()
+    catalog.chinese()
     for part in (*parts, "store.search.index", *["store.sql.postgres"] * bool(settings.database_url)):
         module = import_module(f"taskwarden.{part}")
         for inner in pkgutil.walk_packages(getattr(module, "__path__", []), f"{module.__name__}."):
@@ -62,7 +65,7 @@ class Successor(NamedTuple):
         except (OSError, subprocess.TimeoutExpired) as error:
             return str(error)
         return (
-            ((done.stderr or done.stdout).strip().rpartition("\n")[2] or "it failed")
+            ((done.stderr or done.stdout).strip().rpartition("\n")[2] or say("it failed"))
             if done.returncode
             else ""
         )

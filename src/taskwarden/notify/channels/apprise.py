@@ -5,6 +5,7 @@ from typing import Any
 
 from taskwarden.config.channels import AppriseSettings, with_environment
 from taskwarden.config.settings import Settings
+from taskwarden.messages.words import say
 from taskwarden.notify.channel import Channel, Delayed, Unreachable
 from taskwarden.notify.message import Message
 
@@ -44,13 +45,15 @@ class AppriseService(Channel):
         )
         if not result:
             # Apprise does not say whether a failure is permanent.
-            raise Delayed(next((entry.message for entry in result.logs()), "Apprise could not send it"))
+            raise Delayed(next((entry.message for entry in result.logs()), say("Apprise could not send it")))
 
     def _service(self) -> Any:
         try:
             import apprise
         except ImportError:
-            raise Unreachable("Apprise is not installed: install taskwarden with its apprise extra") from None
+            raise Unreachable(
+                say("Apprise is not installed: install taskwarden with its apprise extra")
+            ) from None
         # Their log lines can hold the URL.
         for name in ("apprise", "urllib3"):
             logging.getLogger(name).propagate = False
@@ -59,5 +62,5 @@ class AppriseService(Channel):
             url += f"{'&' if '?' in url else '?'}overflow=split"
         service = apprise.Apprise()
         if not service.add(url):
-            raise Unreachable("Apprise does not understand this URL")
+            raise Unreachable(say("Apprise does not understand this URL"))
         return service

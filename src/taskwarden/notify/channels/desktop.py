@@ -7,13 +7,16 @@ from collections.abc import Mapping
 
 from taskwarden.config.channels import DesktopSettings, with_environment
 from taskwarden.config.settings import Settings
+from taskwarden.messages.words import Words, say
 from taskwarden.notify.channel import Channel, Undelivered
 from taskwarden.notify.message import Message
 
 # The script is constant and the text arrives as arguments, so it is never read as AppleScript.
 _SCRIPT = ("on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run")
 _SESSION = ("DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY")
-_UNCONFIRMED = "handed to macOS, which shows it only if Script Editor may notify, and does not say if it did"
+_UNCONFIRMED = Words(
+    "handed to macOS, which shows it only if Script Editor may notify, and does not say if it did"
+)
 
 
 class DesktopNotice(Channel):
@@ -33,7 +36,7 @@ class DesktopNotice(Channel):
         self.events = config.events
         self._program = program
         self._env = env
-        self.unconfirmed = _UNCONFIRMED if program.endswith("osascript") else ""
+        self.unconfirmed = _UNCONFIRMED.say() if program.endswith("osascript") else ""
 
     def send(self, message: Message) -> None:
         body = f"{message.body}\n{message.advice}".strip()
@@ -52,6 +55,8 @@ class DesktopNotice(Channel):
                 command, env=self._env, stdin=subprocess.DEVNULL, capture_output=True, timeout=10
             )
         except subprocess.TimeoutExpired:
-            raise Undelivered("the desktop did not answer") from None
+            raise Undelivered(say("the desktop did not answer")) from None
         if done.returncode:
-            raise Undelivered(done.stderr.decode(errors="replace").strip() or f"exit {done.returncode}")
+            raise Undelivered(
+                done.stderr.decode(errors="replace").strip() or say("exit {code}", code=done.returncode)
+            )

@@ -7,9 +7,11 @@ from urllib.parse import urlencode
 
 from taskwarden.config.channels import DingTalkSettings, with_environment
 from taskwarden.config.settings import Settings
+from taskwarden.messages.words import Words, say
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel, Delayed, Rejected, Undelivered, Unreachable
 from taskwarden.notify.chat.base import Chat, Listening
+from taskwarden.notify.error_codes import out_of_quota, with_fix
 from taskwarden.notify.message import Message
 from taskwarden.text.recipients import Recipient
 
@@ -20,15 +22,15 @@ _THROTTLED = (
 )
 _QUOTA_SPENT = {"Forbidden.AccessDenied.ApiCountLimitForOrg", "90020"}
 _BAD_TOKEN = ("InvalidAuthentication", "invalidParameter.token.invalid", "token.notExisted")
-_UNKNOWN_USER = "the id must be the organisation's userId of someone who can see the app"
+_UNKNOWN_USER = Words("the id must be the organisation's userId of someone who can see the app")
 _PERMANENT = {
-    "invalidClientIdOrSecret": "check app_key and app_secret",
-    "authFailed": "check app_key and app_secret",
-    "Forbidden.AccessDenied.AccessTokenPermissionDenied": "grant the scope qyapi_robot_sendmsg",
+    "invalidClientIdOrSecret": Words("check app_key and app_secret"),
+    "authFailed": Words("check app_key and app_secret"),
+    "Forbidden.AccessDenied.AccessTokenPermissionDenied": Words("grant the scope qyapi_robot_sendmsg"),
     "staffId.notExisted": _UNKNOWN_USER,
-    "chatbotId.notAllow.sendOTO": "enable the robot and publish the app",
-    "robot.oto.notExist": "the user has no one-to-one chat with the robot: have them write to it once",
-    "invalidParameter.robotCode.auth": "check robot_code",
+    "chatbotId.notAllow.sendOTO": Words("enable the robot and publish the app"),
+    "robot.oto.notExist": Words("the user has no one-to-one chat with the robot: have them write to it once"),
+    "invalidParameter.robotCode.auth": Words("check robot_code"),
 }
 
 
@@ -75,11 +77,11 @@ class DingTalk(Chat):
             refused=lambda reply: reply.status == 401 or reply.body.get("code") in _BAD_TOKEN,
         )
         if reply.body.get("invalidStaffIdList"):
-            raise Unreachable(f"DingTalk does not know this user ({_UNKNOWN_USER})")
+            raise with_fix(say("DingTalk does not know this user"), _UNKNOWN_USER)
         if reply.body.get("filteredStaffIdList"):
-            raise Unreachable("DingTalk filtered this user out")
+            raise Unreachable(say("DingTalk filtered this user out"))
         if reply.body.get("flowControlledStaffIdList"):
-            raise Delayed("DingTalk is holding back messages to this user", after=60)
+            raise Delayed(say("DingTalk is holding back messages to this user"), after=60)
         if not reply.body.get("processQueryKey"):
             raise _failure(reply)
         return http.text_at(reply.body, "processQueryKey")
@@ -118,11 +120,11 @@ class DingTalk(Chat):
 def _failure(reply: http.Reply) -> Undelivered:
     code, reason = str(reply.body.get("code")), reply.reason("code", "message")
     if code in _QUOTA_SPENT:
-        return Unreachable(f"{reason} (the monthly quota is spent)", quota_spent=True)
+        return out_of_quota(reason)
     if code.startswith(_THROTTLED):
         return Delayed(reason)
     if code in _PERMANENT:
-        return Unreachable(f"{reason} ({_PERMANENT[code]})")
+        return with_fix(reason, _PERMANENT[code])
     if code.startswith(("contain.", "invalidParameter.msg")):
         return Rejected(reason)
     if code.startswith("invalidParameter.") and code not in _BAD_TOKEN:

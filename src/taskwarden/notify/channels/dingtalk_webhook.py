@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 from taskwarden.config.channels import DingTalkWebhookSettings, with_environment
 from taskwarden.config.settings import Settings
+from taskwarden.messages.words import Words
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel
 from taskwarden.notify.error_codes import ErrorCodes
@@ -21,16 +22,16 @@ _CODES = ErrorCodes(
     rejected={430101, 430102, 430103, 430104, 460101},
     quota_spent={90030},
     permanent={
-        300001: "check the URL",
-        300005: "check the URL",
-        310000: "check the secret, this machine's clock, and the robot's keyword and IP settings",
-        400013: "the group was dissolved",
-        400101: "check the URL",
-        400102: "enable the robot",
-        400105: "the robot does not take text",
-        400106: "the robot was removed from the group",
-        40035: "the robot did not understand the request",
-        43004: "the robot did not understand the request",
+        300001: Words("check the URL"),
+        300005: Words("check the URL"),
+        310000: Words("check the secret, this machine's clock, and the robot's keyword and IP settings"),
+        400013: Words("the group was dissolved"),
+        400101: Words("check the URL"),
+        400102: Words("enable the robot"),
+        400105: Words("the robot does not take text"),
+        400106: Words("the robot was removed from the group"),
+        40035: Words("the robot did not understand the request"),
+        43004: Words("the robot did not understand the request"),
     },
 )
 

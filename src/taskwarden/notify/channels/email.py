@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from taskwarden.config.channels import EmailSettings, with_environment
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel, Delayed, Rejected, Undelivered, Unreachable
 from taskwarden.notify.message import Message
@@ -36,7 +37,7 @@ class Email(Channel):
     def configured(cls, settings: Settings) -> list[Channel]:
         config = with_environment(settings, EmailSettings)
         if config.host and "@" not in (config.sender or config.username):
-            raise Refusal("notify.email.sender must be an address, unless username is one")
+            raise Refusal(say("notify.email.sender must be an address, unless username is one"))
         return [cls(config)] if config.host else []
 
     def __init__(self, config: EmailSettings) -> None:
@@ -77,7 +78,7 @@ class Email(Channel):
         try:
             context = _tls_context(config.ca_file)
         except OSError as error:
-            raise Unreachable(f"cannot read ca_file: {error}") from None
+            raise Unreachable(say("cannot read ca_file: {error}", error=error)) from None
         security = config.security or ("tls" if config.port == 465 else "starttls")
         try:
             server = (
@@ -103,15 +104,17 @@ class Email(Channel):
         import ssl
 
         if isinstance(error, ssl.SSLCertVerificationError):
-            return Unreachable(f"the server's certificate is not trusted: {error.verify_message}")
+            return Unreachable(
+                say("the server's certificate is not trusted: {why}", why=error.verify_message)
+            )
         if isinstance(error, smtplib.SMTPNotSupportedError):
-            return Unreachable(f"{error} (check port and security)")
+            return Unreachable(say("{error} (check port and security)", error=error))
         if isinstance(error, smtplib.SMTPRecipientsRefused):
             [(code, text)] = error.recipients.values()
         elif isinstance(error, smtplib.SMTPResponseException):
             code, text = error.smtp_code, error.smtp_error  # type: ignore[assignment]
         else:
-            return Delayed(f"cannot reach {self._config.host}: {error}")
+            return Delayed(say("cannot reach {host}: {error}", host=self._config.host, error=error))
         reason = f"SMTP {code}: {text.decode(errors='replace') if isinstance(text, bytes) else text}"
         if code < 500:
             return Delayed(reason)
@@ -154,5 +157,5 @@ def _log_in(server: "smtplib.SMTP", username: str, password: str) -> None:
                 raise
             break
     if not refusals:
-        raise smtplib.SMTPNotSupportedError("the server offers no login by password")
+        raise smtplib.SMTPNotSupportedError(say("the server offers no login by password"))
     raise next((refusal for refusal in refusals if refusal.smtp_code == 535), refusals[-1])

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from taskwarden.config.channels import FeishuSettings, with_environment
 from taskwarden.config.settings import Settings
+from taskwarden.messages.words import Words, say
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel, Delayed, Undelivered, Unreachable
 from taskwarden.notify.chat.base import Chat, Listening
@@ -23,21 +24,21 @@ _CODES = ErrorCodes(
     rejected={230001, 230022, 230025, 230028, 230099},
     quota_spent={99991403},
     permanent={
-        10003: "check app_id",
-        10014: "check app_secret",
-        230002: "add the bot to the group",
-        230006: "enable the app's bot ability and publish it",
-        230011: "the message was recalled",
-        230013: "add the user to the app's availability range",
-        230027: "grant the scope im:message:send_as_bot and publish the app",
-        230029: "the user has left the organisation",
-        230031: "a card can be changed for 14 days only",
-        230034: "check the id: an open_id belongs to one app",
-        230035: "the bot is muted in the group",
-        230053: "the user has turned the bot's messages off",
-        232009: "the group was dissolved",
-        99991672: "grant the scope im:message:send_as_bot and publish the app",
-        99992361: "this open_id belongs to another app",
+        10003: Words("check app_id"),
+        10014: Words("check app_secret"),
+        230002: Words("add the bot to the group"),
+        230006: Words("enable the app's bot ability and publish it"),
+        230011: Words("the message was recalled"),
+        230013: Words("add the user to the app's availability range"),
+        230027: Words("grant the scope im:message:send_as_bot and publish the app"),
+        230029: Words("the user has left the organisation"),
+        230031: Words("a card can be changed for 14 days only"),
+        230034: Words("check the id: an open_id belongs to one app"),
+        230035: Words("the bot is muted in the group"),
+        230053: Words("the user has turned the bot's messages off"),
+        232009: Words("the group was dissolved"),
+        99991672: Words("grant the scope im:message:send_as_bot and publish the app"),
+        99992361: Words("this open_id belongs to another app"),
     },
 )
 _BUSY = (1, 1000040343)
@@ -138,8 +139,10 @@ class Feishu(Chat):
         count = http.number_at(self._call("GET", "event/v1/connection"), "data", "online_instance_cnt")
         if count > ours_is_open:
             raise Unreachable(
-                "another program is connected as this app, and Feishu gives each answer to only one: "
-                "give taskwarden an app of its own"
+                say(
+                    "another program is connected as this app, and Feishu gives each answer to only one: "
+                    "give taskwarden an app of its own"
+                )
             )
         if not ours_is_open:
             self._endpoint()
@@ -170,7 +173,9 @@ class Feishu(Chat):
         if code in _BUSY:
             raise Delayed(reason)
         if code and not reply.busy:
-            raise Unreachable(f"{reason} (check app_id and app_secret, and that it is a custom app)")
+            raise Unreachable(
+                say("{reason} (check app_id and app_secret, and that it is a custom app)", reason=reason)
+            )
         raise reply.failure(*_CODES.keys)
 
     def _fetch_token(self) -> tuple[str, int]:

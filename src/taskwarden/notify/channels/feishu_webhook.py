@@ -8,6 +8,7 @@ from typing import Any
 
 from taskwarden.config.channels import FeishuWebhookSettings, with_environment
 from taskwarden.config.settings import Settings
+from taskwarden.messages.words import Words
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel, Delayed
 from taskwarden.notify.channels.feishu import card
@@ -22,10 +23,10 @@ _CODES = ErrorCodes(
     delayed={11232: 0, 11233: 0},
     rejected={9499, _BAD_CARD},
     permanent={
-        19001: "check the URL",
-        19021: "check the secret and this machine's clock",
-        19022: "allow this machine's IP address in the bot's settings",
-        19024: "add the keyword taskwarden in the bot's settings",
+        19001: Words("check the URL"),
+        19021: Words("check the secret and this machine's clock"),
+        19022: Words("allow this machine's IP address in the bot's settings"),
+        19024: Words("add the keyword taskwarden in the bot's settings"),
     },
 )
 

@@ -8,9 +8,11 @@ from contextlib import suppress
 from taskwarden.config.channels import TelegramSettings, with_environment
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import Words, say
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel, Delayed, Rejected, Undelivered, Unreachable
 from taskwarden.notify.chat.base import Chat, Listening
+from taskwarden.notify.error_codes import with_fix
 from taskwarden.notify.escape import shorten
 from taskwarden.notify.message import Message
 from taskwarden.text.recipients import Recipient
@@ -25,18 +27,18 @@ _REMEMBERED_PARTS = 500
 # What Telegram's server allows itself for a batch of updates, and a little more.
 _MAX_REPLY = 5 * 1024 * 1024
 _KEYS = ("error_code", "description")
-_WEBHOOK = "this bot has a webhook, which takes its answers: give taskwarden a bot of its own"
-_RIVAL = "another program is polling this bot, and takes its answers: give taskwarden a bot of its own"
+_WEBHOOK = Words("this bot has a webhook, which takes its answers: give taskwarden a bot of its own")
+_RIVAL = Words("another program is polling this bot, and takes its answers: give taskwarden a bot of its own")
 # By a part of the description, since the code is 400 or 403 for all.
 _PERMANENT = {
-    "chat not found": "check the id, and have the user write to the bot once",
-    "peer_id_invalid": "check the id, and have the user write to the bot once",
-    "can't initiate": "have the user write to the bot once",
-    "blocked": "the user must unblock the bot",
-    "kicked": "add the bot to the group",
-    "not a member": "add the bot to the group",
-    "rights": "let the bot write in the group",
-    "message to edit not found": "it was deleted",
+    "chat not found": Words("check the id, and have the user write to the bot once"),
+    "peer_id_invalid": Words("check the id, and have the user write to the bot once"),
+    "can't initiate": Words("have the user write to the bot once"),
+    "blocked": Words("the user must unblock the bot"),
+    "kicked": Words("add the bot to the group"),
+    "not a member": Words("add the bot to the group"),
+    "rights": Words("let the bot write in the group"),
+    "message to edit not found": Words("it was deleted"),
 }
 
 
@@ -54,7 +56,9 @@ class Telegram(Chat):
     def configured(cls, settings: Settings) -> list[Channel]:
         config = with_environment(settings, TelegramSettings)
         if config.token and not re.fullmatch(r"(?a)\d+:[\w-]+", config.token):
-            raise Refusal("notify.telegram.token must be as BotFather gives it: digits, a colon and a key")
+            raise Refusal(
+                say("notify.telegram.token must be as BotFather gives it: digits, a colon and a key")
+            )
         return [cls(config)] if config.token else []
 
     def __init__(self, config: TelegramSettings) -> None:
@@ -113,7 +117,7 @@ class Telegram(Chat):
     def probe_listening(self, *, ours_is_open: bool) -> None:
         # A rival shows only to a poll, which would end another's. `listen` names it.
         if http.text_at(self._call("getWebhookInfo", {}), "url"):
-            raise Unreachable(_WEBHOOK)
+            raise Unreachable(_WEBHOOK.say())
 
     def _call(self, method: str, body: Mapping[str, object]) -> object:
         url, content = f"{self._api}/{method}", http.encode(body).encode()
@@ -156,13 +160,13 @@ def _failure(reply: http.Reply) -> Undelivered:
     if code == 429:
         return Delayed(reason, http.number_at(reply.body, "parameters", "retry_after") or reply.pause())
     if code in (401, 404):
-        return Unreachable(f"{reason} (check the token)")
+        return Unreachable(say("{reason} (check the token)", reason=reason))
     if code == 409:
-        return Unreachable(_WEBHOOK if "webhook" in reason.lower() else _RIVAL)
+        return Unreachable((_WEBHOOK if "webhook" in reason.lower() else _RIVAL).say())
     if moved := http.text_at(reply.body, "parameters", "migrate_to_chat_id"):
-        return Unreachable(f"{reason} (the group is now telegram:{moved})")
+        return Unreachable(say("{reason} (the group is now telegram:{moved})", reason=reason, moved=moved))
     if code not in (400, 403, 413):
         return reply.failure(*_KEYS)
     if advice := next((advice for part, advice in _PERMANENT.items() if part in reason.lower()), None):
-        return Unreachable(f"{reason} ({advice})")
+        return with_fix(reason, advice)
     return Unreachable(reason) if code == 403 else Rejected(reason)

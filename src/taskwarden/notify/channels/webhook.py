@@ -6,6 +6,7 @@ import hmac
 from taskwarden.config.channels import WebhookSettings, with_environment
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel, Delayed, Rejected, Undelivered, Unreachable
 from taskwarden.notify.message import Message
@@ -39,7 +40,9 @@ class GenericWebhook(UrlChannel):
         config = with_environment(settings, WebhookSettings)
         for path, name in _ROBOTS.items():
             if path in config.url:
-                raise Refusal(f"the webhook URL is a chat robot's: move it to url under [notify.{name}]")
+                raise Refusal(
+                    say("the webhook URL is a chat robot's: move it to url under [notify.{name}]", name=name)
+                )
         return [cls(config)] if config.url else []
 
     def send(self, message: Message) -> None:
@@ -62,8 +65,10 @@ class GenericWebhook(UrlChannel):
             raise Unreachable(reason)
         # A proxy or a login service in mid-deploy may answer anything, so these get a few more tries.
         if 300 <= reply.status < 400:
-            raise Undelivered(f"{reason} (redirects are not followed: give the final URL)")
+            raise Undelivered(say("{reason} (redirects are not followed: give the final URL)", reason=reason))
         if reply.status >= 400:
             raise Undelivered(reason)
         if reply.body.get("ok") is False or reply.code("errcode"):
-            raise Undelivered(f"{reason}, but the answer is {http.encode(reply.body)}")
+            raise Undelivered(
+                say("{reason}, but the answer is {answer}", reason=reason, answer=http.encode(reply.body))
+            )

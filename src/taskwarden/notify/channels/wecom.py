@@ -4,6 +4,7 @@ import re
 
 from taskwarden.config.channels import WeComSettings, with_environment
 from taskwarden.config.settings import Settings
+from taskwarden.messages.words import Words
 from taskwarden.notify import http
 from taskwarden.notify.channel import Channel
 from taskwarden.notify.error_codes import ErrorCodes
@@ -16,10 +17,10 @@ _CODES = ErrorCodes(
     delayed={-1: 0, 45009: 60, 45033: 60},
     rejected={40058},
     permanent={
-        93000: "check the URL",
-        93001: "the group does not allow robots' messages",
-        93004: "enable the robot",
-        93008: "add the robot to the group",
+        93000: Words("check the URL"),
+        93001: Words("the group does not allow robots' messages"),
+        93004: Words("enable the robot"),
+        93008: Words("add the robot to the group"),
     },
 )
 

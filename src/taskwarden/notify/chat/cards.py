@@ -6,6 +6,7 @@ from taskwarden.core.effects import CARDS
 from taskwarden.core.questions.question import Fate, Question, fate_in_words
 from taskwarden.core.states import AlertType, State
 from taskwarden.core.task import Task, handle
+from taskwarden.messages.words import worded
 from taskwarden.notify.channel import Channel, Delayed
 from taskwarden.notify.chat import pairing, sharing
 from taskwarden.notify.chat.base import Chat
@@ -97,15 +98,15 @@ def step(warden: Warden, channels: Mapping[str, Channel], task_id: str | None) -
 
 
 def _rewrite_all(warden: Warden, channels: Mapping[str, Channel], question: Question) -> Exception | None:
-    language, now = warden.settings.language, warden.now()
+    now = warden.now()
     if question.fate_at(now) != Fate.OPEN:
-        outcome = fate_in_words(question, now, language)
+        outcome = fate_in_words(question, now)
     elif question.obstacle:
-        outcome = question.obstacle.say(language)
+        outcome = question.obstacle.say()
     else:
         return None
     failures = [
-        _rewrite(chat, sent, question, cut(plain(outcome), _KEPT_OUTCOME))
+        _rewrite(chat, sent, question, cut(plain(worded(outcome, chat.language)), _KEPT_OUTCOME))
         for sent in chat_messages.about(warden.db, question.task_id, question.id)
         if isinstance(chat := channels.get(sent.channel), Chat)
     ]

@@ -6,6 +6,7 @@ import time
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl
 
+from taskwarden.messages.words import say
 from taskwarden.notify.channel import Delayed, Undelivered, Unreachable
 from taskwarden.notify.chat import socket
 from taskwarden.notify.chat.base import Heard, Listening
@@ -31,7 +32,7 @@ def listen(endpoint: object, own_id: str, listening: Listening) -> None:
             if time.monotonic() >= pinged_at + interval:
                 # The socket's own pings may be answered by a gateway with nothing behind it.
                 if unanswered >= 2:
-                    raise Delayed("Feishu has stopped answering on the connection")
+                    raise Delayed(say("Feishu has stopped answering on the connection"))
                 line.send(ping)
                 pinged_at, unanswered = time.monotonic(), unanswered + 1
             if not (frame := _next_frame(line)):
@@ -54,9 +55,9 @@ def _next_frame(line: socket.ChatSocket) -> FeishuFrame | None:
 
 def _refusal(response: "Response") -> Undelivered | None:
     if _TOO_MANY_CONNECTIONS in response.headers.get_all("handshake-autherrcode"):
-        return Unreachable("this app has too many connections: give taskwarden an app of its own")
+        return Unreachable(say("this app has too many connections: give taskwarden an app of its own"))
     if "403" in response.headers.get_all("handshake-status"):
-        return Unreachable("Feishu forbids this app a long connection")
+        return Unreachable(say("Feishu forbids this app a long connection"))
     return None
 
 

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from taskwarden.core.questions.question import Fate, Question, QuestionKind, fate_in_words
 from taskwarden.messages import answers as messages
-from taskwarden.messages.words import Language
+from taskwarden.messages.words import Language, Words, worded
 from taskwarden.notify.message import Button
 from taskwarden.text.clean import line
 from taskwarden.usage.totals import Spend
 
-_OPTIONS = {"allow": "--allow", "deny": "--deny", "choose": "--choose NUMBER", "write": '--text "…"'}
+_OPTIONS = {"allow": "--allow", "deny": "--deny", "write": '--text "…"'}
+_CHOOSE = Words("--choose NUMBER")
 _MOST_BUTTONS = 8
 
 
@@ -57,7 +58,7 @@ class Offer(NamedTuple):
         elif "allow" in question.actions and not self.whole:
             lines.append(messages.NOT_WHOLE.say(language))
         if not self.token:
-            command = command_for(question, self.actions)
+            command = command_for(question, self.actions, language)
             chat = messages.OR_IN_CHAT if self.other_chat else messages.PAIR_FIRST
             return [
                 *lines,
@@ -83,7 +84,7 @@ class Offer(NamedTuple):
         question, actions, rows = self.question, self.actions, list[list[Button]]()
         if question and "choose" in actions and _is_simple(question):
             rows += [
-                [Button(line(label, 40) or str(n), f"{self.token}:choose:{n}")]
+                [Button(line(worded(label, language), 40) or str(n), f"{self.token}:choose:{n}")]
                 for n, label in enumerate(question.labels, 1)
             ]
         elif question and "deny" in actions:
@@ -98,8 +99,8 @@ class Offer(NamedTuple):
         return tuple(tuple(row) for row in rows if row)
 
 
-def command_for(question: Question, actions: Sequence[str]) -> str:
-    options = [_OPTIONS[action] for action in actions]
+def command_for(question: Question, actions: Sequence[str], language: Language | None = None) -> str:
+    options = [_CHOOSE.say(language) if action == "choose" else _OPTIONS[action] for action in actions]
     return f"taskwarden answer {question.handle} {options[0]}" + (
         f"  ({', '.join(options[1:])})" * (len(options) > 1)
     )

@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import unquote, urlsplit
 
+from taskwarden.messages.words import say
 from taskwarden.notify import http
 from taskwarden.notify.channel import Delayed, Undelivered, Unreachable
 from taskwarden.notify.chat.base import Heard, Listening
@@ -64,7 +65,7 @@ def kept(listening: Listening, heard: Heard | None) -> bool:
         if heard:
             listening.keep(heard)
     except OSError as error:
-        log_failure("Cannot store an answer from chat", error)
+        log_failure(say("Cannot store an answer from chat"), error)
         return False
     return True
 
@@ -99,7 +100,7 @@ def connect(
         listening.connected()
         yield ChatSocket(connection, listening.stop)
     except ConnectionClosed:
-        raise Delayed(f"the connection to {urlsplit(url).hostname} was lost") from None
+        raise Delayed(say("the connection to {host} was lost", host=urlsplit(url).hostname)) from None
     finally:
         stack.close()
 
@@ -114,7 +115,7 @@ def _open(
     try:
         address = parse_uri(url)
     except (exceptions.InvalidURI, ValueError):
-        raise Undelivered("the service gave no WebSocket address") from None
+        raise Undelivered(say("the service gave no WebSocket address")) from None
     host = address.host
     try:
         opening = client.connect(
@@ -130,14 +131,22 @@ def _open(
         )
         connection: ClientConnection = stack.enter_context(opening)
     except exceptions.InvalidProxy:
-        raise Unreachable(http.BAD_PROXY) from None
+        raise Unreachable(http.BAD_PROXY.say()) from None
     except exceptions.InvalidStatus as error:
-        refusal = Delayed(f"{host} refused the connection with HTTP {error.response.status_code}")
+        refusal = Delayed(
+            say(
+                "{host} refused the connection with HTTP {status}",
+                host=host,
+                status=error.response.status_code,
+            )
+        )
         raise explain(error.response) or refusal from None
     except (OSError, exceptions.ProxyError) as error:
-        raise Delayed(f"cannot connect to {host}: {error}") from None
+        raise Delayed(say("cannot connect to {host}: {error}", host=host, error=error)) from None
     except (exceptions.WebSocketException, ValueError, EOFError) as error:
-        raise Delayed(f"cannot connect to {host}: {type(error).__name__}") from None
+        raise Delayed(
+            say("cannot connect to {host}: {error}", host=host, error=type(error).__name__)
+        ) from None
     return connection
 
 
@@ -154,7 +163,7 @@ def _way_to(host: str, port: int, proxy: str | None) -> dict[str, Any]:
     if proxy and proxy.startswith("socks5"):
         return {"sock": _through_socks(proxy, host, port)}
     if proxy and not proxy.startswith(("http://", "https://")):
-        raise Unreachable(http.BAD_PROXY)
+        raise Unreachable(http.BAD_PROXY.say())
     return {"proxy": proxy} | ({"proxy_ssl": _tls()} if proxy and proxy.startswith("https") else {})
 
 
@@ -183,7 +192,7 @@ def _through_socks(proxy: str, host: str, port: int) -> socket.socket:
             except SOCKSError:
                 answer = None
             if answer != wanted:
-                raise ConnectionError("the SOCKS proxy refused")
+                raise ConnectionError(say("the SOCKS proxy refused"))
         on_failure.pop_all()
     line.settimeout(None)
     return line

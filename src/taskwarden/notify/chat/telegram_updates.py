@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 
+from taskwarden.messages.words import say
 from taskwarden.notify.channel import Delayed, Undelivered
 from taskwarden.notify.chat import socket
 from taskwarden.notify.chat.base import Heard, Listening
@@ -31,7 +32,7 @@ def listen(call: Call, last_parts: Mapping[str, str], listening: Listening) -> N
         ids = [number_at(update, "update_id") for update in list_at(updates) if text_at(update, "update_id")]
         # Polling again at once would only bring the same.
         if not isinstance(updates, list) or (updates and not ids):
-            raise Delayed("Telegram's answer holds no updates that can be read")
+            raise Delayed(say("Telegram's answer holds no updates that can be read"))
         if not held:
             listening.connected()
             held = _HELD
@@ -39,7 +40,7 @@ def listen(call: Call, last_parts: Mapping[str, str], listening: Listening) -> N
             if heard := _heard(update, bot):
                 heard = heard._replace(quoted=last_parts.get(heard.quoted, heard.quoted))
             if not socket.kept(listening, heard):
-                raise Delayed("an answer could not be stored, and stays with Telegram")
+                raise Delayed(say("an answer could not be stored, and stays with Telegram"))
             if query := text_at(update, "callback_query", "id"):
                 receipt = listening.receipt[:_MAX_RECEIPT] if heard else ""
                 threading.Thread(target=_acknowledge, args=(call, query, receipt), daemon=True).start()

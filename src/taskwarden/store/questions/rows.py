@@ -1,12 +1,12 @@
 """The table of questions."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
 from taskwarden.core.questions.question import Answer, Choice, Fate, Question, QuestionKind
 from taskwarden.core.task import Process
-from taskwarden.store.sql.database import Database, to_json
+from taskwarden.store.sql import sentences
+from taskwarden.store.sql.database import Database
 from taskwarden.system import processes
 
 _COLUMNS = ("task_id", "host", "fate", "asked_at", "due_at", "body")
@@ -28,7 +28,7 @@ def _row(question: Question) -> tuple[Any, ...]:
     body = question._asdict() | {"answer": question.answer and question.answer._asdict()}
     return (
         *(question.task_id, question.host, question.fate, question.asked_at),
-        *(due_at if question.fate == Fate.OPEN else None, to_json(body), question.id),
+        *(due_at if question.fate == Fate.OPEN else None, sentences.dumps(body), question.id),
     )
 
 
@@ -37,7 +37,7 @@ def _select(db: Database, where: str, params: Sequence[Any]) -> list[Question]:
     found = []
     for host, text in db.execute(f"SELECT host, body FROM questions WHERE {where}", params):
         try:
-            body = {key: value for key, value in json.loads(text).items() if key in Question._fields}
+            body = {key: value for key, value in sentences.loads(text).items() if key in Question._fields}
             body |= {
                 "host": host,  # a copy of the store changes only the column
                 "kind": QuestionKind(body["kind"]),

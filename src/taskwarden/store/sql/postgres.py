@@ -9,6 +9,7 @@ from typing import Any
 
 from taskwarden.config.settings import checked_database_url
 from taskwarden.core.errors import Refusal, Unavailable, Unusable
+from taskwarden.messages.words import Words, joined, say
 from taskwarden.store.sql.database import LONG_PATIENCE, PATIENCE, Database, Rows
 
 try:
@@ -16,7 +17,7 @@ try:
     from psycopg.conninfo import conninfo_to_dict
 except ImportError:
     raise Refusal(
-        "PostgreSQL needs the `postgres` extra: in the checkout, pip install '.[postgres]'"
+        Words("PostgreSQL needs the `postgres` extra: in the checkout, pip install '.[postgres]'")
     ) from None
 
 # It warns of a lost connection on stderr, beside the error that we report.
@@ -60,7 +61,7 @@ class _Connection(psycopg.Connection[Any]):
         except StopIteration as done:
             return done.value
         self.pgconn.finish()
-        raise psycopg.OperationalError(f"no answer within {self.limit:g} s")
+        raise psycopg.OperationalError(say("no answer within {seconds:g} s", seconds=self.limit))
 
 
 class Postgres(Database):
@@ -74,11 +75,11 @@ class Postgres(Database):
         try:
             self._params: dict[str, Any] = _DEFAULTS | conninfo_to_dict(checked_database_url(url))
         except Refusal as error:
-            raise Unusable(f"TASKWARDEN_DATABASE_URL: {error}") from None
+            raise Unusable(joined(": ", ["TASKWARDEN_DATABASE_URL", str(error)])) from None
         except psycopg.Error:
             # The driver's message would quote the URL, password and all.
             raise Unusable(
-                "The database URL is not valid: write postgresql://user:password@host/name"
+                say("The database URL is not valid: write postgresql://user:password@host/name")
             ) from None
         self.name = f"{self._params.get('host', 'localhost')}/{self._params.get('dbname', '')}"
         self._connection: _Connection | None = None
@@ -99,9 +100,13 @@ class Postgres(Database):
             if error.diag.table_name == "events":  # but a history is locked with its task: this is damage
                 raise
             why = str(error).partition("\n")[0]
-            raise Unavailable(f"The database {self.name} cannot be used right now: {why}") from error
+            raise Unavailable(
+                say("The database {name} cannot be used right now: {why}", name=self.name, why=why)
+            ) from error
         except _REFUSALS as error:
-            raise Unusable(f"The database {self.name} refuses: {error.diag.message_primary}") from error
+            raise Unusable(
+                say("The database {name} refuses: {why}", name=self.name, why=error.diag.message_primary)
+            ) from error
 
     def measure_skew(self) -> None:
         before = time.time()

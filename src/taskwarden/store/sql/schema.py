@@ -10,6 +10,7 @@ from functools import cache
 
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal, Unavailable, Unusable
+from taskwarden.messages.words import say
 from taskwarden.store.sql.database import LONG_WAIT, PATIENCE, Database
 from taskwarden.store.sql.sqlite import Sqlite
 from taskwarden.system import daemon_contact
@@ -26,9 +27,13 @@ def connect(settings: Settings, patience: float = PATIENCE) -> Database:
     # Tasks put in another store would be watched by nobody. As an outage, reports reach the daemon's.
     if daemon.get("store", settings.store) != settings.store:
         raise Unavailable(
-            f"This home's daemon (pid {daemon['pid']}) watches {daemon['store']}, not {settings.store}. "
-            "Use its database settings, or another TASKWARDEN_HOME; or stop it, and move its tasks with "
-            "`taskwarden migrate`"
+            say(
+                "This home's daemon (pid {pid}) watches {theirs}, not {ours}. Use its database settings, "
+                "or another TASKWARDEN_HOME; or stop it, and move its tasks with `taskwarden migrate`",
+                pid=daemon["pid"],
+                theirs=daemon["store"],
+                ours=settings.store,
+            )
         )
 
     def patience_now() -> float:
@@ -55,8 +60,11 @@ def sqlite_path(settings: Settings) -> str:
 def open_file(path: str, patience: Callable[[], float] = lambda: PATIENCE) -> Sqlite:
     if tuple(map(int, _sqlite3.sqlite_version.split("."))) < _OLDEST_SQLITE:
         raise Refusal(
-            f"This Python has SQLite {_sqlite3.sqlite_version}, and taskwarden needs 3.34 or later. "
-            "Install it under a Python with a newer one, or set TASKWARDEN_DATABASE_URL to use PostgreSQL"
+            say(
+                "This Python has SQLite {version}, and taskwarden needs 3.34 or later. Install it under a "
+                "Python with a newer one, or set TASKWARDEN_DATABASE_URL to use PostgreSQL",
+                version=_sqlite3.sqlite_version,
+            )
         )
     db = Sqlite(path, patience)
     migrate(db)
@@ -95,7 +103,7 @@ def verify(db: Database) -> None:
     """Refuse a store that has been migrated, or emptied, since it was opened."""
     if db.value("SELECT MAX(version) FROM migrations") != latest():
         _version(db, latest())
-        raise Unusable(f"The store {db.name} has been replaced by one of an older format")
+        raise Unusable(say("The store {name} has been replaced by one of an older format", name=db.name))
 
 
 def migrate(db: Database, folder: str = "") -> Database:
@@ -119,12 +127,17 @@ def _version(db: Database, latest: int) -> int:
     tables = db.tables()
     if "migrations" not in tables:
         if tables:
-            raise Unusable(f"{db.name} holds another program's tables and was left untouched")
+            raise Unusable(say("{name} holds another program's tables and was left untouched", name=db.name))
         return 0
     version: int = db.value("SELECT MAX(version) FROM migrations") or 0
     if version > latest:
         raise Unusable(
-            f"The store {db.name} was written by a newer taskwarden (format {version}; this one reads up to "
-            f"{latest}) and was left untouched. Upgrade taskwarden"
+            say(
+                "The store {name} was written by a newer taskwarden (format {version}; this one reads up "
+                "to {latest}) and was left untouched. Upgrade taskwarden",
+                name=db.name,
+                version=version,
+                latest=latest,
+            )
         )
     return version

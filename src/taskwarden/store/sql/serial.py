@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 
 from taskwarden.core.errors import Unavailable
+from taskwarden.messages.words import say
 from taskwarden.store import memos
 from taskwarden.store.memos import Memo
 from taskwarden.store.sql.database import Database
@@ -41,4 +42,4 @@ def publish(home: str, serial: int) -> None:
 def require_same(db: Database, host: str, home: str) -> None:
     with suppress(OSError, ValueError), open(os.path.join(home, _FILE)) as file:
         if int(file.read()) > stored(db, host) and daemon_contact.send(home, b""):
-            raise Unavailable(f"The store {db.name} has just been replaced")
+            raise Unavailable(say("The store {name} has just been replaced", name=db.name))

@@ -8,6 +8,7 @@ from contextlib import nullcontext, suppress
 from typing import Any
 
 from taskwarden.core.errors import Refusal, Unavailable, Unusable
+from taskwarden.messages.words import say
 from taskwarden.store.sql.database import LONG_WAIT, PATIENCE, Database, Rows
 
 MEMORY = ":memory:"
@@ -68,7 +69,9 @@ class Sqlite(Database):
     def _must_hold(self) -> None:
         # A full disk makes SQLite roll back by itself, and the rest of the transaction would run on its own.
         if self._in_transaction and not self._connection.in_transaction:
-            raise Unavailable(f"The store {self.name} cannot be used right now: a write was rolled back")
+            raise Unavailable(
+                say("The store {name} cannot be used right now: a write was rolled back", name=self.name)
+            )
 
     def execute(self, sql: str, params: Sequence[Any] = ()) -> Rows:
         self._must_hold()
@@ -146,11 +149,17 @@ class Sqlite(Database):
         if code in _DAMAGED or str(error).startswith("no such table"):
             return self._damaged(str(error))
         if code in _PASSING:
-            return Unavailable(f"The store {self.name} cannot be used right now: {error}")
+            return Unavailable(
+                say("The store {name} cannot be used right now: {error}", name=self.name, error=error)
+            )
         return type(error)(*error.args)
 
     def _damaged(self, why: str) -> Refusal:
         return Unusable(
-            f"The store {self.name} is damaged ({why}) and was left untouched. "
-            "Put a backup in its place, or move it aside to start afresh"
+            say(
+                "The store {name} is damaged ({why}) and was left untouched. Put a backup in its place, "
+                "or move it aside to start afresh",
+                name=self.name,
+                why=why,
+            )
         )

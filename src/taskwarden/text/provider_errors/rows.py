@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from taskwarden.messages.words import say
 from taskwarden.text.clean import Json
 from taskwarden.text.provider_errors.kinds import read_error
 from taskwarden.text.provider_errors.types import ErrorKind, ProviderError
@@ -27,7 +28,8 @@ def last_error(events: list[Json], at: float, zone: str) -> ProviderError | None
     row = events[-1]
     if refusal := _refusal(row):
         reset = _number(refusal.get("resetsAt"))
-        return read_error("Usage limit reached", at, code="usage_limit_reached", resets_at=reset)
+        error = read_error("", at, code="usage_limit_reached", resets_at=reset)
+        return error._replace(message=say("Usage limit reached"))
     if not _is_failure(row):
         return None
     status = int(_number(row.get("api_error_status") or row.get("error_status")))

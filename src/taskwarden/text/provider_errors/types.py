@@ -24,6 +24,6 @@ class ProviderError(NamedTuple):
     resets_at: float | None  # for a passing error, when it says to retry
     too_fast: bool = False  # a passing error that is about the rate of requests
 
-    def meaning(self, language: Language) -> str:
+    def meaning(self, language: Language | None = None) -> str:
         """For the kinds that only a person can mend."""
         return _MEANINGS[self.kind].say(language) if self.kind in _MEANINGS else ""

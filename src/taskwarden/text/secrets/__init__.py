@@ -7,6 +7,7 @@ text is split into words once, and a finder is imported and run only if those gi
 import re
 from typing import Any
 
+from taskwarden.messages.words import Sentence, censored
 from taskwarden.text.secrets import clues, forms
 from taskwarden.text.secrets.found import MASK, Found, without
 
@@ -21,6 +22,8 @@ _WIDE_SIGNS = tuple(zip("：＝（）｜\u3000\xa0“”「」『』【】‘’
 
 def mask(text: str, *, by_randomness: bool = True) -> str:
     """Replace API keys, tokens, passwords and private keys with ***."""
+    if isinstance(text, Sentence):
+        return censored(text, lambda part: mask(part, by_randomness=by_randomness))
     bare = uncoloured(text)  # a colour code can stand before a secret, or inside it
     found = find(bare, by_randomness=by_randomness)
     return without(bare, found) if found else text

@@ -9,7 +9,7 @@ from taskwarden.core.events import Amend, Remark
 from taskwarden.core.states import AlertType
 from taskwarden.core.task import Task, handle
 from taskwarden.messages import spending as messages
-from taskwarden.messages.words import LANGUAGES, Language, Words
+from taskwarden.messages.words import Words, joined
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.memos import Memo
 from taskwarden.store.questions import presence
@@ -54,10 +54,8 @@ def _recent(ledger: Ledger, task_ids: Collection[str], now: float) -> list[str]:
 def _check_task(ledger: Ledger, task: Task, standing: Standing, now: float) -> None:
     _check_priced(ledger, standing.limit, totals.of_task(ledger.db, task.id), task, now)
     over, stops = standing.level == OVER, limits.stops(ledger) and task.running
-    why, name = messages.USED.in_each_language(**standing.words()), handle(task.id)
-    stopped = (
-        over and stops and stopping.stop(ledger, task, why[ledger.settings.language], name, standing, now)
-    )
+    why, name = messages.USED.say(**standing.words()), handle(task.id)
+    stopped = over and stops and stopping.stop(ledger, task, why, name, standing, now)
     if not standing.is_news(task.budget_told):
         return
     if over:
@@ -75,18 +73,18 @@ def _check_day(ledger: Ledger, day: Standing, family: Mapping[str, Task], now: f
     spenders = [task for task in family.values() if task.parent_id not in family]
     latest = max(spenders, key=lambda task: task.active_at, default=None)
     _check_priced(ledger, day.limit, totals.overall(ledger.db, notes["began_at"]), latest, now)
-    why = messages.DAY_USED.in_each_language(**day.words())
+    why = messages.DAY_USED.say(**day.words())
     if day.is_news(notes["told"]):
         notes["told"] = day.mark
         ledger.remember(limits.DAY, notes)
         title = messages.DAY_OVER_TITLE if over else messages.DAY_NEAR_TITLE
         text = _joined(why, messages.DAY_STOPS if over and stops else None)
-        own = {"title": title.in_each_language(), "text": text, **_raising(limits.TODAY, day)}
-        ledger.announce(general_alert(AlertType.BUDGET, latest, now, ledger.settings.language, own))
+        own = {"title": title.say(), "text": text, **_raising(limits.TODAY, day)}
+        ledger.announce(general_alert(AlertType.BUDGET, latest, now, own))
     if over and stops:
         free = [key for key in family if not stopping.is_stopped(ledger, key)]
         for task in spenders:
-            stopping.stop(ledger, task, why[ledger.settings.language], limits.TODAY, day, now)
+            stopping.stop(ledger, task, why, limits.TODAY, day, now)
         # The day's own alert names no task, and comes only once.
         halted = {key: family[key] for key in free if stopping.is_stopped(ledger, key)}
         for task in halted.values():
@@ -111,9 +109,9 @@ def _check_unusual(ledger: Ledger, task: Task, now: float) -> None:
             name: levels.in_words(least._replace(value=value or 0))
             for name, value in (("used", used), ("usual", usual))
         }
-        text = (messages.UNUSUAL if usual else messages.MUCH).in_each_language(**figures)
+        text = (messages.UNUSUAL if usual else messages.MUCH).say(**figures)
         limit = Standing(least, levels.used(spend, least)).doubled
-        advice = messages.TO_LIMIT.in_each_language(id=handle(task.id), amount=limit)
+        advice = messages.TO_LIMIT.say(id=handle(task.id), amount=limit)
         _tell(ledger, task, now, messages.UNUSUAL_TITLE, text, advice=advice)
 
 
@@ -127,35 +125,28 @@ def _check_priced(
     if models := [model for model in spend.unpriced if model not in told]:
         ledger.remember(_UNPRICED, told | dict.fromkeys(models, now))
         own = {
-            "title": messages.UNPRICED_TITLE.in_each_language(),
-            "text": messages.UNPRICED.in_each_language(models=", ".join(models)),
-            "advice": messages.SET_PRICE.in_each_language(),
+            "title": messages.UNPRICED_TITLE.say(),
+            "text": messages.UNPRICED.say(models=", ".join(models)),
+            "advice": messages.SET_PRICE.say(),
         }
-        ledger.announce(general_alert(AlertType.BUDGET, task, now, ledger.settings.language, own))
+        ledger.announce(general_alert(AlertType.BUDGET, task, now, own))
 
 
-def _joined(text: Mapping[Language, str], more: Words | None) -> dict[Language, str]:
-    return {each: f"{text[each]} {more.say(each)}" if more else text[each] for each in LANGUAGES}
+def _joined(text: str, more: Words | None) -> str:
+    return joined(" ", (text, more.say())) if more else text
 
 
 def _raising(name: str, standing: Standing) -> dict[str, Any]:
-    return {"advice": messages.TO_RAISE.in_each_language(id=name, amount=standing.doubled), "raises": name}
+    return {"advice": messages.TO_RAISE.say(id=name, amount=standing.doubled), "raises": name}
 
 
-def _tell(
-    ledger: Ledger, task: Task, now: float, title: Words, text: Mapping[Language, str], **own: Any
-) -> None:
-    said = text[ledger.settings.language]
-    ledger.apply(Remark(task.id, now, said))
-    alert = alert_about(task, AlertType.BUDGET, now, said)
-    ledger.announce(
-        alert._replace(extra={**alert.extra, "title": title.in_each_language(), "text": text, **own})
-    )
+def _tell(ledger: Ledger, task: Task, now: float, title: Words, text: str, **own: Any) -> None:
+    ledger.apply(Remark(task.id, now, text))
+    alert = alert_about(task, AlertType.BUDGET, now, text)
+    ledger.announce(alert._replace(extra={**alert.extra, "title": title.say(), "text": text, **own}))
 
 
-def general_alert(
-    type: AlertType, task: Task | None, now: float, language: Language, own: Mapping[str, Any]
-) -> Alert:
+def general_alert(type: AlertType, task: Task | None, now: float, own: Mapping[str, Any]) -> Alert:
     """It is about no one task, but where nobody else is named, it goes to this one's people."""
     people = {"last_user": task.notify_user, "last_requester": task.requester} if task else {}
     default_user = alert_about(task, type, now).default_user if task else ""
@@ -165,7 +156,7 @@ def general_alert(
         "",
         "",
         now,
-        detail=own["text"][language],
+        detail=own["text"],
         default_user=default_user,
         extra={**own, **people},
     )

@@ -7,7 +7,7 @@ from taskwarden.agents.meter import Quota
 from taskwarden.core.links import TaskLink
 from taskwarden.core.states import AlertType
 from taskwarden.messages import spending as messages
-from taskwarden.messages.words import LANGUAGES, Language
+from taskwarden.messages.words import joined
 from taskwarden.store import tasks
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.memos import Memo
@@ -38,20 +38,18 @@ def note(ledger: Ledger, agent: str, reported: Iterable[Quota], now: float) -> N
 
 
 def _warn(ledger: Ledger, agent: str, quota: Quota, now: float) -> None:
-    def text(language: Language) -> str:
-        said = messages.QUOTA.say(language, percent=quota.percent, window=quota.window)
-        resets = quota.resets_at and messages.RESETS.say(language, span=span(quota.resets_at - now, language))
-        return f"{said} {resets}" if resets else said
+    said = messages.QUOTA.say(percent=quota.percent, window=quota.window)
+    resets = messages.RESETS.say(span=span(quota.resets_at - now)) if quota.resets_at else ""
 
     known = agent_named(ledger.settings, agent)
     own = {
-        "title": messages.QUOTA_TITLE.in_each_language(agent=(known and known.title) or agent),
-        "text": {language: text(language) for language in LANGUAGES},
-        "advice": messages.QUOTA_ADVICE.in_each_language(),
+        "title": messages.QUOTA_TITLE.say(agent=(known and known.title) or agent),
+        "text": joined(" ", (said, resets)),
+        "advice": messages.QUOTA_ADVICE.say(),
     }
     sessions = tasks.running(ledger.db, ledger.host, link=TaskLink.PROGRAM, value=agent)
     latest = max(sessions, key=lambda task: task.active_at, default=None)
-    alert = general_alert(AlertType.QUOTA, latest, now, ledger.settings.language, own)
+    alert = general_alert(AlertType.QUOTA, latest, now, own)
     ledger.announce(alert._replace(agent=agent, until=quota.resets_at))
 
 

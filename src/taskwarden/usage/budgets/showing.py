@@ -36,7 +36,7 @@ def budget_line(warden: Warden, task: Task | None) -> str:
     if not standing:
         return ""
     words = words if standing.known else messages.USE_UNKNOWN
-    return words.say(warden.settings.language, **standing.words())
+    return words.say(**standing.words())
 
 
 def report_json(warden: Warden, task: Task, total: totals.Spend, *, added: bool) -> Json:

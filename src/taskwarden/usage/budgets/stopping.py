@@ -21,16 +21,16 @@ def stop(
 
     Returns whether there was a way to stop any of them. `name` is that of the budget.
     """
-    language, task = ledger.settings.language, ledger.get(task.id) or task
+    task = ledger.get(task.id) or task
     below = ledger.children(task.id, running=True) if depth < MAX_DEPTH else []
     stopped = [stop(ledger, child, why, name, standing, now, depth + 1) for child in below]
     if not (task.running and (task.supervised or ask_each(ledger.settings, lambda one: one.can_stop(task)))):
         return any(stopped)
     if TaskLink.OVER_BUDGET not in task.links:
-        said = messages.STOPPED.say(language, why=why, id=name, amount=standing.doubled)
+        said = messages.STOPPED.say(why=why, id=name, amount=standing.doubled)
         ledger.apply(Amend(task.id, now, links={TaskLink.OVER_BUDGET: said}))
     if task.supervised:
-        ledger.apply(End(task.id, now, Status.CANCELLED, messages.ENDED.say(language, why=why), quiet=True))
+        ledger.apply(End(task.id, now, Status.CANCELLED, messages.ENDED.say(why=why), quiet=True))
     return True
 
 

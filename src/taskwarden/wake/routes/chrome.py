@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from taskwarden.agents.route import NotWoken, Route, Wakeup
+from taskwarden.messages.words import say
 from taskwarden.wake.routes import tabs
 
 if TYPE_CHECKING:
@@ -29,7 +30,9 @@ class _Browser:
         while (reply := json.loads(self._line.recv(deadline - time.monotonic()))).get("id") != number:
             pass
         if "error" in reply:
-            raise NotWoken(f"Chrome refused {method}: {reply['error'].get('message')}")
+            raise NotWoken(
+                say("Chrome refused {method}: {why}", method=method, why=reply["error"].get("message"))
+            )
         return reply["result"]
 
     def attach(self, target: str) -> None:
@@ -46,7 +49,7 @@ class _Browser:
             "Runtime.callFunctionOn", objectId=self._page, functionDeclaration=script, arguments=arguments
         )
         if "exceptionDetails" in reply:
-            raise NotWoken(f"the page's script failed: {reply['result'].get('description')}")
+            raise NotWoken(say("the page's script failed: {why}", why=reply["result"].get("description")))
         return str(reply["result"]["value"])
 
 
@@ -63,15 +66,18 @@ class ChromeRoute(Route):
             with tabs.typing, connect(address, proxy=None, max_size=None, open_timeout=_TIMEOUT) as line:
                 outcome = _deliver(_Browser(line), wakeup)
         except TimeoutError:
-            raise NotWoken("Chrome did not answer; the page may be showing a dialog") from None
+            raise NotWoken(say("Chrome did not answer; the page may be showing a dialog")) from None
         except (OSError, ValueError, LookupError, httpx.HTTPError, WebSocketException) as error:
-            advice = (
-                "start it with --remote-debugging-port and a --user-data-dir other than the default one, "
-                "and set wake.chrome_port or wake.chrome_profile"
-            )
-            raise NotWoken(f"cannot reach Chrome ({error}): {advice}") from None
+            raise NotWoken(
+                say(
+                    "cannot reach Chrome ({error}): start it with --remote-debugging-port and a "
+                    "--user-data-dir other than the default one, and set wake.chrome_port or "
+                    "wake.chrome_profile",
+                    error=error,
+                )
+            ) from None
         tabs.check(outcome, "Chrome", wakeup.target)
-        return f"Chrome tab {wakeup.target!r}"
+        return say("Chrome tab {title!r}", title=wakeup.target)
 
 
 def _address(wakeup: Wakeup) -> str:

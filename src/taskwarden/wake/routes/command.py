@@ -4,6 +4,7 @@ from taskwarden.agents.route import Route, Wakeup
 from taskwarden.config.settings import Settings
 from taskwarden.config.wake import WakeSettings
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 from taskwarden.wake.programs import launch
 
 
@@ -12,12 +13,18 @@ class CommandRoute(Route):
 
     def check_target(self, settings: Settings, target: str) -> None:
         if target not in (commands := settings.section(WakeSettings).commands):
-            known = ", ".join(commands) or "none"
-            raise Refusal(f"config.toml has no {target!r} under [wake.commands]; it has: {known}")
+            known = ", ".join(commands) or say("none")
+            raise Refusal(
+                say(
+                    "config.toml has no {target!r} under [wake.commands]; it has: {known}",
+                    target=target,
+                    known=known,
+                )
+            )
 
     def send(self, wakeup: Wakeup) -> str:
         program, *arguments = wakeup.options.commands[wakeup.target]
         settings = wakeup.settings
         command = [settings.path(program, settings.home) if "/" in program else program, *arguments]
         launch(wakeup, command, wakeup.text + "\n", env=wakeup.env, cwd=settings.home)
-        return f"command {wakeup.target}"
+        return say("command {name}", name=wakeup.target)

@@ -16,6 +16,7 @@ from taskwarden.agents.base import all_agents
 from taskwarden.agents.route import NotWoken, Route, Unsafe, Wakeup
 from taskwarden.core.links import Link, Links, TaskLink
 from taskwarden.core.task import Task
+from taskwarden.messages.words import Words, joined, say
 from taskwarden.wake.names import TmuxLink
 from taskwarden.wake.programs import call
 from taskwarden.wake.routes.screen import Screen
@@ -39,10 +40,10 @@ _RELAYS = (
 _INTERPRETER = re.compile(r"(python|pypy|node|deno|bun|perl|ruby|irb|lua|php|tclsh|sqlite|psql|mysql)[\d.]*")
 _MORE_THAN_A_PROGRAM = re.compile(r"[;&|\n`(]|^\s*(eval|source|\.)\s")
 _STATES = {
-    "pane_dead": "its program has exited",
-    "pane_in_mode": "it is in copy mode",
-    "pane_input_off": "its input is switched off",
-    "pane_synchronized": "it is synchronized with other panes",
+    "pane_dead": Words("its program has exited"),
+    "pane_in_mode": Words("it is in copy mode"),
+    "pane_input_off": Words("its input is switched off"),
+    "pane_synchronized": Words("it is synchronized with other panes"),
 }
 _FACTS = ("pid", "pane_id", "pane_pid", "pane_tty", "cursor_x", "cursor_y", *_STATES, "pane_current_command")
 # A terminal drops what goes beyond this in one line.
@@ -80,14 +81,14 @@ class _Pane:
         self.id, self.pid, self.tty = facts["pane_id"], int(facts["pane_pid"]), facts["pane_tty"]
         self.in_front = _name(facts["pane_current_command"])
         if self._server_pid not in ("", facts["pid"]):
-            raise self.unsafe("tmux has been restarted, so it is another pane")
+            raise self.unsafe(say("tmux has been restarted, so it is another pane"))
         for name, why in _STATES.items():
             if facts[name] not in ("", "0"):
-                raise self.unsafe(why)
+                raise self.unsafe(why.say())
         return Screen(rows, int(facts["cursor_x"]), int(facts["cursor_y"]))
 
     def unsafe(self, why: str) -> Unsafe:
-        return Unsafe(f"nothing was sent to tmux pane {self.id}: {why}")
+        return Unsafe(say("nothing was sent to tmux pane {id}: {why}", id=self.id, why=why))
 
     def programs(self) -> dict[int, list[str]]:
         """The command lines of the processes that can read this pane's terminal."""
@@ -116,7 +117,7 @@ class _Pane:
 def _exact(target: str) -> str:
     """tmux takes "work" for "work2" when there is no "work", and no target for whichever pane is active."""
     if not target or target.endswith(";"):
-        raise NotWoken("no tmux pane is known: name it, as in --via tmux:%3", permanent=True)
+        raise NotWoken(say("no tmux pane is known: name it, as in --via tmux:%3"), permanent=True)
     return target if target[0] in "%@$=" else f"={target}" if ":" in target else f"={target}:"
 
 
@@ -142,20 +143,20 @@ class TmuxRoute(Route):
                 _type_line(pane, wakeup.text, buffer)
             else:
                 _type_prompt(pane, wakeup, buffer)
-        return f"tmux pane {pane.id}"
+        return say("tmux pane {id}", id=pane.id)
 
     def reply(self, wakeup: Wakeup) -> str:
         pane = _Pane(wakeup)
         with _typing[pane.tty]:
             _type_prompt(pane, wakeup, f"taskwarden-{wakeup.id}")
-        return f"tmux pane {pane.id}"
+        return say("tmux pane {id}", id=pane.id)
 
     def interrupt(self, wakeup: Wakeup) -> None:
         """Press Esc, if the task's own session is in the middle of a turn there."""
         pane, process = _Pane(wakeup), wakeup.task.process
         screen = pane.look()
         if not (process and process.pid in pane.programs() and (box := screen.box()) and screen.busy(box)):
-            raise pane.unsafe("its session is not at work in it")
+            raise pane.unsafe(say("its session is not at work in it"))
         pane.run("send-keys", "-t", pane.id, "Escape")
 
 
@@ -177,25 +178,26 @@ def _input_box(pane: _Pane, wakeup: Wakeup) -> tuple[Screen, range]:
     # A killed agent leaves its box on the screen.
     agents = [pid for pid, command in programs.items() if any(_name(w) in names for w in command[:2])]
     if not agents:
-        raise pane.unsafe(f"neither {' nor '.join(agent.title for agent in known)} runs in it")
+        titles = joined(" nor ", (agent.title for agent in known))
+        raise pane.unsafe(say("neither {agents} runs in it", agents=titles))
     if pane.in_front in _SHELLS and not any(_is_wrapped(pid, programs) for pid in agents):
-        raise pane.unsafe("a shell is in the foreground")
+        raise pane.unsafe(say("a shell is in the foreground"))
     # Between turns, a session in a shared server has no process.
     own = next((agent for agent in known if agent.name == task.links.get(TaskLink.PROGRAM)), None)
     placed = (own and not own.shares_a_process) or (TaskLink.SESSION_ID in task.links and task.process)
     if placed and not task.supervised and not (task.process and task.process.pid in programs):
-        raise pane.unsafe("the task's own session does not run in it")
+        raise pane.unsafe(say("the task's own session does not run in it"))
     if not (box := screen.box()):
-        raise pane.unsafe("it shows a dialog, a menu or something else that is not the input box")
+        raise pane.unsafe(say("it shows a dialog, a menu or something else that is not the input box"))
     if screen.busy(box):
-        raise NotWoken(f"the agent in tmux pane {pane.id} is in the middle of a turn")
+        raise NotWoken(say("the agent in tmux pane {id} is in the middle of a turn", id=pane.id))
     return screen, box
 
 
 def _type_prompt(pane: _Pane, wakeup: Wakeup, buffer: str) -> None:
     screen, box = _input_box(pane, wakeup)
     if screen.draft(box):
-        raise pane.unsafe("its input box holds a draft")
+        raise pane.unsafe(say("its input box holds a draft"))
     pane.paste(wakeup.prompt, buffer, "-p")
     deadline = time.monotonic() + _ECHO_WAIT
     # Enter approves a dialog and sends a draft, so it follows only once the box holds our text and no other.
@@ -205,7 +207,7 @@ def _type_prompt(pane: _Pane, wakeup: Wakeup, buffer: str) -> None:
         if screen.holds(box, wakeup.prompt):
             pane.run("send-keys", "-t", pane.id, "Enter")
             return
-    raise pane.unsafe("its input box does not hold just our text, so Enter was not pressed")
+    raise pane.unsafe(say("its input box does not hold just our text, so Enter was not pressed"))
 
 
 def _runs_input(command: list[str]) -> bool:
@@ -220,10 +222,10 @@ def _runs_input(command: list[str]) -> bool:
 def _type_line(pane: _Pane, text: str, buffer: str) -> None:
     programs = pane.programs()
     if pane.pid not in programs:
-        raise pane.unsafe("its program cannot be seen")
+        raise pane.unsafe(say("its program cannot be seen"))
     if risky := next(filter(_runs_input, programs.values()), None):
-        raise pane.unsafe(f"{_name(risky[0])} could run the text as a command")
+        raise pane.unsafe(say("{program} could run the text as a command", program=_name(risky[0])))
     if not pane.modes() & termios.ECHO or not pane.look().awaits_line():
-        raise pane.unsafe("it shows a question, or a line that is not empty")
+        raise pane.unsafe(say("it shows a question, or a line that is not empty"))
     flat = " ".join(text.split()).encode()[:_MAX_LINE].decode(errors="ignore")
     pane.paste(flat + "\n", buffer)

@@ -12,6 +12,7 @@ from taskwarden.agents.payload import number, text
 from taskwarden.core.effects import PEOPLE, SIGNAL, Alert
 from taskwarden.core.states import FINAL, Status
 from taskwarden.core.task import Process, Task
+from taskwarden.messages.words import joined
 from taskwarden.system import processes
 from taskwarden.text.clean import Json, line
 from taskwarden.text.recipients import parse_requester
@@ -72,7 +73,7 @@ def handle_vanished(runs: RunTasks, now: float) -> None:
 
 
 def went_down(runs: RunTasks, at: float, how: Literal["died", "stopped"]) -> None:
-    memory, cause = runs.memory, (messages.DIED if how == "died" else messages.STOPPED).say(runs.language)
+    memory, cause = runs.memory, (messages.DIED if how == "died" else messages.STOPPED).say()
     if memory.gateway:
         memory.gateway.down_at = at
     hit: dict[str, Task] = {}
@@ -104,11 +105,11 @@ def _by_recipient(tasks: list[Task]) -> list[list[Task]]:
 
 
 def _announce(runs: RunTasks, at: float, cause: str, tasks: list[Task]) -> None:
-    listed = [f"- {task.id}: {line(task.goal, 60)}" for task in tasks[:_MAX_LISTED]]
+    listed = [joined(": ", (f"- {task.id}", line(task.goal, 60))) for task in tasks[:_MAX_LISTED]]
     words = {
-        "title": messages.GATEWAY_TITLE.say(runs.language),
-        "text": (messages.CUT_OFF if tasks else messages.NOTHING_RAN).say(runs.language, cause=cause),
-        "advice": messages.GATEWAY_ADVICE.say(runs.language),
+        "title": messages.GATEWAY_TITLE.say(),
+        "text": (messages.CUT_OFF if tasks else messages.NOTHING_RAN).say(cause=cause),
+        "advice": messages.GATEWAY_ADVICE.say(),
         "tone": "bad",
         "fallback_user": text(runs.memory.settings, "userOpenId"),
         "workspace": runs.memory.workspace,
@@ -119,7 +120,7 @@ def _announce(runs: RunTasks, at: float, cause: str, tasks: list[Task]) -> None:
         "",
         "openclaw",
         at,
-        detail="\n".join(listed),
+        detail=joined("\n", listed),
         extra=words,
     )
     if tasks:

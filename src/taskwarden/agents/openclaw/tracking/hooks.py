@@ -12,6 +12,7 @@ from taskwarden.agents.payload import number, parse, table, tables, text
 from taskwarden.core.events import Activity, ToolCall, ToolStart
 from taskwarden.core.states import Status
 from taskwarden.core.wake.state import WakePhase
+from taskwarden.messages.words import joined
 from taskwarden.store import tasks
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.spool import SpoolEntry
@@ -105,7 +106,7 @@ def _subagent_ended(runs: RunTasks, hook: PluginEvent) -> None:
     elif run.replied_at is not None or run.reply:
         runs.succeed(run, hook.at)
     else:
-        runs.end(run, at, Status.COMPLETED, messages.UNSEEN.say(runs.language))
+        runs.end(run, at, Status.COMPLETED, messages.UNSEEN.say())
 
 
 def _bus(runs: RunTasks, hook: PluginEvent) -> None:
@@ -128,7 +129,7 @@ def _turn_ended(runs: RunTasks, run: Run, at: float, data: Json) -> None:
         return  # the gateway's stop, or the turn that replaces this one, tells the rest
     run.working, run.yielded = False, bool(data.get("yielded"))
     if run.yielded:
-        runs.report(run, Activity(run.task_id, at, messages.YIELDED.say(runs.language)))
+        runs.report(run, Activity(run.task_id, at, messages.YIELDED.say()))
     elif data.get("timeoutPhase") or stop == "timeout":
         runs.stop(run, at, Status.TIMEOUT, error)
     elif data.get("aborted"):
@@ -223,9 +224,7 @@ def _polled(runs: RunTasks, hook: PluginEvent, details: Json) -> None:
         return
     output, code = text(details, "aggregated"), details.get("exitCode")
     if isinstance(code, int) and details.get("status") != "running":
-        report = "\n".join(
-            filter(None, (messages.EXIT.say(runs.language, code=code), output[-2000:].strip()))
-        )
+        report = joined("\n", (messages.EXIT.say(code=code), output[-2000:].strip()))
         # The agent has just read this itself, and a failing test run is an everyday step.
         runs.end(run, hook.at, Status.FAILED if code else Status.COMPLETED, report, code=code, quiet=True)
     elif output and fingerprint(output) != run.output_hash:

@@ -11,7 +11,7 @@ from taskwarden.agents.openclaw.tracking.runs import HOLD_SECONDS, RunTasks
 from taskwarden.core.events import Activity, Wait
 from taskwarden.core.states import State, Status
 from taskwarden.core.task import Process
-from taskwarden.messages.words import Words
+from taskwarden.messages.words import Words, say
 from taskwarden.system import process_load, processes
 from taskwarden.system.logger import log
 from taskwarden.system.process_load import Load
@@ -108,7 +108,7 @@ def _show_queue(runs: RunTasks, now: float) -> None:
     for run in children:
         if not run.turn and run.task_id and run.queued != full:
             run.queued = full
-            waiting = Wait(run.task_id, now, messages.QUEUED.say(runs.language), now + YEAR)
+            waiting = Wait(run.task_id, now, messages.QUEUED.say(), now + YEAR)
             runs.report(run, waiting if full else Activity(run.task_id, now))
 
 
@@ -135,7 +135,7 @@ def _reconcile(warden: Warden) -> None:
     try:
         found = openclaw.tasks()
     except OpenClawError as error:
-        log().warning("Cannot read OpenClaw's task list: %s", error)
+        log().warning(say("Cannot read OpenClaw's task list: {error}", error=error))
         return
     warden.drain()  # the plugin's account of the same events is the fuller one
     with warden.ledger() as ledger, recalled(ledger) as memory:
@@ -159,17 +159,17 @@ def _interventions(runs: RunTasks, options: OpenClawSettings) -> list[tuple[Run,
 
 
 def _intervene(warden: Warden, run: Run, intervention: _Intervention) -> None:
-    language, failure, (done, failed) = warden.settings.language, "", _OUTCOMES[intervention]
+    failure, (done, failed) = "", _OUTCOMES[intervention]
     try:
         if not (openclaw := installation(warden.settings)):
-            raise OpenClawError("the openclaw program was not found")
+            raise OpenClawError(say("the openclaw program was not found"))
         if intervention == "nudge":
-            openclaw.call("sessions.send", key=run.session, message=messages.NUDGE.say(language))
+            openclaw.call("sessions.send", key=run.session, message=messages.NUDGE.say())
         else:
             openclaw.cancel(run.session)
     except OpenClawError as error:
-        failure = failed.say(language, error=error)
+        failure = failed.say(error=error)
     with warden.ledger() as ledger, recalled(ledger) as memory:
-        RunTasks(ledger, memory).remark(run, warden.now(), failure or done.say(language))
+        RunTasks(ledger, memory).remark(run, warden.now(), failure or done.say())
         if failure and intervention == "cancel" and (kept := memory.runs.get(run.id)):
             kept.ended_at = None  # it lives on, and may yet bring a result

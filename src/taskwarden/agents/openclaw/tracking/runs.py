@@ -11,6 +11,7 @@ from taskwarden.core.events import LIMITS, Activity, Amend, End, Event, Open, Pr
 from taskwarden.core.links import Link, Links, TaskLink
 from taskwarden.core.states import BUSY, FINAL, AlertType, State, Status
 from taskwarden.core.task import Task
+from taskwarden.messages.words import joined
 from taskwarden.store.ledger import Ledger
 from taskwarden.text.clean import clean
 from taskwarden.text.durations import YEAR
@@ -33,7 +34,7 @@ def _safe(key: str) -> str:
 
 class RunTasks:
     def __init__(self, ledger: Ledger, memory: OpenClawMemory) -> None:
-        self.ledger, self.memory, self.language = ledger, memory, ledger.settings.language
+        self.ledger, self.memory = ledger, memory
 
     def task(self, run: Run) -> Task | None:
         return self.ledger.get(run.task_id) if run.task_id else None
@@ -54,9 +55,7 @@ class RunTasks:
         """A server has no clock: only its end is news."""
         if not run.serves:
             run.serves = True
-            self.report(
-                run, Wait(run.task_id, at, messages.SERVING.say(self.language), at + YEAR, State.IDLE)
-            )
+            self.report(run, Wait(run.task_id, at, messages.SERVING.say(), at + YEAR, State.IDLE))
 
     def child(self, run_id: str, session: str, owner: str, at: float) -> Run:
         """The run of a child session, which is new unless something has told of it before."""
@@ -104,7 +103,7 @@ class RunTasks:
             return
         run.task_id = self.child_task_id(run.id, run.session)
         agent = run.session.split(":")[1] if run.session.count(":") > 1 else "openclaw"
-        event = self._opening(run, goal or label or messages.UNTITLED.say(self.language), agent, planned)
+        event = self._opening(run, goal or label or messages.UNTITLED.say(), agent, planned)
         if not goal:
             event.links = {**event.links, OpenClawLink.UNTITLED: "1"}
         if not self.ledger.get(run.task_id):
@@ -127,9 +126,7 @@ class RunTasks:
             amend.notify_user = run.target
         amend.stale_after = task.stale_after or self._stale_after(run.kind)
         self._ask_for_progress(run, self.ledger.apply(amend))
-        self.ledger.apply(
-            Activity(task.id, run.started_at, messages.JOINED.say(self.language, session=run.session))
-        )
+        self.ledger.apply(Activity(task.id, run.started_at, messages.JOINED.say(session=run.session)))
 
     def command(self, run_id: str, owner: str, started_at: float, command: str) -> Run | None:
         """The run of a background command. None if it has been dealt with and forgotten."""
@@ -198,9 +195,9 @@ class RunTasks:
         # A child with children is resumed by their results; a joined task is its requester's to close.
         run.replied_at = at
         self.report(run, RoundOver(run.task_id, at, reply))
-        self.report(run, Activity(run.task_id, at, messages.REPLIED.say(self.language, reply=run.reply)))
+        self.report(run, Activity(run.task_id, at, messages.REPLIED.say(reply=run.reply)))
         if not run.delegates:
-            self.report(run, Wait(run.task_id, at, messages.REVIEW.say(self.language), at + 2 * HOLD_SECONDS))
+            self.report(run, Wait(run.task_id, at, messages.REVIEW.say(), at + 2 * HOLD_SECONDS))
 
     def _agent_fault(self, run: Run) -> str:
         """An ACP agent may hand over an API error as its reply. Its own hooks know better."""
@@ -218,9 +215,9 @@ class RunTasks:
         elif run.reply:
             self.end(run, at, Status.COMPLETED, run.reply)
         elif run.replies:
-            self.end(run, at, Status.FAILED, messages.EMPTY.say(self.language))
+            self.end(run, at, Status.FAILED, messages.EMPTY.say())
         else:
-            self.end(run, at, Status.COMPLETED, messages.NO_REPLY.say(self.language))
+            self.end(run, at, Status.COMPLETED, messages.NO_REPLY.say())
 
     def _goes_on(self, run: Run) -> bool:
         """Whether the requester has carried on with the joined task since the child replied."""
@@ -234,13 +231,13 @@ class RunTasks:
     def stop(self, run: Run, at: float, status: Status, error: str = "") -> None:
         """OpenClaw ended the run short of success."""
         cause = {
-            Status.TIMEOUT: messages.TIME_LIMIT.say(self.language),
-            Status.CANCELLED: messages.KILLED.say(self.language),
+            Status.TIMEOUT: messages.TIME_LIMIT.say(),
+            Status.CANCELLED: messages.KILLED.say(),
         }.get(status, "")
         # OpenClaw aborts some stuck runs by itself, which looks like a kill and leaves no timeout to tell.
         if status == Status.CANCELLED and run.session and (task := self.task(run)) and self._hung(task, at):
             self.report(run, Amend(task.id, at, wanted=[*task.wanted, AlertType.CANCELLED]))
-        self.end(run, at, status, ": ".join(filter(None, (cause, error))))
+        self.end(run, at, status, joined(": ", (cause, error)))
 
     def _hung(self, task: Task, at: float) -> bool:
         limit = task.stale_after or self.ledger.policy(task.host).stale_after

@@ -86,7 +86,7 @@ def apply(runs: RunTasks, row: Json, now: float) -> None:
         output = text(row, "error") or text(row, "terminalSummary")
         runs.end(run, at, status, output, code=code if isinstance(code, int) else None)
     elif status != Status.COMPLETED:
-        lost = messages.LOST.say(runs.language) if row["status"] == "lost" else ""
+        lost = messages.LOST.say() if row["status"] == "lost" else ""
         runs.stop(run, at, status, text(row, "error") or lost)
     elif row.get("deliveryStatus") == "pending" and (run.replied_at is not None or not summary):
         return  # its requester has yet to read the reply, or the task list to record it
@@ -94,7 +94,7 @@ def apply(runs: RunTasks, row: Json, now: float) -> None:
         runs.keep_reply(run, run.reply or summary)
         runs.succeed(run, at)
     else:
-        runs.end(run, at, Status.COMPLETED, messages.UNSEEN.say(runs.language))
+        runs.end(run, at, Status.COMPLETED, messages.UNSEEN.say())
 
 
 def _run(runs: RunTasks, row: Json, now: float) -> Run | None:
@@ -138,7 +138,7 @@ def _check_delivery(runs: RunTasks, run: Run, row: Json, now: float) -> None:
         runs.ledger.announce(
             alert_about(task, OpenClawAlert.UNANNOUNCED, now, run.reply), lanes=[REQUESTER, SIGNAL]
         )
-        runs.remark(run, now, messages.PASSED_ON.say(runs.language))
+        runs.remark(run, now, messages.PASSED_ON.say())
 
 
 def _counts(runs: RunTasks, sibling: Run) -> bool:

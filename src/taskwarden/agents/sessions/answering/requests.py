@@ -14,7 +14,7 @@ from taskwarden.core.questions.question import (
     has_numeric_label,
     new_id,
 )
-from taskwarden.messages.words import Language
+from taskwarden.messages.words import Sentence, censored, joined, say
 from taskwarden.text.clean import Json, clean, line
 from taskwarden.text.secrets import mask_file_values
 from taskwarden.text.showing import Shown, shown
@@ -37,11 +37,11 @@ def digest(request: Json) -> str:
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
 
-def question_of(request: Json, task_id: str, at: float, language: Language) -> Question:
+def question_of(request: Json, task_id: str, at: float) -> Question:
     kind, arguments = kind_of(request), table(request, "tool_input")
     question = Question(new_id(task_id, at, digest(request)), task_id, kind, "", at)
     if kind == QuestionKind.PERMISSION:
-        whole = _call(request, language)
+        whole = _call(request)
         return question._replace(text=whole.text, hides=whole.hides)
     if kind == QuestionKind.PLAN:
         plan = shown(text(arguments, "plan"))  # what is masked in a plan does not run
@@ -56,24 +56,28 @@ def question_of(request: Json, task_id: str, at: float, language: Language) -> Q
     ]
     lines, numbers, zero = [], count(1), "0" * has_numeric_label(choices)
     for item, options, choice in zip(asked, listed, choices, strict=True):
-        lines.append(text(item, "question") + messages.SEVERAL.say(language) * choice.several)
+        lines.append(joined("", (text(item, "question"), messages.SEVERAL.say() if choice.several else "")))
         said = (f"{text(option, 'label')}: {text(option, 'description')}" for option in options)
         lines += [f"{zero}{next(numbers)}. {one.removesuffix(': ')}" for one in said]
-    return question._replace(text=shown("\n".join(lines)).text, choices=choices)
+    return question._replace(text=_as_shown(joined("\n", lines)), choices=choices)
 
 
-def _call(request: Json, language: Language) -> Shown:
+def _as_shown(text: str) -> str:
+    return censored(text, _as_shown) if isinstance(text, Sentence) else shown(text).text
+
+
+def _call(request: Json) -> Shown:
     tool, given = text(request, "tool_name"), request.get("tool_input")
     arguments = mask_file_values(given, None)[0]
     fields = dict(arguments) if isinstance(arguments, dict) else {"input": arguments}
     reason = str(fields.pop("description", None) or "") if tool in _GIVE_REASONS else ""
     body = shown("\n".join(_lines(fields)))
     tool, short = line(clean(tool, 200), 200), 0 < len(body.text) < 200 and "\n" not in body.text
-    lines = [messages.PERMISSION.say(language, call=f"{tool}: {body.text}" if short else tool)]
-    lines += [messages.REASON.say(language, reason=line(clean(reason, 2000), 2100))] * bool(reason)
+    lines = [messages.PERMISSION.say(call=f"{tool}: {body.text}" if short else tool)]
+    lines += [messages.REASON.say(reason=line(clean(reason, 2000), 2100))] * bool(reason)
     # The hook cuts off a payload that is huge, and then no input can be read.
     hides = "cut" if "tool_input" not in request else body.hides or ("masked" if arguments != given else "")
-    return Shown("\n".join(lines + [body.text] * (not short)).rstrip(), hides)
+    return Shown(joined("\n", [*lines, "" if short else body.text.rstrip()]), hides)
 
 
 def _lines(fields: Json) -> list[str]:
@@ -107,5 +111,5 @@ def decision(request: Json, answer: Answer) -> Json:
         answers = {text(item, "question"): one for item, one in zip(asked, said, strict=False) if one}
         return {"behavior": "allow", "updatedInput": arguments | {"answers": answers}}
     if answer.action != "allow":
-        return {"behavior": "deny", "message": answer.text or "The user has denied this."}
+        return {"behavior": "deny", "message": answer.text or say("The user has denied this.")}
     return {"behavior": "allow"} | ({"updatedInput": arguments} if kind == QuestionKind.PLAN else {})
