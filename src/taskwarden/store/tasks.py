@@ -1,6 +1,5 @@
 """Task rows and their history."""
 
-import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -8,6 +7,7 @@ from taskwarden.core.effects import HistoryLine
 from taskwarden.core.links import Link
 from taskwarden.core.states import Kind, Status
 from taskwarden.core.task import Process, Task, place_of
+from taskwarden.store.sql import sentences
 from taskwarden.store.sql.database import Database, to_json
 from taskwarden.store.task_body import BadRow, decode, encode
 
@@ -78,7 +78,7 @@ def _row(task: Task, due_at: float | None) -> tuple[Any, ...]:
 
 def append(db: Database, records: Iterable[tuple[str, int, HistoryLine]]) -> None:
     """Add to histories. Each item is a task id, the record's number, and the record."""
-    rows = ((task_id, seq, at, kind, to_json(data)) for task_id, seq, (at, kind, data) in records)
+    rows = ((task_id, seq, at, kind, sentences.dumps(data)) for task_id, seq, (at, kind, data) in records)
     db.execute_many("INSERT INTO events (task_id, seq, at, kind, data) VALUES (?, ?, ?, ?, ?)", rows)
 
 
@@ -95,7 +95,7 @@ def history(
 
 def read_line(at: float, kind: Kind, text: str) -> HistoryLine:
     try:
-        return HistoryLine(at, kind, dict(json.loads(text)))
+        return HistoryLine(at, kind, dict(sentences.loads(text)))
     except (ValueError, TypeError):
         return HistoryLine(at, Kind.DAMAGED, {"note": str(text)})
 

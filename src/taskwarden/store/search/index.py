@@ -8,11 +8,12 @@ from taskwarden.core.task import Task
 from taskwarden.store import task_body, tasks
 from taskwarden.store.search import causes, late
 from taskwarden.store.search.terms import pieces, terms
+from taskwarden.store.sql import sentences
 from taskwarden.store.sql.database import Database, to_json
 
 DURATION_BUCKETS = (10, 30, 60, 300, 900, 1800, 3600, 10800, 43200)
 # Our own words in a history, which would match every task.
-_NOT_THE_AGENTS = frozenset({"status", "type", "advice", "lapse"})
+_NOT_THE_AGENTS = frozenset({"status", "type", "advice", "lapse", sentences.KEY})
 
 
 def update(db: Database, old: Task | None, task: Task, added: Sequence[HistoryLine]) -> None:
