@@ -246,7 +246,6 @@ class Settings:
             question_lifetime=general.question_lifetime,
             wait_limit=general.wait_limit,
             progress_every=general.progress_interval,
-            language=self.language,
             wanted=frozenset(type for section in self._sections.values() for type in section._wanted()),
             wake=wake.policy if wake else _DEFAULT.wake,
             zone=self.zone,

@@ -14,6 +14,7 @@ from taskwarden.core.result import outcome_unknown
 from taskwarden.core.states import FINAL, AlertType, State, Status
 from taskwarden.core.task import Process, Step, Task
 from taskwarden.messages import tasks as messages
+from taskwarden.messages.words import joined, say
 
 # What a second opening must not change, and what it may bring along.
 _TERMS = {"stale_after", "timeout_after", "notify_user"}
@@ -142,7 +143,7 @@ def _rest(change: Change, event: events.Rest) -> None:
         if event.interrupted:  # a person has stepped in
             change.task.pace = 0
             loops.start_afresh(change)
-        change.enter(State.IDLE, "interrupted" if event.interrupted else "")
+        change.enter(State.IDLE, say("interrupted") if event.interrupted else "")
 
 
 def _wait(change: Change, event: events.Wait) -> None:
@@ -219,15 +220,11 @@ def _died(change: Change, event: events.Died) -> None:
         if recovery.survives(change):
             return
         words = messages.UNSUPERVISED if task.supervised else messages.DIED
-        cause = words.say(
-            change.policy.language, pid=event.process[0], child=task.links.get(TaskLink.CHILD_PID, "?")
-        )
+        cause = words.say(pid=event.process[0], child=task.links.get(TaskLink.CHILD_PID, "?"))
         if event.unheard and not task.fault:
-            change.end(outcome_unknown(task.id, event.at, change.policy.language))
+            change.end(outcome_unknown(task.id, event.at))
         else:
-            change.end(
-                events.End(task.id, event.at, Status.FAILED, "\n".join(filter(None, (cause, task.fault))))
-            )
+            change.end(events.End(task.id, event.at, Status.FAILED, joined("\n", (cause, task.fault))))
         change.active = False  # we found it dead: it said nothing that could vouch for its parent
 
 
