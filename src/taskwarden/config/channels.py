@@ -79,6 +79,7 @@ class ChannelSettings(Table):
     )
 
     events: Annotated[list[str] | None, alert_types] = None
+    language: Literal["en", "zh"] | None = None
 
     def _wanted(self) -> frozenset[str]:
         return optional_among(self.events or ())
