@@ -33,13 +33,11 @@ def tell_of_unread_budget(checkout: Checkout, card: Card) -> None:
     if card.budget or claims > 1 or not isinstance(typed, str) or not typed.strip():
         return
     own = {
-        "title": messages.UNPRICED_TITLE.in_each_language(),
-        "text": messages.UNREAD.in_each_language(id=card.id, typed=line(typed, 80)),
+        "title": messages.UNPRICED_TITLE.say(),
+        "text": messages.UNREAD.say(id=card.id, typed=line(typed, 80)),
     }
     with checkout.warden.ledger() as ledger:
-        ledger.announce(
-            general_alert(AlertType.BUDGET, None, checkout.clock(), checkout.settings.language, own)
-        )
+        ledger.announce(general_alert(AlertType.BUDGET, None, checkout.clock(), own))
 
 
 def budget_and_spent(checkout: Checkout, card: Card) -> tuple[str, float]:
