@@ -9,7 +9,7 @@ from typing import Any
 
 from taskwarden.config.settings import checked_database_url
 from taskwarden.core.errors import Refusal, Unavailable, Unusable
-from taskwarden.messages.words import Words, joined, say
+from taskwarden.messages.words import joined, say
 from taskwarden.store.sql.database import LONG_PATIENCE, PATIENCE, Database, Rows
 
 try:
@@ -17,7 +17,7 @@ try:
     from psycopg.conninfo import conninfo_to_dict
 except ImportError:
     raise Refusal(
-        Words("PostgreSQL needs the `postgres` extra: in the checkout, pip install '.[postgres]'")
+        say("PostgreSQL needs the `postgres` extra: in the checkout, pip install '.[postgres]'")
     ) from None
 
 # It warns of a lost connection on stderr, beside the error that we report.
