@@ -92,14 +92,6 @@ CALLS = {
     "backup": ["备份", "! /dev/null/备份"],
     "migrate": ["!"],
 }
-# TEMPORARY, until the layers below are translated: what these commands do, but not their help.
-NOT_YET = re.split(
-    ", ",
-    "run, watch, init, checkpoint, tool-call, prompt-snapshot, complete, fail, timeout, cancel, pause, "
-    "resume, status, list, trace-summary, trace, similar, search, failures, stats, usage, spend, "
-    "budget, digest, mute, progress, brief, wake, clawteam gate, clawteam complete, "
-    "clawteam fail, clawteam status, doctor, notify retry, notify test, import, export",
-)
 # In this order, on one team.
 TEAM_CALLS = [
     "init",
@@ -157,7 +149,7 @@ NAMES = (
 # Values that are typed in English, and that help or a refusal therefore names.
 VALUES = {
     "help": "completed cancelled done today pending in_progress limit error loop death all none "
-    "tmux command safari chrome bash zsh fish eval source git audit partial time_limit",
+    "tmux command safari chrome bash zsh fish eval source git audit partial time_limit task-traces",
     "run": "completed cancelled progress",
     "heartbeat": "waiting limit error loop death all none",
     "wake": "tmux command safari chrome",
@@ -268,7 +260,7 @@ def test_output_and_refusals(terminal, tasks, name):
     for call in CALLS[name]:
         code, shown = terminal(f"{name} {call.removeprefix('!')}")
         assert (bool(code), bool(shown)) == (call.startswith("!"), True), f"{call}: {shown}"
-        assert name in NOT_YET or english_in(shown, VALUES.get(name, "")) == [], f"{call}: {shown}"
+        assert english_in(shown, VALUES.get(name, "")) == [], f"{call}: {shown}"
 
 
 def test_a_teams_output_refusals_files_and_prompts(terminal, env, monkeypatch):

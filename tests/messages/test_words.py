@@ -86,10 +86,7 @@ def test_no_translation_is_left_over_or_given_twice():
 
 
 def test_a_value_is_never_read_as_a_template_or_translated():
-    assert Words("Cause: {detail}").in_each_language(detail="{0.__class__}") == {
-        "en": "Cause: {0.__class__}",
-        "zh": "原因：{0.__class__}",
-    }
+    assert Words("Cause: {detail}").say("zh", detail="{0.__class__}") == "原因：{0.__class__}"
     assert worded(say("Cause: {detail}", detail="Task failed"), "zh") == "原因：Task failed"
 
 

@@ -22,7 +22,7 @@ class LaunchRequest(NamedTuple):
     member: Member
     attempt: str  # the id of the task that the command will be
     root: Path  # of the checkout
-    git_dir: Path
+    git_dirs: tuple[Path, ...]  # the repository's, and its worktree's own
     timeout: float | None  # of silence, if the settings give one
 
 

@@ -235,7 +235,9 @@ def _recipients(warden: Warden) -> Iterator[Check]:
         fix: str = say("set it to user:ou_ID or the like")
         yield Check(say("recipients"), False, detail, fix)
     personal = any(channel.personal for channel in addresser.channels.values())
-    fix = say("set default_user under [notify] in config.toml") if personal else delivery_log.NO_CHANNEL
+    fix = (
+        say("set default_user under [notify] in config.toml") if personal else delivery_log.ADD_CHANNEL.say()
+    )
     plan = addresser.plan(Alert(AlertType.STALE, "", "", "", warden.now()))
     if destinations := plan.destinations or addresser.fallbacks(None)[:1]:
         named = ", ".join(

@@ -76,7 +76,7 @@ def test_a_block_reaches_the_owner_once_and_its_question_is_archived_when_settle
     assert webhook.types("a") == ["team_blocked"]
     text = webhook.bodies[0]["text"]
     assert all(
-        part in text for part in ("出口报价", "blocked", "需要账号", "2090-03-01T18:00", "team edit a")
+        part in text for part in ("出口报价", "blocked", "需要账号", "2090-03-01 18:00", "team answer a")
     )
     assert "abcdef123456" not in text + clone.shared("log", "-p", "main")
     assert [entry.get("to") for entry in clone.card("a")["audit"]] == [None, None, "dingtalk:42"]

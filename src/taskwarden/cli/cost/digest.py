@@ -69,5 +69,5 @@ def _send(warden: Warden, projects: list[gathering.Project], since: float) -> Js
     errors = joined("; ", dict.fromkeys(row.error for row in rows if row.error and row.status != "sent"))
     arrived = any(row.status == "sent" or (row.status == "pending" and not row.error) for row in rows)
     return {"deliveries": entries} | (
-        {} if arrived else {"ok": False, "error": errors or delivery_log.NO_CHANNEL}
+        {} if arrived else {"ok": False, "error": errors or delivery_log.ADD_CHANNEL.say()}
     )

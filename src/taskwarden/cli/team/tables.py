@@ -48,7 +48,7 @@ _NAMES = {
     "action": Words("action"),
     "source": Words("from"),
     "target": Words("to"),
-    "text": Words("text"),
+    "text": Words("item"),
     "outcome": Words("result"),
     "at": Words("time"),
     "by": Words("by"),

@@ -31,16 +31,16 @@ def obstacle(checkout: Checkout, agent: str) -> str | None:
     return None
 
 
-def launch(checkout: Checkout, agent: str, attempt: str) -> Launch:
+def launch(checkout: Checkout, agent: str, attempt: str, git_dir: Path | None = None) -> Launch:
+    """`git_dir` is that of the attempt's worktree."""
     if cause := unknown(checkout, agent):
         raise Refusal(cause)
     member = checkout.rules.member(agent) or Member()
     if member.kind == "pull":
         raise Refusal(say("{agent} takes its own work, with `taskwarden team claim`", agent=agent))
     timeout = member.timeout or checkout.rules.timeout
-    request = LaunchRequest(
-        checkout.settings, agent, member, attempt, checkout.root, checkout.repo.common, timeout
-    )
+    git_dirs = tuple(dict.fromkeys((checkout.repo.common, git_dir or checkout.repo.private)))
+    request = LaunchRequest(checkout.settings, agent, member, attempt, checkout.root, git_dirs, timeout)
     with AsRefusal(say("{agent} cannot be started", agent=agent)):
         return roster.launcher_of(checkout, agent).launch(request)
 

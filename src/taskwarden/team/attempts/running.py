@@ -4,6 +4,7 @@ import contextlib
 import os
 import shlex
 import threading
+from pathlib import Path
 from typing import NamedTuple
 
 from taskwarden.agents.launcher import Launcher
@@ -22,6 +23,7 @@ from taskwarden.system.projects import place_in
 from taskwarden.team.attempts import launch, pacing, prompt, roster, spending
 from taskwarden.team.attempts.worktrees import Worktree
 from taskwarden.team.checkout import Checkout
+from taskwarden.team.git.program import Git
 from taskwarden.team.queue.audit_log import WITHDRAWALS
 from taskwarden.team.queue.board import Board
 from taskwarden.team.queue.card import Card, safe_id
@@ -92,7 +94,7 @@ def run_task(
     event = opening(checkout, attempt, card.title, agent, card)
     spending.tell_of_unread_budget(checkout, card)
     job = Job((), root, variables, brief, judged_within=2 * checkout.rules.time_limit)
-    return _run_agent(checkout, event, job, stop)
+    return _run_agent(checkout, event, job, stop, worktree and Git(root).private)
 
 
 def run_turn(checkout: Checkout, agent: str, goal: str, brief: str, stop: threading.Event) -> Ending:
@@ -104,9 +106,11 @@ def run_turn(checkout: Checkout, agent: str, goal: str, brief: str, stop: thread
     return ending
 
 
-def _run_agent(checkout: Checkout, event: Open, job: Job, stop: threading.Event) -> Ending:
+def _run_agent(
+    checkout: Checkout, event: Open, job: Job, stop: threading.Event, git_dir: Path | None = None
+) -> Ending:
     agent = event.agent
-    command, env, timeout = launch.launch(checkout, agent, event.task_id)
+    command, env, timeout = launch.launch(checkout, agent, event.task_id, git_dir)
     if timeout:
         event.stale_after, event.timeout_after = timeout / 2, timeout
     job = job._replace(command=command, env={**env, **job.env}, limit_pause=checkout.rules.rate_limit_pause)

@@ -41,7 +41,7 @@ def _faults(checkout: Checkout, plan: TeamPlan, card: Card) -> Iterator[tuple[Co
         if (age := now - _since(checkout, card)) > rules.review_limit:
             yield (
                 Concern.REVIEW_OVERDUE,
-                joined(": ", (say("waiting for review for {span}", span=_span(checkout, age)), card.error)),
+                joined(": ", (say("waiting for review for {span}", span=span(age)), card.error)),
             )
     elif found := standstill(card):
         if card.status != CardStatus.COMPLETED or not plan.board.is_history(card):
@@ -67,12 +67,8 @@ def _dead_claims(checkout: Checkout, card: Card) -> Iterator[str]:
         yield say(
             "in progress, with no word from {agents} for {span}",
             agents="+".join(card.unreported()) or say("any agent"),
-            span=_span(checkout, age),
+            span=span(age),
         )
-
-
-def _span(checkout: Checkout, seconds: float) -> str:
-    return span(seconds, checkout.settings.language)
 
 
 def _why_unstarted(checkout: Checkout, plan: TeamPlan, card: Card) -> Iterator[tuple[Concern, str]]:
@@ -86,7 +82,7 @@ def _why_unstarted(checkout: Checkout, plan: TeamPlan, card: Card) -> Iterator[t
     elif card.key in plan.levels and not plan.levels[card.key]:
         age = checkout.clock() - max(_since(checkout, card), card.scheduled_at or 0)
         if age > checkout.rules.pending_limit:
-            yield Concern.LONG_PENDING, say("ready, but not started for {span}", span=_span(checkout, age))
+            yield Concern.LONG_PENDING, say("ready, but not started for {span}", span=span(age))
 
 
 def _unable(checkout: Checkout, card: Card) -> dict[str, str]:

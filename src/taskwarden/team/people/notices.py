@@ -16,7 +16,7 @@ from taskwarden.core.questions.question import Question
 from taskwarden.core.states import AnyAlertType
 from taskwarden.daemon.workers import LaneWorkers
 from taskwarden.messages.alerts import Tone
-from taskwarden.messages.words import LANGUAGES, joined, worded
+from taskwarden.messages.words import joined
 from taskwarden.store.memos import Memo
 from taskwarden.system import daemon_contact
 from taskwarden.team.checkout import Checkout
@@ -155,12 +155,7 @@ def _alert(
         detail=clean(detail, 1000),
         default_user=checkout.settings.task_links().get(TaskLink.DEFAULT_USER, ""),
         notify_user=to[0] if to else "",
-        extra={
-            part: {language: worded(text, language) for language in LANGUAGES}
-            for part, text in words._asdict().items()
-        }
-        | {"tone": tone}
-        | ({"also": list(to[1:])} if to[1:] else {}),
+        extra=words._asdict() | {"tone": tone} | ({"also": list(to[1:])} if to[1:] else {}),
     )
 
 
