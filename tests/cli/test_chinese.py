@@ -134,7 +134,7 @@ NOT_PROSE = (
     r"--?[a-z][a-z-]*",
     r"\S*/[!-~]*",  # a path or a URL
     r"\[notify[\w.]*\]|\[[a-z]+\]",  # a table of config.toml
-    r"\w+(?:\.\w+)+|\b[A-Z]+_[A-Z_]+",  # a file, a key or a variable
+    r"\w*(?:\.\w+)+|\b[A-Z]+_[A-Z_]+",  # a file, a key or a variable
     r"\b(?:user|chat|dingtalk|email):\w*",  # a target
     r"\b(?:GATE\d|ct)\b\S*",  # ClawTeam's names
     r"'[\w$ -]*'|\"[^\"]*\"",  # a value to type
@@ -149,7 +149,7 @@ NAMES = (
 # Values that are typed in English, and that help or a refusal therefore names.
 VALUES = {
     "help": "completed cancelled done today pending in_progress limit error loop death all none "
-    "tmux command safari chrome bash zsh fish eval source git audit partial time_limit task-traces",
+    "tmux command safari chrome bash zsh fish eval source git audit partial time_limit task-traces team-directory",
     "run": "completed cancelled progress",
     "heartbeat": "waiting limit error loop death all none",
     "wake": "tmux command safari chrome",

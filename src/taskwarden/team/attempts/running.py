@@ -94,7 +94,7 @@ def run_task(
     event = opening(checkout, attempt, card.title, agent, card)
     spending.tell_of_unread_budget(checkout, card)
     job = Job((), root, variables, brief, judged_within=2 * checkout.rules.time_limit)
-    return _run_agent(checkout, event, job, stop, worktree and Git(root).private)
+    return _run_agent(checkout, event, job, stop, Git(root).private if worktree else None)
 
 
 def run_turn(checkout: Checkout, agent: str, goal: str, brief: str, stop: threading.Event) -> Ending:
@@ -203,7 +203,7 @@ def close_attempt(checkout: Checkout, held: Json, card: Card | None, ending: End
             return
         if recorded and status != Status.COMPLETED:  # the team's own notice is the news
             checkout.warden.report(Amend(attempt, now, muted=True))
-        output = note if status == Status.FAILED else joined("\n", (note, ending.output))
+        output = note if status == Status.FAILED else joined("\n", (ending.output, note))
         checkout.warden.report(End(attempt, now, status, output, exit_code=0 if ending.output else None))
 
 
