@@ -3,6 +3,7 @@
 import argparse
 import json
 import random
+import subprocess
 from pathlib import Path
 
 from benchmarks.common import TASKWARDEN, ratio, report, scratch
@@ -31,6 +32,13 @@ def write_tasks(root, count):
         (folder / f"task-{number:05}.json").write_text(json.dumps(task, ensure_ascii=False, indent=2))
 
 
+def write_agents(home):
+    home.mkdir(exist_ok=True)
+    (home / "config.toml").write_text(
+        "".join(f'[team.agents.agent-{n}]\ncommand = ["true"]\n' for n in range(7))
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, default=10_000, help="the usual size; try 100000")
@@ -38,6 +46,11 @@ def main():
     for count in (10, files // 10, files, 2 * files):
         with scratch() as env:
             write_tasks(root := Path(env["HOME"], "checkout"), count)
+            commit = "git -c user.name=owner -c user.email=owner@example.com -c gc.auto=0 commit -qm team"
+            subprocess.run(
+                f"git init -q && git add -A && {commit}", shell=True, cwd=root, env=env, check=True
+            )
+            write_agents(Path(env["TASKWARDEN_HOME"]))
             cost = ratio([TASKWARDEN, "team", "plan"], env, runs=9, cwd=root)
             report(f"team plan, {count:,} task files", f"{cost:.1f}x", "40x" if count == 10_000 else "")
 

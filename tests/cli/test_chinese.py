@@ -149,7 +149,8 @@ NAMES = (
 # Values that are typed in English, and that help or a refusal therefore names.
 VALUES = {
     "help": "completed cancelled done today pending in_progress limit error loop death all none "
-    "tmux command safari chrome bash zsh fish eval source git audit partial time_limit task-traces team-directory",
+    "tmux command safari chrome bash zsh fish eval source git audit partial "
+    "time_limit task-traces team-directory",
     "run": "completed cancelled progress",
     "heartbeat": "waiting limit error loop death all none",
     "wake": "tmux command safari chrome",
@@ -282,7 +283,7 @@ def test_a_teams_output_refusals_files_and_prompts(terminal, env, monkeypatch):
     assert len(written) > 3
     for file in (*written, Path(env["HOME"], "提示")):
         prose = re.sub(r"(?s)```.*?```|<!--.*?-->|\n\{.*\n\}", "", file.read_text())
-        assert english_in(prose, f"{VALUES['team']} UTF ISO") == [], file
+        assert english_in(prose, f"{VALUES['team']} UTF ISO audit claim status") == [], file
 
 
 def test_a_task_that_is_stopped_for_its_budget_says_so(terminal, tasks, env):
