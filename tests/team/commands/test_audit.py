@@ -120,7 +120,7 @@ def test_owners_are_found_by_id_or_by_name_and_none_is_invented(clone):
         ({"user_id": "sales"}, "7"),
         ({"name": "销售主管"}, "7"),
         ({"name": "技术组"}, "chat9"),
-        (["@Sales", "组长"], "7 lead"),
+        (["＠Ｓales", "组长"], "7 lead"),
         (None, "8"),
     ]:
         assert told(notify) == (targets, "")

@@ -218,6 +218,8 @@ def test_priorities_in_chinese(typed, level):
         ('{"title": "甲”, "priority": 1}', "full-width '”'"),
         ('{"title": "甲”}', "full-width '”'"),
         ('{"title": "甲",\n}', "one comma too many"),
+        ('// 说明\n{"title": "甲"}', "no comment"),
+        ("\n", "empty"),
     ],
 )
 def test_punctuation_is_named_as_the_cause(typed, cause):

@@ -1,6 +1,7 @@
 """Which people answer for a task, and how to reach them."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -60,7 +61,7 @@ def read_directory(checkout: Checkout) -> list[DirectoryEntry]:
 
 
 def _find(directory: list[DirectoryEntry], name: str, key: str) -> tuple[str, ...]:
-    found = {entry.targets for entry in directory if name.casefold().lstrip("@") in entry.names}
+    found = {entry.targets for entry in directory if _folded(name) in entry.names}
     known = any(_target(name) in entry.targets for entry in directory)
     if len(found) == 1 and not known:
         return found.pop()
@@ -80,7 +81,7 @@ def _entries(value: object, heading: str = "") -> Iterator[DirectoryEntry]:
     entry = named(value)
     if ids := _listed(entry.get("dingtalk_id") or entry.get("user_id")):
         names = (heading, text(entry.get("en")), text(entry.get("name")))
-        yield DirectoryEntry({name.casefold() for name in names if name}, tuple(map(_target, ids)))
+        yield DirectoryEntry({_folded(name) for name in names if name}, tuple(map(_target, ids)))
     if isinstance(value, dict):
         for name, inner in value.items():
             yield from _entries(inner, name)
@@ -93,6 +94,10 @@ def _listed(value: object) -> tuple[str, ...]:
     """One name or id, or several, in a list or with commas between them."""
     typed = (one for one in fields.entries(value) if isinstance(one, str | int) and not isinstance(one, bool))
     return fields.items(",".join(map(str, typed)).replace("：", ":"))
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().strip("@ .。")
 
 
 def _is_address(typed: str) -> bool:

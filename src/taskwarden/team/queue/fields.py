@@ -138,6 +138,8 @@ def decode(data: bytes) -> Any:
 def _why_not_json(error: json.JSONDecodeError) -> str:
     if re.search(r"(?m)^<{7} ", error.doc):
         return say("holds git conflict markers: keep one side")
+    if not error.doc.strip():
+        return say("the file is empty")
     place = {"line": error.lineno, "column": error.colno}
     before, at = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 1]
     # A text that is closed with the wrong quote runs on to the line's end, or to the next key's quote.
@@ -149,6 +151,10 @@ def _why_not_json(error: json.JSONDecodeError) -> str:
             typed=say("comma '，'") if typed == "，" else repr(typed),
             wanted=repr(_FULL_WIDTH[typed]),
             **place,
+        )
+    if at in ("/", "#", "`"):
+        return say(
+            "not valid JSON: it allows no comment or code fence (line {line}, column {column})", **place
         )
     if at == "," or (at in ("}", "]") and before.endswith(",")):
         return say("not valid JSON: one comma too many (line {line}, column {column})", **place)
