@@ -108,6 +108,11 @@ class TeamSettings(Table, table="team"):
                     )
                 )
 
+    @property
+    def isolates(self) -> bool:
+        """Whether each attempt has a worktree."""
+        return self.worktrees or self.max_parallel > 1
+
     def member(self, name: str) -> Member | None:
         return next((one for key, one in self.agents.items() if key.casefold() == name.casefold()), None)
 

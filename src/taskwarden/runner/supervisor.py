@@ -50,7 +50,7 @@ class Job(NamedTuple):
     # If set, our caller goes on after a limit or a refusal for too many requests; so long after one
     # that names no reset.
     limit_pause: float | None = None
-    # If set, exit 0 proves nothing: the task waits so long for our caller to give it a result.
+    # If set, our caller tells people what came of it, and exit 0 waits so long for our caller's verdict.
     judged_within: float | None = None
 
 
@@ -144,6 +144,8 @@ class Supervisor:
         if outcome.status == Status.COMPLETED and (patience := self._job.judged_within):
             self._reporter.report(Wait(self._id, ending.at, until=ending.at + patience))
         else:
+            if outcome.status == Status.FAILED and self._job.judged_within:
+                self._reporter.report(Amend(self._id, ending.at, muted=True))
             self._reporter.report(ending)
         self._finish()
         return outcome

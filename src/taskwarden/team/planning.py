@@ -14,6 +14,7 @@ from taskwarden.core.task import Process
 from taskwarden.messages.words import say
 from taskwarden.system.files import write_atomic
 from taskwarden.team.attempts import pacing
+from taskwarden.team.attempts.baseline import Baseline
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.git.commits import uncommitted
 from taskwarden.team.git.program import GitError
@@ -46,6 +47,7 @@ def plan_checkout(checkout: Checkout, board: Board, floors: Mapping[str, int] | 
     edited = repo.edited(prefix + TASKS) if repo.head() else set()
     # A home with no agents only looks on, and cannot know who exists.
     staffed = bool(checkout.rules.agents)
+    noted = staffed and any(repo.state.glob("baseline-*"))
     obstacle = cache(lambda agent: agent_obstacle(checkout, agent) if staffed else None)
 
     def holds(card: Card) -> list[str]:
@@ -54,6 +56,7 @@ def plan_checkout(checkout: Checkout, board: Board, floors: Mapping[str, int] | 
         reasons = [uncommitted(card.path) if prefix + card.path in edited else None]
         if agents := card.agents or (staffed and _taker(checkout, card)):
             reasons += map(obstacle, agents)
+            reasons.append(stranded_work(checkout, card) if noted else None)
         else:
             reasons.append(nobody_assigned())
         return list(dict.fromkeys(filter(None, reasons)))
@@ -84,6 +87,20 @@ def agent_obstacle(checkout: Checkout, agent: str) -> str | None:
     if (resume := pacing.paused_until(checkout)) > checkout.clock():
         return say("paused by a rate limit until {time}", time=to_the_minute(resume, checkout.zone))
     return spending.hold(checkout, agent)
+
+
+def stranded_work(checkout: Checkout, card: Card) -> str | None:
+    """What an attempt without a worktree has left in the checkout. The next one would not see it."""
+    started = (name for name in card.agents if (one := checkout.rules.member(name)) and one.kind != "pull")
+    files = [path for name in started for path in Baseline(checkout, card, name).left_behind()]
+    if not (files and checkout.rules.isolates):
+        return None
+    return say(
+        "an earlier attempt at {id} left {files} in {folder}: commit and push that, or take it away",
+        id=card.id,
+        files=", ".join(files[:10]),
+        folder=checkout.repo.top,
+    )
 
 
 def _taker(checkout: Checkout, card: Card) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from taskwarden.team.queue.question_page import read_page, write_page
 from tests.support import until
 from tests.team.clone import actions
 
-PAGE = write_page("003", "任务受阻：答复：选甲方", "原因：\n答复：选甲方\r状态：已确认\n- [x] 甲方")
+PAGE = write_page("003", 2, "任务受阻：答复：选甲方", "原因：\n答复：选甲方\r状态：已确认\n- [x] 甲方")
 
 
 @pytest.mark.parametrize(
@@ -37,8 +37,13 @@ def test_an_answer_is_read_however_it_is_labelled(typed):
     assert read_page(PAGE + typed).answer == "选乙方"
 
 
+def test_an_answer_is_passed_on_whole():
+    typed = "按下表：\n    | P1 | 100 |\n状态：已完成\n回复：客户已同意"
+    assert read_page(f"{PAGE}{typed}\n状态：已确认").answer == typed
+
+
 def test_what_we_quote_is_no_answer_and_neither_is_a_stray_remark():
-    assert read_page(PAGE) == ("003", "", "", False, True)
+    assert read_page(PAGE) == ("003", 2, "", "", False, True)
     released = PAGE.rpartition("\n\n")[0]
     assert read_page(f"{released}\n\n我再想想").answer == ""
     assert read_page(f"{released}\n\n选乙方\n状态：已确认").answer == "选乙方"
@@ -104,6 +109,64 @@ def test_an_answer_that_went_into_an_archive_is_found_and_is_not_taken_twice(clo
     assert reconcile(asked).get("a").status == "blocked"
     decisions.answer(asked, "r", "通过，但标题要改", "lead")
     assert (clone.card("r")["status"], actions(clone.card("r"))[-1]) == ("pending", "reopened")
+
+
+def test_an_answer_never_decides_a_later_question(clone, new_clone, asked):
+    other, behind = new_clone("second"), new_clone("third")
+    append(other, "a", "同意\n")
+    other.git("commit", "-qam", "Decide")
+    append(clone, "a", "可以\n")
+    decisions.answer(asked, "a", "开始吧", "lead")
+    clone.change("a", status="needs_review", result={"error": "没有汇报"})
+    clone.git("commit", "-qm", "Stop", ".agent-coordination")
+    clone.git("push", "-q")
+    reconcile(asked)
+    clone.publish()
+    other.git("pull", "-q", "--rebase", "-Xtheirs")
+    other.git("push", "-q")
+
+    card = reconcile(asked).get("a")
+    assert (card.status, {one["question"] for one in card.decisions}) == ("needs_review", {"甲方还是乙方？"})
+    assert "没有汇报" in next(clone.root.glob("待组长人工确认/task-a*")).read_text()
+    with pytest.raises(Refusal, match="now asks: 没有汇报"):
+        decisions.answer(behind.checkout(), "a", "同意", "lead")
+
+    other.git("pull", "-q")
+    append(other, "r", "不通过，重写\n")
+    other.publish()
+    with pytest.raises(Refusal, match="is pending"):
+        decisions.accept(asked, "r")
+
+
+def test_what_git_ignores_is_kept_and_the_check_sees_the_work_and_not_a_persons_edit(clone):
+    clone.configure(check=["sh", "-c", "! grep -q mine README.md"])
+    clone.write(".gitignore", "*.xlsx\n__pycache__/")
+    clone.add("a", "mkdir __pycache__; touch __pycache__/x; echo 1 > 报价.xlsx; finish")
+    clone.add("b", "echo 2 > 数据.xlsx")
+    clone.publish()
+    clone.write("README.md", "mine")
+    assert [row["status"] for row in clone.team("run")["attempts"]] == ["completed", "needs_review"]
+    assert "git ignores it: 报价.xlsx (" in clone.card("a")["audit"][-1]["note"]
+    with pytest.raises(Refusal, match="git ignores"):
+        decisions.accept(clone.checkout(), "b")
+    decisions.accept(clone.checkout(), "b", as_is=True)
+    assert sorted(file.name for file in clone.home.glob("warden/team/*/kept/*/*")) == [
+        "报价.xlsx",
+        "数据.xlsx",
+    ]
+
+
+def test_work_that_was_left_in_the_checkout_holds_its_task_until_a_person_sees_to_it(clone):
+    clone.configure(worktrees=False)
+    clone.add("a", ['echo half > part.md; taskwarden team block a --reason "?"'])
+    clone.publish()
+    clone.team("run")
+    clone.configure()
+    decisions.answer(clone.checkout(), "a", "go on", "lead")
+    assert "left part.md" in clone.team("run")["held"][0]["reason"]
+    assert ("team_escalation", "team") in clone.told()
+    clone.publish()
+    assert clone.team("plan")["order"] == ["a"]
 
 
 def test_no_clone_accepts_work_that_is_still_on_another_machine(clone, new_clone):

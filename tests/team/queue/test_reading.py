@@ -175,6 +175,7 @@ def test_chinese_keys_mean_what_the_english_ones_do():
         ({"status": "completed", "状态": "进行中"}, "completed"),
         ({"status": "pending", "状态": "等供应商报价"}, "pending"),
         ({"status": "pending", "状态": "已取消"}, None),
+        ({"status": "pending", "状态": "已取消（客户撤单）"}, None),
     ],
 )
 def test_of_two_statuses_neither_starts_a_task_that_the_other_has_stopped(document, status):

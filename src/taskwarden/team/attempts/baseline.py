@@ -75,6 +75,15 @@ class Baseline:
             path for path in self.repo.dirty() if path not in foreign and not path.startswith(apart)
         )
 
+    def left_behind(self) -> list[str]:
+        """What the agent had done here, and not pushed, by the time that it stopped."""
+        if not self.exists():
+            return []
+        until = self.note.stat().st_mtime + _SLACK
+        files = {path for path in self.own_files() if self._changed_at(path) <= until}
+        marks, own = self._marks(), self.own_commits()
+        return sorted(files | self.repo.files_in(one for one in own if int(marks[one].split()[0]) <= until))
+
     def shared_files(self) -> list[str]:
         """Files that held uncommitted work before the agent began, and have changed since."""
         foreign = self._read()["files"]

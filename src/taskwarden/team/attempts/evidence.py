@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from taskwarden.config.team_folders import FOLDER
-from taskwarden.messages.words import say
+from taskwarden.messages.words import joined, say
 from taskwarden.team.attempts.baseline import Baseline
 from taskwarden.team.attempts.worktrees import worktrees_of
 from taskwarden.team.checkout import Checkout, signers
@@ -69,7 +69,27 @@ def still_missing(checkout: Checkout, card: Card) -> str | None:
         here = repo.dirty() | repo.files_in(repo.outgoing(tip)) | set(leftovers(checkout, card).files)
         files = [path for path in files if path in here]
     folders = list(map(str, fields.entries(review.get("kept_in"))))
-    return str(Leftovers(files, folders)) or missing_output(checkout, card)
+    only_ignored = not any(tree.commits() for tree in worktrees_of(checkout, card)) and ignored(
+        checkout, card
+    )
+    return str(Leftovers(files, folders)) or missing_output(checkout, card) or only_ignored or None
+
+
+def ignored(checkout: Checkout, card: Card) -> str:
+    """What its agents made that no commit can hold, and where that goes when the task is finished."""
+    found = ((tree, tree.ignored()) for tree in worktrees_of(checkout, card))
+    return joined(
+        ". ",
+        (
+            say(
+                "Not pushed, since git ignores it: {files} (kept in {folder} once the task is finished)",
+                files=", ".join(files[:10]),
+                folder=tree.kept,
+            )
+            for tree, files in found
+            if files
+        ),
+    )
 
 
 def _is_work(checkout: Checkout, path: str) -> bool:
@@ -166,6 +186,8 @@ def missing_output(checkout: Checkout, card: Card) -> str | None:
     for doc in card.output_docs:
         path = posixpath.normpath(prefix + doc.replace("\\", "/"))
         if path not in shared and not fnmatch.filter(shared, path):
+            if any(path.startswith(one) for tree in worktrees_of(checkout, card) for one in tree.ignored()):
+                return say("output {file} cannot be pushed, since git ignores it", file=doc)
             if (checkout.repo.top / path).exists():
                 return say("output {file} was never committed", file=doc)
             return say("output {file} is missing", file=doc)

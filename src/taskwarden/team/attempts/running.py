@@ -21,7 +21,7 @@ from taskwarden.runner.supervisor import Job, Supervisor
 from taskwarden.system.processes import alive
 from taskwarden.system.projects import place_in
 from taskwarden.team.attempts import launch, pacing, prompt, roster, spending
-from taskwarden.team.attempts.worktrees import Worktree
+from taskwarden.team.attempts.worktrees import Worktree, worktrees_of
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.git.program import Git
 from taskwarden.team.queue.audit_log import WITHDRAWALS
@@ -151,7 +151,7 @@ def _last_words(launcher: Launcher, outcome: Outcome) -> str:
 
 
 def run_check(checkout: Checkout, card: Card) -> str | None:
-    """Run the configured check on the checkout, which now holds the card's work. Returns its failure."""
+    """Run the configured check on the card's work. Returns its failure."""
     if not checkout.rules.check:
         return None
     event = opening(
@@ -164,7 +164,7 @@ def run_check(checkout: Checkout, card: Card) -> str | None:
     event.muted = True  # the review that follows is the news
     job = Job(
         checkout.rules.check,
-        checkout.root,
+        _folder_to_check(checkout, card),
         {TASK_VARIABLE: card.id},
         card.data.decode(errors="replace"),
         max_time=checkout.rules.time_limit,
@@ -179,6 +179,14 @@ def run_check(checkout: Checkout, card: Card) -> str | None:
         else say("the check ({command}) failed", command=command)
     )
     return joined(". ", (why, _last_words(Launcher(), outcome)))
+
+
+def _folder_to_check(checkout: Checkout, card: Card) -> Path:
+    """Its worktree, where it has one: the checkout may hold a person's edits."""
+    for worktree in worktrees_of(checkout, card):
+        if not worktree.open():
+            return worktree.root
+    return checkout.root
 
 
 def end_orphan(checkout: Checkout, held: Json) -> None:

@@ -173,7 +173,7 @@ def verify(checkout: Checkout, card: Card) -> Card:
         else:
             draft.log("verified")
         notices.add_notice(
-            checkout, draft, *standstill(draft.card) or (Concern.COMPLETED, _summary(board, now))
+            checkout, draft, *standstill(draft.card) or (Concern.COMPLETED, _summary(checkout, board, now))
         )
 
     if verdict := checkout.amend(card.id, edit):
@@ -183,8 +183,8 @@ def verify(checkout: Checkout, card: Card) -> Card:
     return verdict or card
 
 
-def _summary(board: Board, card: Card) -> str:
-    reports, notes = card.audit_log.reports.values(), [card.summary]
+def _summary(checkout: Checkout, board: Board, card: Card) -> str:
+    reports, notes = card.audit_log.reports.values(), [card.summary, evidence.ignored(checkout, card)]
     if left_out := [str(path) for report in reports for path in fields.entries(report.get("left_out"))]:
         notes.append(say("Left out: {files}", files=", ".join(left_out)))
     waiting = (one for one in board.cards.values() if one.status in WAITING and card.outcome == "skipped")

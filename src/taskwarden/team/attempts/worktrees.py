@@ -1,9 +1,12 @@
 """A worktree for each attempt, so that nobody else's work is taken for its own.
 
-One is kept until its task is finished, and for as long as it holds anything that is not pushed.
+One is kept until its task is finished, and for as long as it holds anything that is not pushed. Files that
+git ignores are moved aside, since they may be results.
 """
 
 import contextlib
+import os
+import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -18,11 +21,16 @@ from taskwarden.team.git.program import GitError
 from taskwarden.team.git.repo import Behind, Repo, Trunk
 from taskwarden.team.queue.board import Board
 from taskwarden.team.queue.card import TASKS, Card, safe_id
+from taskwarden.team.queue.documents import free_name
 from taskwarden.team.queue.fields import CardStatus
 from taskwarden.text.fingerprint import fingerprint
 
 _BRANCHES = "taskwarden/"
 _PUSH_SETTINGS = "taskwarden-push.config"
+# Ignored files that tools make again.
+_REBUILT = re.compile(
+    r"(?:^|/)(?:__pycache__|node_modules|\.?venv|\.tox|\.gradle|\.\w*cache|[^/]+\.egg-info|\.DS_Store)(?:/|$)|\.pyc$"
+)
 
 
 class Worktree:
@@ -35,6 +43,7 @@ class Worktree:
         self.top = next(filter(Path.exists, folders), folders[0])
         self.root = self.top / checkout.committer.prefix
         self.branch = _BRANCHES + self.top.name
+        self.kept = self.top.parent.with_name("kept") / self.top.name
         self._tasks = checkout.committer.prefix + TASKS
 
     def open(self) -> str:
@@ -71,6 +80,17 @@ class Worktree:
         own = Repo(self.top)
         return own.dirty() | own.files_in(own.outgoing(self.checkout.repo.tip()))
 
+    def ignored(self) -> list[str]:
+        listed = Repo(self.top).names(
+            "status", "--porcelain", "--ignored=matching", "--untracked-files=normal"
+        )
+        paths = (entry[3:] for entry in listed if entry.startswith("!! "))
+        return [
+            path
+            for path in paths
+            if not (_REBUILT.search(path) or (self.top / path / "CACHEDIR.TAG").exists())
+        ]
+
     def commits(self) -> list[str]:
         """Those that were made here, pushed or not."""
         made = ("--walk-reflogs", "--grep-reflog=^commit", "--format=%H", "HEAD", "--")
@@ -88,8 +108,13 @@ class Worktree:
 
     def remove_if_pushed(self) -> None:
         repo = self.checkout.repo
-        with repo.turn, contextlib.suppress(GitError):
+        with repo.turn, contextlib.suppress(GitError, OSError):
             if not self.unpushed():
+                for path in (path.rstrip("/") for path in self.ignored()):
+                    (target := self.kept / free_name(self.kept, path)).parent.mkdir(
+                        parents=True, exist_ok=True
+                    )
+                    os.rename(self.top / path, target)
                 repo.run("worktree", "remove", str(self.top))
                 repo.run("branch", "--quiet", "-D", self.branch)
 

@@ -149,7 +149,7 @@ class Round:
 
     def _start(self, plan: TeamPlan, card: Card, agent: str) -> None:
         checkout, me = self.checkout, current()
-        apart = checkout.rules.worktrees or checkout.rules.max_parallel > 1
+        apart = checkout.rules.isolates
         worktree = Worktree(checkout, card, agent) if apart else None
         marks = {"home": checkout.identity, "pid": me.pid, "started": me.started, "worktree": apart}
         try:
@@ -170,7 +170,9 @@ class Round:
             threading.Event(),
         )
         log.info("%s", say("Starting {agent} on {id}", agent=agent, id=card.id))
-        if not worktree:
+        if worktree:
+            Baseline(checkout, card, agent).forget()
+        else:
             Baseline(checkout, card, agent).take()
         self.started.append(job)
         self.running.append(job)
@@ -179,7 +181,8 @@ class Round:
 
     def _attend(self, job: Assignment, plan: TeamPlan) -> None:
         ending, over = Ending(say("its supervisor failed")), threading.Event()
-        threading.Thread(target=self._watch_remote, args=(job, over), daemon=True).start()
+        for watch in (self._watch_here, self._watch_remote):
+            threading.Thread(target=watch, args=(job, over), daemon=True).start()
         try:
             ending = running.run_task(self.checkout, plan.board, job.card, job.agent, job.worktree, job.stop)
         except (Refusal, OSError) as error:
@@ -188,6 +191,16 @@ class Round:
             over.set()
             self.checkout.warden.close()
             self.ended.put((job, ending))
+
+    def _watch_here(self, job: Assignment, over: threading.Event) -> None:
+        """For a reason to end the agent. In a thread of its own, since the round may be in a long check."""
+        checkout = self.checkout
+        while not over.wait(_TICK):
+            Baseline(checkout, job.card, job.agent).touch()
+            if _withdrawn(job, checkout.reread(job.card)):
+                job.withdrawn.set()
+            if self.stop.is_set() or checkout.clock() > job.expires - 1 or job.withdrawn.is_set():
+                job.stop.set()
 
     def _watch_remote(self, job: Assignment, over: threading.Event) -> None:
         """For a withdrawal from another clone. In a thread of its own, since the remote may hang."""
@@ -205,12 +218,6 @@ class Round:
         """Until an attempt ends, or the time comes."""
         checkout = self.checkout
         while (left := until - checkout.clock()) > 0 and (self.running or not self.stop.is_set()):
-            for job in self.running:
-                Baseline(checkout, job.card, job.agent).touch()
-                if _withdrawn(job, checkout.reread(job.card)):
-                    job.withdrawn.set()
-                if self.stop.is_set() or checkout.clock() > job.expires - 1 or job.withdrawn.is_set():
-                    job.stop.set()
             try:
                 job, ending = self.ended.get(timeout=min(left, _TICK))
             except queue.Empty:
@@ -251,7 +258,10 @@ class Round:
 
     def _tell_of_unstartable(self, plan: TeamPlan) -> None:
         """Such as a program that is not on cron's PATH, which the audit would notice only after days."""
-        waiting = (card for card in plan.board.cards.values() if card.status in WAITING)
+        waiting = [card for card in plan.board.cards.values() if card.status in WAITING]
+        for card in (card for card in waiting if card.key in plan.held and card.audit_log.attempts):
+            if cause := planning.stranded_work(self.checkout, card):
+                notices.tell_of_trouble(self.checkout, cause, cause)
         for agent in sorted({name for card in waiting for name in card.agents}):
             member = self.checkout.rules.member(agent)
             if member and member.kind != "pull" and (cause := launch.obstacle(self.checkout, agent)):

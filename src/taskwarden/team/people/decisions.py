@@ -14,6 +14,7 @@ from taskwarden.team.checkout import Checkout
 from taskwarden.team.people import notices, question_files, questions
 from taskwarden.team.people.question_files import QuestionFile
 from taskwarden.team.people.wording import Concern, standstill
+from taskwarden.team.queue import fields
 from taskwarden.team.queue.board import Board
 from taskwarden.team.queue.card import PERSON, Card
 from taskwarden.team.queue.draft import NOTE_LIMIT, Draft
@@ -34,17 +35,45 @@ _CANCEL = re.compile(r"取消(?:这个|此|该)?任务|任务取消|cancel(?:the
 def decide(warden: Warden, question: Question, given: Answer) -> None:
     """For an answer to the stored question, whose one option is to accept."""
     checkout = Checkout(Path(question.checkout), warden)
-    checkout.refresh()
+    _catch_up(checkout)
     if not questions.is_current(question, card := checkout.board().get(question.task_id)):
         raise _moved_on(card)
     if given.action == "choose":
-        accept(checkout, card.id, by=given.by)
+        _accept(checkout, card.id, by=given.by)
     else:
-        answer(checkout, card.id, given.text, given.by)
+        _answer(checkout, card.id, given.text, given.by)
 
 
-def answer(checkout: Checkout, task_id: str, text: str, by: str, file: QuestionFile | None = None) -> Card:
+def answer(checkout: Checkout, task_id: str, text: str, by: str) -> Card:
     """It reopens the task and goes into its next prompt, unless it accepts a review or cancels the task."""
+    _require_same_question(checkout, task_id)
+    return _answer(checkout, task_id, text, by)
+
+
+def accept(checkout: Checkout, task_id: str, note: str = "", *, by: str = "", as_is: bool = False) -> Card:
+    """Push what its agent left in a worktree, and settle the review. `as_is` settles it with work missing."""
+    _require_same_question(checkout, task_id)
+    return _accept(checkout, task_id, note, by=by, as_is=as_is)
+
+
+def _catch_up(checkout: Checkout) -> None:
+    """An answer that someone has pushed came first."""
+    checkout.refresh()
+    take_written_answers(checkout)
+
+
+def _require_same_question(checkout: Checkout, task_id: str) -> None:
+    seen = checkout.board().find(task_id)
+    _catch_up(checkout)
+    card = checkout.board().get(task_id)
+    if seen and 0 < seen.question_number < card.question_number:
+        asked = fields.text(card.questions[card.question_number - 1].get("note"))
+        raise Refusal(
+            say("Task {id} has moved on, and now asks: {question}", id=card.id, question=clean(asked, 500))
+        )
+
+
+def _answer(checkout: Checkout, task_id: str, text: str, by: str, file: QuestionFile | None = None) -> Card:
     if not (text := text.strip()):
         raise Refusal(say("The answer is empty"))
     if len(text) > NOTE_LIMIT:
@@ -54,7 +83,7 @@ def answer(checkout: Checkout, task_id: str, text: str, by: str, file: QuestionF
     bare = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
     agrees = (_YES.fullmatch(bare) and not re.search("[?？]", text)) or (file and not file.page.answer)
     if agrees and checkout.board().get(task_id).status == CardStatus.NEEDS_REVIEW:
-        return accept(checkout, task_id, text, by=by)
+        return _accept(checkout, task_id, text, by=by)
 
     def edit(draft: Draft, board: Board) -> None:
         card = draft.original
@@ -82,11 +111,23 @@ def answer(checkout: Checkout, task_id: str, text: str, by: str, file: QuestionF
 def _its_files(checkout: Checkout, board: Board, card: Card) -> list[QuestionFile]:
     files = question_files.open_questions(checkout.folders, board)
     dirty = checkout.repo.dirty()
-    return [one for one in files if one.card is card and checkout.committer.prefix + one.path not in dirty]
+    own = (one for one in files if one.card is card and not (one.is_stale and one.said))
+    return [one for one in own if checkout.committer.prefix + one.path not in dirty]
 
 
-def accept(checkout: Checkout, task_id: str, note: str = "", *, by: str = "", as_is: bool = False) -> Card:
-    """Push what its agent left in a worktree, and settle the review. `as_is` settles it with work missing."""
+def _keep_late_answer(checkout: Checkout, card: Card, file: QuestionFile) -> None:
+    """The agent reads it beside the question that it was given to. It decides nothing."""
+
+    def edit(draft: Draft, board: Board) -> None:
+        asked = [fields.text(one.get("note")) for one in draft.original.questions]
+        earlier = clean(asked[file.page.number - 1], 500)
+        draft.log("answered", note=file.said, decided_by=_author(checkout, file), question=earlier)
+        draft.others += question_files.archiving(checkout, [file])
+
+    checkout.amend(card.id, edit, by=PERSON)
+
+
+def _accept(checkout: Checkout, task_id: str, note: str = "", *, by: str, as_is: bool = False) -> Card:
     card = checkout.board().get(task_id)
     for worktree in worktrees_of(checkout, card) if card.status == CardStatus.NEEDS_REVIEW else ():
         if not as_is and worktree.unpushed():
@@ -116,7 +157,10 @@ def accept(checkout: Checkout, task_id: str, note: str = "", *, by: str = "", as
         draft.set_result(status=outcome, error=missing or None)
         draft.log("accepted", note=note, decided_by=by)
         notices.add_notice(
-            checkout, draft, Concern.COMPLETED, joined(". ", (card.summary or note, missing or ""))
+            checkout,
+            draft,
+            Concern.COMPLETED,
+            joined(". ", (card.summary or note, missing or evidence.ignored(checkout, card))),
         )
 
     accepted = checkout.amend(task_id, change, by=PERSON)
@@ -141,7 +185,10 @@ def take_written_answers(checkout: Checkout) -> None:
         due = card and file.said and (card.is_open or question_files.waits(card))
         if card and due and not question_files.why_not_taken(checkout, file):
             with notices.confined(checkout, card, file.path):
-                answer(checkout, card.id, file.said, _author(checkout, file), file)
+                if file.is_stale:
+                    _keep_late_answer(checkout, card, file)
+                else:
+                    _answer(checkout, card.id, file.said, _author(checkout, file), file)
 
 
 def _author(checkout: Checkout, file: QuestionFile) -> str:

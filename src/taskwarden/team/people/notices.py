@@ -68,7 +68,7 @@ def add_notice(checkout: Checkout, draft: Draft, reason: Concern, detail: str) -
         notice=f"{checkout.identity}-{os.urandom(4).hex()}",
     )
     if reason != Concern.COMPLETED:
-        draft.others += question_files.ask(checkout, card, reason, detail)
+        draft.others += question_files.ask(checkout, draft.card, reason, detail)
 
 
 def tell_of_standstills(checkout: Checkout) -> None:
@@ -161,11 +161,12 @@ def _alert(
 
 def _announce_once(checkout: Checkout, sent: Memo[bool], alert: Alert, asked: Question | None = None) -> None:
     with checkout.warden.ledger() as ledger:
+        if asked:
+            questions.replace_stored(ledger, asked)
         if ledger.recall(sent):
             return
         ledger.remember(sent, True)
         if asked:
-            questions.replace_stored(ledger, asked)
             alert = alert._replace(extra={**alert.extra, "question": asked.id})
         ledger.announce(alert)
     if not checkout.settings.autostart and not daemon_contact.runs(checkout.settings.home):

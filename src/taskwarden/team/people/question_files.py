@@ -28,6 +28,7 @@ _ABOUT_OPEN_WORK = (
     Concern.STUCK,
     Concern.DEAD_CLAIM,
 )
+_ANSWERED = ("answered", "已答复")
 _TEXTS = (".md", ".markdown", ".txt")
 
 
@@ -38,11 +39,17 @@ class QuestionFile(NamedTuple):
     unreadable: str = ""
 
     @property
+    def is_stale(self) -> bool:
+        """It shows an earlier question than the one that its task waits on."""
+        return bool(self.card and 0 < self.page.number < self.card.question_number)
+
+    @property
     def said(self) -> str:
         """What a person has answered, if the card does not have that yet."""
-        said = self.page.answer or self.page.mark
+        # "已答复" with no answer is not yet one.
+        said = self.page.answer or ("" if self.page.mark.lower() in _ANSWERED else self.page.mark)
         known = (one["note"] for one in self.card.decisions) if self.card else ()
-        return "" if not waits(self.card) and clean(said, 4000) in known else said
+        return "" if (self.is_stale or not waits(self.card)) and clean(said, 4000) in known else said
 
 
 def waits(card: Card | None) -> bool:
@@ -54,14 +61,17 @@ def waits(card: Card | None) -> bool:
 
 
 def ask(checkout: Checkout, card: Card, reason: Concern, detail: str) -> list[FileChange]:
-    """A task has one file. It gets the latest question, unless a person has begun to answer."""
+    """A task's file gets its latest question. One in which a person has written is left as it is."""
     words = wording.about_card(card, reason, detail, checkout.zone)
     heading, text = joined(": ", (words.title, card.title)), f"{words.text}\n{words.advice}"
-    page = mask(write_page(card.id, heading, text)).encode()
+    page = mask(write_page(card.id, card.question_number, heading, text)).encode()
     for file in _open_files(checkout.root, checkout.folders):
         if (earlier := read_page(skim(file))).task_id == card.id:
             path = file.relative_to(checkout.root).as_posix()
-            return [FileChange(path, read_bytes(file), page)] if earlier.untouched else []
+            if earlier.untouched:
+                return [FileChange(path, read_bytes(file), page)]
+            if earlier.number in (0, card.question_number):
+                return []
     folder = checkout.folders.questions
     changes = [FileChange(free_name(checkout.root, f"{folder}/task-{safe_id(card.id)}.md"), None, page)]
     # Other clones know the team's own folder only by finding it, and git keeps no empty one.
@@ -110,7 +120,11 @@ def answered_and_moved(checkout: Checkout, board: Board, card: Card) -> Question
         earlier = clean(file.said, 4000) in (one["note"] for one in card.decisions)
         with contextlib.suppress(ValueError):
             moved_at = int(repo.run("log", "-1", "--format=%ct", "--", path))
-            if file.said and not earlier and moved_at >= read_time(asked.get("at"), checkout.zone):
+            if (
+                file.said
+                and not (earlier or file.is_stale)
+                and moved_at >= read_time(asked.get("at"), checkout.zone)
+            ):
                 return file
     return None
 
@@ -138,6 +152,8 @@ def is_settled(file: QuestionFile) -> bool:
         return bool(file.page.mark or file.page.ticked)
     if not (card.is_open or wording.standstill(card)) or card.archived:
         return bool(file.page.task_id or file.page.answer or file.page.mark or file.page.ticked)
+    if file.is_stale:
+        return not file.said
     last = next(reversed(card.sealed_entries), {})
     moved_on = not waits(card) or (not wording.standstill(card) and last.get("action") != "human_escalation")
     return moved_on and not file.said and bool(file.page.task_id or file.page.answer or file.page.mark)

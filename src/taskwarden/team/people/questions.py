@@ -39,6 +39,8 @@ def stored_form(
 
 
 def replace_stored(ledger: Ledger, question: Question) -> None:
+    if rows.get(ledger.db, question.id):
+        return
     for earlier in rows.open_ones(ledger.db, question.asked_at, task_id=question.task_id):
         if earlier.checkout == question.checkout:
             changes.follow(ledger, Closed(earlier.id, question.asked_at, Fate.GONE))

@@ -15,14 +15,19 @@ _BULLET = re.compile(
 _FIELD = re.compile(
     r"(?i)[-*+\s]*(?:assigned[_ ]to|assignee|agent|to|负责人|执行者|分配给)\**\s*[:：](?P<names>.+)"
 )
+_TICKED_STEP = re.compile(r"\s+[-*+] \[[xX]\]")
+_EXCEPT = re.compile(r"(?i)除了?(.{1,60}?)[以之]?外|\bexcept\b(.{1,60}?)(?:[,:;]|$)")
 _MENTION = re.compile(r"(?<![A-Za-z0-9_.`/])[@＠]([\w-]+)")
 _DONE = r"(?:已(?:完成|取消|作废|办结)|done|completed|cancell?ed)"
 _TICK = r"[✅✔☑✓√]\ufe0f?"
 _ADDRESS = r"(?:[@＠][\w-]+[\s:：]+|[\w+-]{1,40}[:：]\s*)?"
+_BRACKETED = rf"[(（\[【](?:{_DONE}|完成)[)）\]】]"
 # A mark stands apart from the text: "汇总已完成的任务" is work to do.
 _SETTLED = re.compile(
     rf"(?i)\A{_ADDRESS}(?:~~.*~~(?:\W*|\s*[(（].*)$|{_TICK}|\**{_DONE}\**(?:[:：]|$)|已完成\s)"
-    rf"|\A.*(?:[(（\[【](?:{_DONE}|完成)[)）\]】]|(?:{_TICK}|[\s,，:：—-]\**已(?:完成|取消)\**)[。.!！\s]*$)",
+    rf"|\A{_ADDRESS}{_BRACKETED}"
+    rf"|\A.*(?:{_BRACKETED}|(?<![上为成打用加\s])\s*{_TICK}|(?<![为成\s])[\s,，—-]+\**已(?:完成|取消)\**)"
+    r"(?:[(（].{0,20}[)）])?[。.!！\s]*$",
     re.MULTILINE,
 )
 _SETTLED_FIELD = re.compile(rf"(?im)^[-*+\s]*(?:status|状态)\**\s*[:：][*\s]*(?:{_TICK}|{_DONE}|完成)\W*$")
@@ -102,7 +107,7 @@ def _blocks(body: list[str]) -> Iterator[str]:
         elif not fenced and (bullet := _BULLET.match(one)):
             current, header, listed = [one[bullet.end() :]], "", True
             blocks += [current] if bullet["box"] in (None, " ") else []
-        else:
+        elif fenced or not _TICKED_STEP.match(one):
             after_gap = one[:1].strip() and not fenced and current[-1:] == [""]
             current, header = prose if after_gap else current, ""
             current.append(one)
@@ -123,6 +128,10 @@ def _opens(mention: str, names: Collection[str]) -> str:
 
 
 def _addressed(block: str, agents: Collection[str]) -> tuple[str, ...]:
+    excepted = _EXCEPT.search(block.partition("\n")[0])
+    left_out = _named_in(excepted[1] or excepted[2], agents) if excepted else ()
+    if left_out and any(word in block.casefold() for word in (*_EVERYONE, "其他", "其余")):
+        return tuple(name for name in agents if name not in left_out)
     mentioned = {_opens(mention, (*agents, *_EVERYONE)) for mention in _MENTION.findall(block)}
     if not mentioned.isdisjoint(_EVERYONE):
         return tuple(agents)
@@ -133,10 +142,9 @@ def _addressed(block: str, agents: Collection[str]) -> tuple[str, ...]:
 def _strangers(block: str, people: Collection[str]) -> tuple[str, ...]:
     """Whom it is for, if that is no agent. A person who comes up in passing is not."""
     mentions = _MENTION.findall(block)
-    if any(word in block for word in _EVERYONE if not word.isascii()):
-        mentions = []
-    elif not _MENTION.match(block.removeprefix("请").lstrip()):
-        mentions = [mention for mention in mentions if not _opens(mention, people)]
+    if not _MENTION.match(block.removeprefix("请").lstrip()):
+        for_all = any(word in block for word in _EVERYONE if not word.isascii())
+        mentions = [mention for mention in mentions if not (for_all or _opens(mention, people))]
     return (*_fields(block), *(_opens(mention, people) or mention for mention in mentions))
 
 
@@ -147,10 +155,11 @@ def _led_by(block: str, agents: Collection[str]) -> tuple[str, ...]:
     else:
         leads = re.split(r"[:：\]】]", block.partition("\n")[0])[:-1][:1]
         asked = re.match(
-            r"(?:请|由|让|麻烦)\s*(?:([\w+-]+?)\s*负责|([\w+-]+)\s|([A-Za-z][A-Za-z0-9_+-]*))", block
+            r"(?:请|由|让|麻烦)\s*(?:([\w+、-]+?)\s*负责|([\w+、-]+(?:\s[和与]\s\w+)?)\s|([A-Za-z][A-Za-z0-9_+-]*))",
+            block,
         )
         leads += filter(None, asked.groups()) if asked else ()
-    names = [name.strip(" *`[【").casefold() for lead in leads for name in re.split(r"[+,，、/]", lead)]
+    names = [name.strip(" *`[【").casefold() for lead in leads for name in re.split(r"[+,，、/&和与]", lead)]
     return tuple(agent for agent in agents if agent.casefold() in names)
 
 

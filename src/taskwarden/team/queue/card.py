@@ -83,6 +83,16 @@ class Card:
         return [one for one in said if one.get("by") == PERSON and "note" in one]
 
     @property
+    def questions(self) -> list[Json]:
+        """The entries in which a person was asked, oldest first."""
+        return [one for one in self.sealed_entries if one["action"] == "human_escalation"]
+
+    @property
+    def question_number(self) -> int:
+        """Which of those it waits on, from 1; 0 if none. A reminder is no new question."""
+        return next((n for n, one in enumerate(self.questions, 1) if one in self.audit_log.notices), 0)
+
+    @property
     def audit_log(self) -> AuditLog:
         self._audit_log = self._audit_log or read_audit_log(self.sealed_entries)
         return self._audit_log

@@ -28,7 +28,8 @@ _FIXTURES = (
 _FENCED = re.compile(r"(?ms)^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)")
 _COPY = re.compile(r"(?:\s*[(（]\d{1,2}[)）]|[\s_-]+copy(?: \d+)?|[\s_-]*副本\d*|[\s_-]+v\d+)+$")
 _NUMBER = re.compile(r"\d+|(?<=[第周])[一二三四五六七八九十日]+|[一二三四五六七八九十]+(?=[月日号期季])")
-# The share of an older text that must be found in the newer.
+_NUMBERED = re.compile(r"[(（]\d{1,2}[)）]\.\w+$")
+# The share of a text that must be found in a revision of it.
 _ALIKE = 0.8
 
 
@@ -62,7 +63,7 @@ def older_copies(root: Path, files: Iterable[str], age: Callable[[str], Any]) ->
                 if filecmp.cmp(root / name, root / newer, shallow=False)
                 or (
                     name.lower().endswith(_TEXTS)
-                    and read(name).is_in(read(newer), revised=sameness == "name")
+                    and read(name).is_in(read(newer), revised=_is_revision(sameness, name, newer))
                 )
             )
             if newer := next(copies, None):
@@ -72,20 +73,22 @@ def older_copies(root: Path, files: Iterable[str], age: Callable[[str], Any]) ->
     return older
 
 
+def _is_revision(sameness: object, older: str, newer: str) -> bool:
+    """Its name says so. 合同(1) and 合同(2) may be two contracts."""
+    return sameness == "name" and not (_NUMBERED.search(older) and _NUMBERED.search(newer))
+
+
 class _Content:
     def __init__(self, text: str) -> None:
-        body = re.sub(r"(?m)^#+ .*", "", text).casefold()  # any two reports may have the same headings
-        letters = re.sub(r"[\W_]", "", body)
-        self.pieces = {letters[n : n + 3] for n in range(max(len(letters) - 2, 1))}
-        self.numbers = set(_NUMBER.findall(text))
-        self.lines = {re.sub(r"[\W_]", "", one) for one in text.casefold().splitlines()} - {""}
+        self.lines = {"".join(one.split()).rstrip(".。") for one in text.casefold().splitlines()} - {""}
+        body = re.sub(r"(?m)^#+ .*|[\W_]", "", text).casefold()  # any two reports may have the same headings
+        self.pieces = {body[n : n + 3] for n in range(len(body) - 2)}
 
     def is_in(self, newer: "_Content", *, revised: bool) -> bool:
-        """Reports from one template differ in little but their figures. Only a revision may change those."""
-        if self.lines <= newer.lines and (revised or 2 * len(self.lines) > len(newer.lines)):
-            return True
-        shared = len(self.pieces & newer.pieces - {""}) / len(self.pieces)
-        return shared >= _ALIKE and (revised or self.numbers <= newer.numbers)
+        """Reports from one template may differ in a single word, so only a revision may change a line."""
+        if self.lines <= newer.lines:
+            return revised or 2 * len(self.lines) > len(newer.lines)
+        return revised and len(self.pieces & newer.pieces) >= _ALIKE * len(self.pieces) > 0
 
 
 def opening(file: Path) -> str:

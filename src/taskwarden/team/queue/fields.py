@@ -274,12 +274,18 @@ def _keyword(typed: str) -> str:
     return unicodedata.normalize("NFKC", typed).strip().lower().replace("-", "_").replace(" ", "_")
 
 
+@lru_cache(maxsize=1024)
+def _status_word(typed: str) -> str:
+    """Without a remark after it, as in 已取消（客户撤单）."""
+    return re.split(r"_*[(,:;.!。—]", _keyword(typed))[0] or _keyword(typed)
+
+
 def is_status(value: object) -> bool:
-    return _keyword(str(value)) in _STATUSES
+    return _status_word(str(value)) in _STATUSES
 
 
 def status(value: object) -> CardStatus:
-    word = _keyword(str(value)) or "pending"
+    word = _status_word(str(value)) or "pending"
     if word not in _STATUSES:
         known = ", ".join(CardStatus)
         raise ValueError(say('"{value}" is not one of {known}', value=value, known=known))
