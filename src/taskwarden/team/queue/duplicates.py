@@ -47,8 +47,9 @@ def older_copies(root: Path, files: Iterable[str], age: Callable[[str], Any]) ->
         groups["name", path.parent, stem, path.suffix].append(name)
         if title := re.search(r"(?m)^(?:# +|title: *)(\S.*)", _FENCED.sub("", opening(root / name))):
             words = " ".join(title[1].casefold().strip("\"' ").split())
-            # Numbers in a name, such as a date's, make it one of a series.
-            groups["title", path.parent, words, *_NUMBER.findall(stem)].append(name)
+            # What a name adds to its title, or a number in it, makes it one of a series: 日报-甲, 12-01.
+            series = stem.partition(words)[2], *_NUMBER.findall(stem)
+            groups["title", path.parent, words, series].append(name)
             groups["name and title", stem, words].append(name)
         elif path.suffix not in _TEXTS:
             groups["name and size", stem, (root / name).stat().st_size].append(name)
