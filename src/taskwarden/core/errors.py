@@ -13,6 +13,10 @@ class Unknown(Refusal):
         self.task_id = task_id
 
 
+class Unfit(Refusal):
+    """An answer that its question would not take, whatever else stood in the way."""
+
+
 class StoreTrouble(Refusal):
     """It says nothing about the request."""
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
-from taskwarden.core.errors import Refusal
+from taskwarden.core.errors import Refusal, Unfit
 from taskwarden.core.task import Process
 from taskwarden.messages import answers as messages
 from taskwarden.messages.words import Language, Words
@@ -133,30 +133,30 @@ def fate_in_words(question: Question, now: float, language: Language) -> str:
 def checked(question: Question, answer: Answer, now: float, language: Language) -> Answer:
     """The answer as it is stored, if it fits this question. Raises Refusal."""
 
-    def refusal(words: Words, **values: object) -> Refusal:
-        return Refusal(words.say(language, id=question.handle, **values))
+    def refusal(words: Words, kind: type[Refusal] = Refusal, /, **values: object) -> Refusal:
+        return kind(words.say(language, id=question.handle, **values))
 
     if question.fate_at(now) != Fate.OPEN:
         raise refusal(messages.CLOSED, fate=fate_in_words(question, now, language))
     if answer.action == "allow" and question.hides and "allow" in _ACTIONS[question.kind]:
         raise refusal(messages.HIDES[question.hides])
     if answer.action not in question.actions:
-        raise refusal(messages.TAKES[question.kind])
+        raise refusal(messages.TAKES[question.kind], Unfit)
     if question.obstacle:
         raise refusal(question.obstacle)
     if len(answer.text) > MAX_ANSWER:
-        raise refusal(messages.TOO_LONG, limit=MAX_ANSWER)
+        raise refusal(messages.TOO_LONG, Unfit, limit=MAX_ANSWER)
     text = (
         answer.text.encode(errors="replace").decode().replace("\0", "").strip()
         if answer.action in ("write", "deny")
         else ""
     )
     if answer.action == "write" and not text:
-        raise refusal(messages.EMPTY)
+        raise refusal(messages.EMPTY, Unfit)
     if answer.action != "choose":
         return answer._replace(text=text, chosen=(), picks=())
     if not (picks := pick(question.choices, answer.chosen)):
-        raise refusal(messages.NO_OPTION, options=" | ".join(question.labels))
+        raise refusal(messages.NO_OPTION, Unfit, options=" | ".join(question.labels))
     labels = [choice.options[n] for choice, own in zip(question.choices, picks, strict=True) for n in own]
     return answer._replace(text="", chosen=labels, picks=picks)
 
