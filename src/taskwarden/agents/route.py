@@ -4,12 +4,16 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from taskwarden.config.checker import Table
 from taskwarden.config.settings import Settings
 from taskwarden.config.wake import WakeSettings
 from taskwarden.core.links import Links
 from taskwarden.core.task import Process, Task
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +25,7 @@ class Wakeup:
     target: str = ""  # what follows the colon in `--via`
     attempt: int = 1
     started: list[Process] = field(default_factory=list)  # what `launch` left running
+    endings: "list[Future[NotWoken | None]]" = field(default_factory=list)  # and how each of those ends
 
     @property
     def options(self) -> WakeSettings:

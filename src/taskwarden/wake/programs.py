@@ -4,6 +4,8 @@ import subprocess
 import tempfile
 import threading
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import ExitStack
 from pathlib import Path
 
 from taskwarden.agents.route import NotWoken, Wakeup
@@ -39,8 +41,10 @@ def call(
 
 def launch(wakeup: Wakeup, command: Sequence[str], text: str, *, env: Mapping[str, str], cwd: str) -> None:
     """Start a program that may run a whole turn, with `text` on its stdin. Raises if it fails early."""
+    ending = Future[NotWoken | None]()
     # Files, not pipes: it can neither block on us nor be cut off when we exit.
-    with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as output:
+    with tempfile.TemporaryFile() as stdin, ExitStack() as files:
+        output = files.enter_context(tempfile.TemporaryFile())
         stdin.write(text.encode())
         stdin.seek(0)
         try:
@@ -49,14 +53,23 @@ def launch(wakeup: Wakeup, command: Sequence[str], text: str, *, env: Mapping[st
             )
         except OSError as error:
             raise _unstartable(command, error) from None
-        reaper = threading.Thread(target=process.wait, daemon=True)
-        reaper.start()
-        reaper.join(PATIENCE)
-        if process.returncode is None:
-            wakeup.started.append(processes.identify(process.pid))
-        elif process.returncode:
+        files.pop_all()
+
+    def reap() -> None:
+        with output:
+            code = process.wait()
             output.seek(max(0, output.seek(0, 2) - 1000))
-            raise _failed(command, process.returncode, output.read().decode(errors="replace"))
+            ending.set_result(
+                _failed(command, code, output.read().decode(errors="replace")) if code else None
+            )
+
+    threading.Thread(target=reap, daemon=True).start()
+    try:
+        if failure := ending.result(PATIENCE):
+            raise failure
+    except TimeoutError:
+        wakeup.started.append(processes.identify(process.pid))
+        wakeup.endings.append(ending)
 
 
 def _unstartable(command: Sequence[str], error: OSError) -> NotWoken:
