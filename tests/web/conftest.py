@@ -1,11 +1,13 @@
 import shutil
 import threading
+from pathlib import Path
 
 import httpx
 import pytest
 
 from taskwarden.api import Tracker
 from taskwarden.web import server
+from taskwarden.web.access import TOKEN_FILE
 from tests.conftest import OUTER_ENV
 from tests.support import until
 
@@ -20,6 +22,13 @@ def program(name):
     return path
 
 
+def serve(warden):
+    home = Path(warden.settings.home)
+    home.mkdir(exist_ok=True)
+    (home / TOKEN_FILE).write_text(TOKEN)
+    return server.build(warden)
+
+
 @pytest.fixture(scope="module")
 def stopping():
     """A server idles for up to 0.2 s as it stops, which the next test need not wait for."""
@@ -32,7 +41,7 @@ def stopping():
 @pytest.fixture
 def site(warden, stopping):
     """The address of a real server on the test's home and clock."""
-    app, listener = server.build(warden, TOKEN), server.listen("127.0.0.1", 0)
+    app, listener = serve(warden), server.listen("127.0.0.1", 0)
     thread = threading.Thread(target=app.run, args=([listener],))  # which closes the listener
     address = f"http://127.0.0.1:{listener.getsockname()[1]}"
     thread.start()

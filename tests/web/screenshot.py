@@ -12,7 +12,7 @@ from taskwarden.store import hosts
 from taskwarden.warden import Warden
 from taskwarden.web import server
 from tests.web import scene
-from tests.web.conftest import TOKEN
+from tests.web.conftest import TOKEN, serve
 
 NOW, HEIGHT = 1_799_943_600.0, 850
 VIEWS = (("/", 900, "en", "light"), ("/tasks/orders", 390, "zh", "dark"))
@@ -33,7 +33,7 @@ if __name__ == "__main__":
         scene.stage(warden, NOW)
         scene.stage_spend(warden, NOW)
         hosts.update(warden.db, warden.host, seen_at=NOW - 1)
-        threading.Thread(target=server.build(warden, TOKEN).run, args=([listener],), daemon=True).start()
+        threading.Thread(target=serve(warden).run, args=([listener],), daemon=True).start()
         site = f"http://127.0.0.1:{listener.getsockname()[1]}"
         with sync_playwright() as driver:
             browser = driver.chromium.launch(executable_path=shutil.which("chromium"))

@@ -8,6 +8,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from taskwarden.web.access import load_token
 from taskwarden.web.app import MAX_BODY, ROUTES
 from tests.support import write_config
 from tests.web.conftest import TOKEN
@@ -103,10 +104,18 @@ def test_serve_prints_a_loopback_link_whose_token_lasts_until_replaced(cli, env)
     assert first["url"] == f"http://127.0.0.1:{first['port']}/?token={first['token']}"
     assert httpx.get(first["url"], trust_env=False).status_code == 200
     assert Path(env["TASKWARDEN_HOME"], "web.token").stat().st_mode & 0o777 == 0o600
+    assert load_token(env["TASKWARDEN_HOME"]) == first["token"]
+    renewed = serve(cli, "--new-token")[1]["token"]
+    stale = httpx.get(first["url"], trust_env=False)
+    assert (stale.status_code, "no longer valid" in stale.text) == (401, True)
+    assert httpx.get(first["url"].replace(first["token"], renewed), trust_env=False).status_code == 200
     process.terminate()
     assert process.wait() == 0
-    assert serve(cli)[1]["token"] == first["token"]
-    assert serve(cli, "--new-token")[1]["token"] != first["token"]
+
+
+def test_without_its_file_no_token_holds(web, stranger, env):
+    Path(env["TASKWARDEN_HOME"], "web.token").unlink()
+    assert {web.get("/api").status_code, stranger.get("/api?token=").status_code} == {401}
 
 
 def test_serve_says_why_it_cannot_start(cli, env):

@@ -11,10 +11,12 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from taskwarden.config.checkouts import remember_checkout
-from taskwarden.core.events import Ask, Open, ToolCall
+from taskwarden.core.events import Ask, Open, Tick, ToolCall
 from taskwarden.core.questions.question import Choice, QuestionKind
 from taskwarden.core.wake.schedule import WakeOptions
+from taskwarden.store import tasks
 from taskwarden.store.questions import rows
+from taskwarden.web.access import load_token
 from tests.support import write_config
 from tests.web import scene
 from tests.web.conftest import TOKEN, program
@@ -22,8 +24,11 @@ from tests.web.pages.test_pages import PAGES
 from tests.web.test_access import PATHS
 
 expect.set_options(timeout=60_000)
-# The page's own polling, without its two seconds of waiting.
-QUICK_POLLS = "{ const later = setTimeout; setTimeout = (call, ms) => later(call, ms === 2000 ? 200 : ms) }"
+# The page's own polling, without its seconds of waiting.
+QUICK_POLLS = """{
+  const later = setTimeout;
+  setTimeout = (call, ms) => later(call, ms === 2000 ? 200 : ms === 15000 ? 600 : ms);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -35,9 +40,21 @@ def browser(tmp_path_factory):
 
 
 @pytest.fixture
-def page(browser, site):
+def device():
+    return {}
+
+
+on_a_phone = pytest.mark.parametrize(
+    "device",
+    [{"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}],
+    ids=["phone"],
+)
+
+
+@pytest.fixture
+def page(browser, site, device):
     """A tab that has opened the link. It must meet no script error, policy breach or outside address."""
-    with browser.new_context(base_url=site, locale="en-US") as context:
+    with browser.new_context(base_url=site, locale="en-US", **device) as context:
         context.set_default_timeout(60_000)
         context.add_init_script(QUICK_POLLS)
         page, faults = context.new_page(), []
@@ -49,8 +66,23 @@ def page(browser, site):
     assert faults == []
 
 
+def let_it_settle(page):
+    """Moves the page's clock past the moments in which rows hold still, and buttons take no press."""
+    page.evaluate("{ const now = Date.now; Date.now = () => now() + HOLD_MS }")
+
+
+def stop_the_clock(page):
+    page.evaluate("{ const now = Date.now(); Date.now = () => now }")
+
+
 def click(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
+    """As a person does who takes their time."""
+    expect(button := page.get_by_role("button", name=name, exact=True)).to_be_visible()
+    expect(page.locator("[aria-busy]")).to_have_count(0)
+    let_it_settle(page)
+    button.click()
+    expect(page.locator("[aria-busy]")).to_have_count(0)
+    let_it_settle(page)
 
 
 def test_the_first_screen_keeps_itself_current(page, warden, tracker, clock):
@@ -69,15 +101,11 @@ def test_an_update_leaves_an_opened_event_open(page, tracker):
     task = tracker.init("t", "goal")
     task.tool_call("Bash", {"command": "make"}, result="the whole output")
     page.goto("/tasks/t")
-    page.locator("summary").click()
+    page.locator("#events summary").click()
+    let_it_settle(page)
     task.checkpoint("a later step")
     expect(page.locator("#events")).to_contain_text("a later step")
     expect(page.get_by_text("the whole output")).to_be_visible()
-
-
-def let_it_settle(page):
-    """Moves the page's clock past the moment in which a button that has moved takes no press."""
-    page.evaluate("{ const now = Date.now; Date.now = () => now() + STEADY_MS }")
 
 
 def test_allowing_from_a_phone_reaches_the_waiting_hook(page, cli, env, clock):
@@ -97,7 +125,6 @@ def test_allowing_from_a_phone_reaches_the_waiting_hook(page, cli, env, clock):
     text = page.locator(".question pre")
     assert text.text_content().endswith(command)
     assert text.evaluate("(e) => e.scrollHeight === e.clientHeight && e.scrollWidth === e.clientWidth")
-    let_it_settle(page)
     click(page, "Allow once")
     expect(page.locator("#toast")).to_have_text("Allowed")
     assert json.loads(hook.stdout.read())["hookSpecificOutput"]["decision"] == {"behavior": "allow"}
@@ -115,7 +142,7 @@ def test_an_update_keeps_drafts_and_puts_no_other_question_under_a_finger(page, 
     choices = [Choice(["2", "1"]), Choice(["1", "lint", "test"], several=True)]
     first, second, third = ask("first"), ask("second"), ask("third", QuestionKind.CHOICE, choices=choices)
     page.reload()
-    page.evaluate("{ const now = Date.now(); Date.now = () => now }")
+    stop_the_clock(page)
     for label in ("1. 2", "3. 1", "5. test"):
         third.get_by_label(label).check()
     second.get_by_role("textbox").fill("先备份")
@@ -133,6 +160,7 @@ def test_an_update_keeps_drafts_and_puts_no_other_question_under_a_finger(page, 
     let_it_settle(page)
     second.get_by_role("button", name="Deny").click()
     expect(second).to_contain_class("closed")
+    expect(page.locator("[aria-busy]")).to_have_count(0)
     assert answer_of("second")[:2] == ("deny", "先备份")
 
     third.get_by_role("textbox").fill("a draft")
@@ -163,7 +191,7 @@ def test_away_wake_mute_pause_resume_and_cancel(bell, page, warden, tracker, clo
     expect(page.get_by_role("switch")).to_be_checked()
     page.get_by_role("link", name="Tune the cache").click()
     click(page, "Wake")
-    expect(page.locator("#toast")).to_have_text("Wake-up sent")
+    expect(page.locator("#toast")).to_have_text("Wake-up sent: Tune the cache")
     assert "Tune the cache" in bell.read_text()
     click(page, "Mute")
     click(page, "Unmute")
@@ -177,6 +205,140 @@ def test_away_wake_mute_pause_resume_and_cancel(bell, page, warden, tracker, clo
     page.on("dialog", lambda dialog: dialog.accept())
     click(page, "Cancel")
     expect(page.locator("main .pill")).to_have_text("Cancelled")
+
+
+def stall(warden, tracker, clock, *names):
+    for name in names:
+        clock.advance(1)
+        tracker.init(name, f"goal-{name}")
+    clock.advance(301)
+    warden.apply(*(Tick(name, clock.now) for name in names))
+
+
+def middle(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def recorded(warden, task_id, *kinds):
+    return [line.kind for line in tasks.history(warden.db, task_id) if line.kind in kinds]
+
+
+def test_two_clicks_on_wake_send_one_message_however_slow_the_first(bell, page, warden, tracker, clock):
+    tracker.init("t", "goal")
+    warden.apply(WakeOptions("t", clock.now, "command:bell"))
+    page.goto("/tasks/t")
+    stop_the_clock(page)
+    held = []
+    page.route("**/wake?*", lambda route: held.append(route))
+    (wake := page.get_by_role("button", name="Wake")).click()
+    tracker.task("t").checkpoint("an update comes meanwhile")
+    expect(page.locator("#events")).to_contain_text("an update comes meanwhile")
+    let_it_settle(page)
+    wake.click()
+    expect(page.locator("#toast")).to_contain_text("Waking")
+    held[0].continue_()
+    expect(wake).not_to_have_attribute("aria-busy", "true")
+    wake.click()
+    expect(page.locator("#toast")).to_have_text("Wake-up sent: goal")
+    assert (len(held), recorded(warden, "t", "wake_sent")) == (1, ["wake_sent"])
+
+
+@on_a_phone
+def test_two_taps_on_pause_pause_one_task(page, warden, tracker, clock):
+    stall(warden, tracker, clock, "first", "second", "third")
+    for path, scope in (("/", "#trouble-first"), ("/tasks/third", "main")):
+        page.goto(path)
+        stop_the_clock(page)
+        spot = middle(page.locator(scope).get_by_role("button", name="Pause"))
+        page.touchscreen.tap(*spot)
+        expect(page.locator("#toast")).to_contain_text(f"Paused “goal-{'first' if path == '/' else 'third'}”")
+        expect(page.locator("[aria-busy]")).to_have_count(0)
+        page.touchscreen.tap(*spot)
+        assert page.evaluate("underWay.size") == 0
+        expect(page.locator("#toast")).to_contain_text("Paused")
+    presses = [recorded(warden, name, "pause", "resume") for name in ("first", "second", "third")]
+    assert presses == [["pause"], [], ["pause"]]
+
+
+def test_a_row_holds_still_under_the_pointer_and_then_takes_no_hasty_click(page, warden, tracker, clock):
+    stall(warden, tracker, clock, "first", "second", "third")
+    page.reload()
+    stop_the_clock(page)
+    pause = page.locator("#trouble-second").get_by_role("button", name="Pause")
+    page.mouse.move(*(spot := middle(pause)))
+    tracker.task("first").complete()
+    expect(page).to_have_title(re.compile(r"^\(2\)"))
+    assert middle(pause) == spot
+    let_it_settle(page)
+    expect(page.locator("#trouble-first")).to_have_count(0)
+    page.mouse.click(*middle(page.locator("#trouble-third").get_by_role("button", name="Pause")))
+    expect(page.locator("#toast")).to_contain_text("just moved")
+    assert warden.get("third").state == "stalled"
+
+
+def tab_to(page, locator):
+    for _ in range(40):
+        if locator.evaluate("(element) => element === document.activeElement"):
+            return
+        page.keyboard.press("Tab")
+    pytest.fail(f"the keyboard does not reach {locator}")
+
+
+def test_by_keyboard_the_focus_stays_with_the_task(bell, page, warden, tracker, clock):
+    stall(warden, tracker, clock, "t")
+    warden.apply(WakeOptions("t", clock.now, "command:bell"))
+    page.reload()
+    tab_to(page, page.get_by_role("button", name="Pause"))
+    page.keyboard.press("Enter")
+    expect(page.locator("#run-t").get_by_role("link")).to_be_focused()
+    page.keyboard.press("Enter")
+    tab_to(page, page.get_by_role("button", name="Resume"))
+    page.keyboard.press("Space")
+    expect(page.get_by_role("button", name="Wake")).to_be_visible()  # it has come in before the focused one
+    expect(page.get_by_role("button", name="Pause")).to_be_focused()
+    page.goto("/trends")
+    tab_to(page, page.get_by_text("As a table"))
+    page.keyboard.press("Enter")
+    tab_to(page, page.locator("#by-time").get_by_role("link"))
+    page.keyboard.press("Enter")
+    expect(page.locator("#total")).to_have_text("1 task · 1 stall")
+    tab_to(page, page.get_by_label("Status"))
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("ArrowDown")
+    expect(page.get_by_label("Status")).to_have_value("completed")
+    assert "status" not in page.url
+
+
+@on_a_phone
+def test_by_touch_every_figure_can_be_read_and_followed(page, tracker, clock):
+    for task_id in "ab":
+        tracker.init(task_id, "goal").complete()
+    task = tracker.init("c", "deploy", steps=["build"])
+    clock.advance(90)
+    task.fail("HTTP 401")
+    page.goto("/trends?days=7")
+    page.locator(".chart g").nth(6).tap()
+    expect(page.locator("#toast")).to_contain_text("Completed 2 · Failed 1")
+    page.get_by_text("As a table").tap()
+    expect(page.locator("#by-time tr").last).to_contain_text("67%")
+    assert page.locator("main td").filter(visible=False).count() == 0
+    assert min(link.bounding_box()["height"] for link in page.locator("#by-time a").all()) >= 40
+    page.locator("#by-time").get_by_role("link", name="1", exact=True).tap()
+    expect(page.locator(".rows")).to_contain_text("HTTP 401")
+    page.get_by_role("link", name="deploy").tap()
+    page.locator("#timeline svg.failed").tap()
+    expect(page.locator("#toast")).to_contain_text("build · 1m 30s")
+
+
+@pytest.mark.parametrize("path", ["/", "/history"])
+def test_an_open_tab_shows_nothing_once_its_token_is_replaced(page, tracker, env, path):
+    tracker.init("t", "a private goal")
+    page.goto(path)
+    expect(page.locator("main")).to_contain_text("a private goal")
+    load_token(env["TASKWARDEN_HOME"], renew=True)
+    expect(page.get_by_text("This link is no longer valid")).to_be_visible()
+    assert "a private goal" not in page.content()
 
 
 def test_what_reached_nobody_can_be_dismissed(page, cli, clock):
@@ -212,7 +374,7 @@ def test_language_and_theme_are_remembered(page):
     page.emulate_media(color_scheme="dark")
     assert background() != light
     click(page, "Light or dark")
-    click(page, "中文")
+    page.get_by_role("button", name="中文").click()
     expect(page.locator("h1")).to_have_text("一切正常，无需处理")
     assert background() == light
 
@@ -252,10 +414,13 @@ def test_reloads_links_forms_and_new_tabs_need_the_link_only_once(page, tracker)
     expect(page.locator("main")).not_to_contain_text("Tune the cache")
     expect(page.locator("main")).to_contain_text("Load the orders")
     page.go_back()
-    page.get_by_role("searchbox").clear()
+    expect(page.get_by_role("searchbox")).to_have_value("")
     page.get_by_label("Status").select_option("running")
     expect(page.locator("main")).not_to_contain_text("Load the orders")
     expect(page.locator("main")).to_contain_text("Tune the cache")
+    page.go_back()
+    expect(page.get_by_label("Status")).to_have_value("")
+    expect(page.locator("main")).to_contain_text("Load the orders")
     tab = page.context.new_page()
     tab.goto("/tasks/u")
     expect(tab.locator("h1")).to_contain_text("Load the orders")
@@ -278,10 +443,9 @@ def test_an_anchor_and_the_readers_place_are_scrolled_to(page, tracker):
     expect(page.locator(f"#{oldest}")).to_be_in_viewport()
 
 
-@pytest.mark.parametrize("script", ["localStorage.clear()", "localStorage.token = 'a-revoked-token'"])
-def test_a_browser_without_the_token_is_told_how_to_get_in(page, tracker, script):
+def test_a_browser_without_the_token_is_told_how_to_get_in(page, tracker):
     tracker.init("t", "a private goal")
-    page.evaluate(script)
+    page.evaluate("localStorage.clear(); clearTimeout(timer); latest++")
     page.reload()
     expect(page.get_by_text("This dashboard is private")).to_be_visible()
     assert "a private goal" not in page.content()

@@ -8,12 +8,16 @@ from taskwarden.core.errors import Refusal
 from taskwarden.core.events import Event, Pause, Resume
 from taskwarden.core.states import State
 from taskwarden.core.task import Task
+from taskwarden.messages.statuses import in_words
+from taskwarden.messages.words import Words
 
 _KEPT = ("state", "reason", "until", "until_guessed", "lapse", "notice", "notice_at")
+_NOT_PAUSED = Words("Task {id} has ended ({status}) and cannot be paused")
+_NOT_RESUMED = Words("Task {id} has ended ({status}) and cannot be resumed")
 
 
 def pause(change: Change, event: Pause) -> None:
-    _must_run(change.task, "paused")
+    _must_run(change.task, _NOT_PAUSED)
     if change.task.state != State.PAUSED:
         change.keep(event)
         _hide(change, event.reason)
@@ -21,7 +25,7 @@ def pause(change: Change, event: Pause) -> None:
 
 def resume(change: Change, event: Resume) -> None:
     task = change.task
-    _must_run(task, "resumed")
+    _must_run(task, _NOT_RESUMED)
     if task.state != State.PAUSED:
         return
     change.keep(event)
@@ -53,6 +57,6 @@ def _show(task: Task) -> None:
     task.before_pause = {}
 
 
-def _must_run(task: Task, verb: str) -> None:
+def _must_run(task: Task, refusal: Words) -> None:
     if not task.running:
-        raise Refusal(f"Task {task.id} has ended ({task.status}) and cannot be {verb}")
+        raise Refusal(refusal.say(id=task.id, status=in_words(task.status)))

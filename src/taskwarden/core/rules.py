@@ -11,9 +11,11 @@ from taskwarden.core.links import INHERITED, TaskLink
 from taskwarden.core.loops import rules as loops
 from taskwarden.core.policy import Policy
 from taskwarden.core.result import outcome_unknown
-from taskwarden.core.states import FINAL, AlertType, State, Status
+from taskwarden.core.states import FINAL, AlertType, Kind, State, Status
 from taskwarden.core.task import Process, Step, Task
 from taskwarden.messages import tasks as messages
+from taskwarden.messages.statuses import in_words
+from taskwarden.messages.words import Words, joined, say
 
 # What a second opening must not change, and what it may bring along.
 _TERMS = {"stale_after", "timeout_after", "notify_user"}
@@ -63,7 +65,16 @@ def apply(task: Task, event: Event, policy: Policy) -> Change:
         from taskwarden.core.questions import rules as questions
 
         questions.observe(change, event)
+    if change.task.stalls == task.stalls:
+        _mark_as_no_stall(change)
     return change
+
+
+def _mark_as_no_stall(change: Change) -> None:
+    """`stale` also tells of a task that is busy or waits for long. Figures date stalls by the others."""
+    for line in change.history:
+        if line.kind == Kind.ALERT and line.data["type"] == AlertType.STALE:
+            line.data["stall"] = False
 
 
 def _later_rule(event: Event) -> Callable[[Change, Any], None]:
@@ -85,9 +96,12 @@ def _filled(place: Mapping[str, str]) -> dict[str, str]:
 
 
 def _check_thresholds(event: events.Open | events.Amend) -> None:
-    for name, seconds in (("stall threshold", event.stale_after), ("timeout", event.timeout_after)):
+    for seconds, refusal in (
+        (event.stale_after, Words("The stall threshold must be more than 0 seconds, not {seconds}")),
+        (event.timeout_after, Words("The timeout must be more than 0 seconds, not {seconds}")),
+    ):
         if seconds is not None and not 0 < seconds < float("inf"):
-            raise Refusal(f"The {name} must be more than 0 seconds, not {seconds:g}")
+            raise Refusal(refusal.say(seconds=f"{seconds:g}"))
 
 
 def _open_again(change: Change, event: events.Open) -> None:
@@ -102,7 +116,8 @@ def _open_again(change: Change, event: events.Open) -> None:
     same = same and all(given[key] == getattr(task, key) for key in given.keys() & _TERMS)
     free = not (task.process and event.process) or task.process == tuple(event.process)
     if not (task.running and free and (same or event.supervised)):
-        raise Refusal(f"Task {task.id} already exists ({task.status}) and is left as it is; use another id")
+        refusal = Words("Task {id} already exists ({status}) and is left as it is; use another id")
+        raise Refusal(refusal.say(id=task.id, status=in_words(task.status)))
     _amend(change, events.Amend(task.id, event.at, **asked))
 
 
@@ -127,11 +142,12 @@ def _activity(change: Change, event: events.Activity) -> None:
     change.active &= not event.aside
 
 
-def _stop_turn(change: Change, event: Event) -> bool:
+def _stop_turn(change: Change, event: Event, *, is_news: bool = True) -> bool:
     """The common part of everything that ends a turn. False if the state must stay as it is."""
     if not change.live():
         return False
-    change.keep(event)
+    if is_news:
+        change.keep(event)
     change.task.open_calls = {}
     return True
 
@@ -142,7 +158,7 @@ def _rest(change: Change, event: events.Rest) -> None:
         if event.interrupted:  # a person has stepped in
             change.task.pace = 0
             loops.start_afresh(change)
-        change.enter(State.IDLE, "interrupted" if event.interrupted else "")
+        change.enter(State.IDLE, say("interrupted") if event.interrupted else "")
 
 
 def _wait(change: Change, event: events.Wait) -> None:
@@ -151,9 +167,17 @@ def _wait(change: Change, event: events.Wait) -> None:
         loops.start_afresh(change)
         if change.task.state == State.STALLED:
             change.enter(State.WORKING)
-    if _stop_turn(change, event):
-        change.enter(State.WAITING, event.reason, event.until or event.at + change.policy.wait_limit)
+    until = event.until or event.at + change.policy.wait_limit
+    if _stop_turn(change, event, is_news=not _waits_already(change.task, event.reason, until - event.at)):
+        change.enter(State.WAITING, event.reason, until)
         change.task.lapse = event.lapse
+
+
+def _waits_already(task: Task, reason: str, seconds: float) -> bool:
+    """The same wait once more begins it afresh, but adds nothing to the history."""
+    if task.state != State.WAITING or task.reason != reason or task.until is None:
+        return False
+    return abs(task.until - task.active_at - seconds) < 1
 
 
 def _ask(change: Change, event: events.Ask) -> None:
@@ -192,11 +216,12 @@ def _fault(change: Change, event: events.Fault) -> None:
 def _end(change: Change, event: events.End) -> None:
     task = change.task
     if event.status == Status.RUNNING or (event.duration_ms or 0) < 0:
-        raise Refusal("An ending needs a final status, and a duration that is not negative")
+        raise Refusal(say("An ending needs a final status, and a duration that is not negative"))
     if task.status == event.status:
         return
     if task.status in FINAL:
-        raise Refusal(f"Task {task.id} has already ended ({task.status}), and that result is final")
+        refusal = Words("Task {id} has already ended ({status}), and that result is final")
+        raise Refusal(refusal.say(id=task.id, status=in_words(task.status)))
     change.end(event)
 
 
@@ -225,9 +250,7 @@ def _died(change: Change, event: events.Died) -> None:
         if event.unheard and not task.fault:
             change.end(outcome_unknown(task.id, event.at, change.policy.language))
         else:
-            change.end(
-                events.End(task.id, event.at, Status.FAILED, "\n".join(filter(None, (cause, task.fault))))
-            )
+            change.end(events.End(task.id, event.at, Status.FAILED, joined("\n", (cause, task.fault))))
         change.active = False  # we found it dead: it said nothing that could vouch for its parent
 
 

@@ -8,6 +8,8 @@ from taskwarden.formats import replies
 from taskwarden.store import stats as tallies
 from taskwarden.store.search import failures as failed
 from taskwarden.store.search import fulltext
+from taskwarden.store.search.causes import error_line
+from taskwarden.store.search.selection import Selection
 from taskwarden.store.search.similar import Goals
 from taskwarden.store.sql.database import Database
 from taskwarden.text.clean import Json
@@ -38,7 +40,7 @@ def similar(db: Database, zone: tzinfo | None, goal: str, k: int, status: str) -
 
 
 def search(db: Database, zone: tzinfo | None, text: str, status: str, agent: str, limit: int) -> Json:
-    found = fulltext.find(db, text, status=status, agent=agent, limit=limit)
+    found = fulltext.find(db, text, among=Selection(status, agent), limit=limit)
     rows = [
         replies.row(mention.task, zone) | {"found_in": mention.where, "excerpt": mention.excerpt}
         for mention in found.mentions
@@ -47,51 +49,61 @@ def search(db: Database, zone: tzinfo | None, text: str, status: str, agent: str
 
 
 def failures(db: Database, zone: tzinfo | None, step: str, since: float) -> Json:
-    found = failed.failures(db, step=step, since=since)
+    period, most = Selection(since=since), failed.MOST_PATTERNS
+    found = failed.failures(db, period, in_step=step)
     steps, causes = failed.patterns(found, "step"), failed.patterns(found, "cause")
-    explained = failed.explain(db, [*steps, *causes])
+    explained = iter(failed.explain(db, period, [*steps[:most], *causes[:most]]))
     return {
         "total_failed_tasks": len(found),
         "timeouts": sum(failure.status == Status.TIMEOUT for failure in found),
-        "patterns": [_pattern(one, "step", "cause", zone) for one in explained[: len(steps)]],
-        "causes": [_pattern(one, "cause", "step", zone) for one in explained[len(steps) :]],
+        "patterns": [_pattern(next(explained), "step", "cause", zone) for _ in steps[:most]],
+        "causes": [_pattern(one, "cause", "step", zone) for one in explained],
+        "more_patterns": len(steps[most:]),
+        "more_causes": len(causes[most:]),
     }
 
 
 def _pattern(explained: failed.Explained, by: str, other: str, zone: tzinfo | None) -> Json:
-    pattern, examples, success = explained
-    within = failed.patterns(pattern.failures, other)
+    pattern, examples, made_good, success, alike = explained
+    within = failed.patterns(pattern.failures, other)[: failed.MOST_PATTERNS]
     return {
         by: pattern.name,
         "count": len(pattern.failures),
-        "examples": [example._asdict() | {"at": iso(example.at, zone)} for example in examples],
+        "examples": [_example(task, zone) for task in examples],
         "agents": pattern.agents(),
         f"{other}s": [{other: part.name, "count": len(part.failures)} for part in within],
         "last_seen": iso(pattern.failures[0].at, zone),
+        "later_succeeded": made_good,
         "later_success": success and _run(success, zone),
+        "similar_success": alike and _run(alike, zone),
+    }
+
+
+def _example(task: Task, zone: tzinfo | None) -> Json:
+    error, at = error_line(task) if task.status == Status.FAILED else "", task.result and task.result.at
+    return {
+        "task_id": task.id,
+        "goal": task.goal,
+        "status": task.status,
+        "error": error,
+        "at": iso(at or 0, zone),
     }
 
 
 def stats(db: Database, since: float) -> Json:
-    ended, running = tallies.by_agent(db, since), tallies.running_by_agent(db)
-    agents: list[Json] = []
-    for agent in sorted(ended.keys() | running.keys()):
-        tally = ended.get(agent, tallies.Tally())
-        median, slow = tallies.spread(db, agent, since, tally.ended) if tally.ended else (None, None)
-        row = _tally(tally, *running.get(agent, (0, 0)))
-        agents.append({"agent": agent} | row | {"median_seconds": median, "p90_seconds": slow})
-    busy = [sum(column) for column in zip((0, 0), *running.values(), strict=True)]
-    total = _tally(tallies.Tally(ended.values()), *busy)
-    return {"ok": True} | total | {"agents": sorted(agents, key=lambda row: -row["total"])}
+    found, agents = tallies.by_agent(db, Selection(since=since)), []
+    for agent, tally in found.items():
+        median, slow = tallies.spread(db, agent, since, tally.ended)
+        agents.append({"agent": agent} | _tally(tally) | {"median_seconds": median, "p90_seconds": slow})
+    return {"ok": True} | _tally(tallies.Tally(found.values())) | {"agents": agents}
 
 
-def _tally(tally: tallies.Tally, running: int, running_stalls: int) -> Json:
-    rate = tally.success_rate
+def _tally(tally: tallies.Tally) -> Json:
+    rate, mean = tally.success_rate, tally.mean
     return {
-        "total": tally.ended + running,
+        "total": tally.counts.total(),
         **{status: tally.counts[status] for status in STATUSES},
-        "running": running,
         "success_rate": rate and round(rate, 4),
-        "stalls": tally.stalls + running_stalls,
-        "mean_seconds": round(tally.mean, 3) if tally.ended else None,
+        "stalls": tally.stalls,
+        "mean_seconds": mean and round(mean, 3),
     }

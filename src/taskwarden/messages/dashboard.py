@@ -1,7 +1,7 @@
 """What the dashboard's code and `top` say."""
 
 from taskwarden.core.states import AlertType, Kind, State, Status
-from taskwarden.messages.words import Words
+from taskwarden.messages.words import Language, Words
 
 JUST_NOW = Words("just now")
 AGO = Words("{span} ago")
@@ -38,7 +38,6 @@ QUOTA = Words("{agent} {window} quota: {percent}% used")
 STOPPED = Words("Stopped until a person raises the budget")
 NO_PROJECT = Words("No project")
 OTHER_PROJECTS = Words("Other projects")
-TIMED_OUT = Words("timed out")
 UNKNOWN = Words("unknown")
 STUCK = Words("Stuck")
 HELD = Words("Held")
@@ -47,6 +46,7 @@ QUEUED = Words("Queued")
 MISSING = Words("Missing")
 NO_QUESTION = Words("No question has the id {id}.")
 TO_ANSWER = Words("To read and answer questions: taskwarden questions")
+WAKE_REPEATED = Words("Attempt {number}: the agent has not gone on")
 MUTED = Words("Muted by {by}")
 MUTED_UNTIL = Words("Muted by {by} until {time}")
 UNMUTED = Words("Unmuted by {by}")
@@ -118,6 +118,28 @@ LABELS: dict[str, Words] = {
     AlertType.DIGEST: Words("Digest"),
     "over_budget": Words("Over budget"),
     AlertType.TEST: Words("Test"),
+    AlertType.WATCHER: Words("taskwarden is in trouble"),
+    AlertType.REPORT_REFUSED: Words("Report not stored"),
+    Kind.DAMAGED: Words("Unreadable"),
+    "team_completed": Words("Team task completed"),
+    "team_blocked": Words("Team task blocked"),
+    "team_escalation": Words("Team needs attention"),
+    "team_complete": Words("Team finished"),
+    "gate_complete": Words("Phase finished"),
+    "worker_notify": Words("Worker's message"),
+    "unstarted": Words("Never started"),
+    "gateway_down": Words("Gateway is down"),
+    "unannounced": Words("Reply not passed on"),
+    "unsuccessful": Words("Failed or timed out"),
+    "judged": Words("Ended, not cancelled"),
+    "ended": Words("Ended in any way"),
+    "retrying": Words("Retrying"),
+    "goal": Words("Goal"),
+    "id": Words("Id"),
+    "agent": Words("Agent"),
+    "renewed": Words("Being woken"),
+    "done": Words("Completed"),
+    "error": Words("Failed"),
     "asks_permission": Words("Permission"),
     "asks_choice": Words("Question"),
     "asks_plan": Words("Plan"),
@@ -149,3 +171,7 @@ WAKE_REASONS: dict[str, Words] = {
     "loop": Words("It repeats itself"),
     "death": Words("Its process died"),
 }
+
+
+def label(name: str, language: Language) -> str:
+    return LABELS[name].say(language) if name in LABELS else name.replace("_", " ")

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from taskwarden.core.states import State, Status
 from taskwarden.core.task import Task
 from taskwarden.messages import tasks as messages
-from taskwarden.messages.words import Language
+from taskwarden.messages.words import Language, joined, say
 from taskwarden.runner.child import Child
 from taskwarden.text.provider_errors.types import ErrorKind, ProviderError
 
@@ -30,7 +30,9 @@ class Outcome(NamedTuple):
 
     @property
     def output(self) -> str:
-        return "\n".join(filter(None, (self.cause, self.said)))
+        # What a command printed before it was ended would pass for a part of our report.
+        label = say("Its last output:") if self.status == Status.TIMEOUT and self.said else ""
+        return joined("\n", (self.cause, label, self.said))
 
 
 def ended_by_us(child: Child, verdict: Status, tail: str) -> Outcome:
@@ -53,7 +55,7 @@ def ended_by_itself(
     elif code == 0 and not task.fault:
         return Outcome(Status.COMPLETED, 0, "", tail or task.reply or messages.NO_OUTPUT.say(language), 0)
     by_hand = signalled == signal.SIGINT or (child.terminal is not None and code == 130)
-    said = "\n".join(filter(None, (task.fault, tail)))
+    said = joined("\n", (task.fault, tail))
     outcome = Outcome(Status.CANCELLED if by_hand else Status.FAILED, code, cause, said, exit_code, name)
     by_key = bool(child.terminal and child.terminal.interrupted)
     return outcome._replace(output_lost=bool(child.lost_output), by_key=by_key)
@@ -81,7 +83,7 @@ def with_provider_error(
     elif task.fault:
         error = error or read_error(task.fault, now, zone=zone)
     elif error and (meaning := error.meaning(language)):
-        outcome = outcome._replace(cause=f"{outcome.cause}\n{meaning}")
+        outcome = outcome._replace(cause=joined("\n", (outcome.cause, meaning)))
     return outcome._replace(error=error)
 
 

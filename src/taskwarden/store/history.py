@@ -2,6 +2,7 @@
 
 from taskwarden.core.effects import HistoryLine
 from taskwarden.core.questions.question import Question
+from taskwarden.core.states import BAD_ENDINGS
 from taskwarden.core.task import Task
 from taskwarden.store import summaries, tasks
 from taskwarden.store.questions import rows as question_rows
@@ -11,17 +12,30 @@ from taskwarden.store.sql.database import Database
 from taskwarden.store.summaries import Summary
 from taskwarden.store.tasks import read_line
 
+# What the line of an ending holds if the ending was an alert too.
+_BAD_RESULTS = [f'%"status":"{status}"%' for status in sorted(BAD_ENDINGS)]
+_OF_KIND = (
+    "task_id = ? AND (? IN ('', kind) OR ? = 'alert' AND kind = 'result' AND (data LIKE ? OR data LIKE ?))"
+)
+
 
 def page(
     db: Database, task_id: str, size: int, *, before: int = 0, kind: str = ""
 ) -> list[tuple[int, HistoryLine]]:
     """Numbered records, newest first."""
     rows = db.execute(
-        "SELECT seq, at, kind, data FROM events WHERE task_id = ? AND seq < ? AND ? IN ('', kind)"
+        f"SELECT seq, at, kind, data FROM events WHERE {_OF_KIND} AND seq < ?"
         f" ORDER BY seq DESC LIMIT {size:d}",
-        (task_id, before or 2**31 - 1, kind),
+        (task_id, kind, kind, *_BAD_RESULTS, before or 2**31 - 1),
     )
     return [(seq, read_line(*row)) for seq, *row in rows]
+
+
+def newer_page(db: Database, task_id: str, size: int, *, before: int, kind: str) -> int | None:
+    """The `before` of the page that precedes this one. None if that is the first."""
+    sql = f"SELECT seq FROM events WHERE {_OF_KIND} AND seq >= ? ORDER BY seq LIMIT 1 OFFSET {size:d}"
+    seq: int | None = db.value(sql, (task_id, kind, kind, *_BAD_RESULTS, before))
+    return seq
 
 
 def outline(db: Database, task_id: str) -> list[HistoryLine]:
@@ -56,7 +70,7 @@ def folded(db: Database, limit: int, offset: int) -> tuple[Mentions, dict[str, l
     rows = db.execute(
         f"SELECT task_id FROM digests WHERE EXISTS (SELECT 1 FROM tasks own WHERE id = task_id AND ({where}"
         " OR NOT EXISTS (SELECT 1 FROM tasks WHERE id = own.parent_id)))"
-        f" ORDER BY created_at DESC LIMIT {limit + 1:d} OFFSET {offset:d}",
+        f" ORDER BY created_at DESC, task_id LIMIT {limit + 1:d} OFFSET {offset:d}",
         params,
     )
     found = list(filter(None, (load_readable(db, task_id) for (task_id,) in rows[:limit])))

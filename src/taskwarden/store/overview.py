@@ -1,23 +1,26 @@
 """The tasks that need a person, and those that run: for the dashboard's first screen and `top`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from taskwarden.core.links import TaskLink
 from taskwarden.core.questions.question import Question
-from taskwarden.core.states import TROUBLE, State, condition
+from taskwarden.core.states import TROUBLE, State, Status, condition
 from taskwarden.core.task import Task
 from taskwarden.store import memos, tasks
 from taskwarden.store.memos import Memo
 from taskwarden.store.questions import rows
 from taskwarden.store.search.index import load_readable
+from taskwarden.store.search.selection import UNSUCCESSFUL, Selection
 from taskwarden.store.sql.database import Database
 
 SEEN: Memo[float] = Memo("web.seen")  # the time up to which bad endings have been acknowledged
+_SEEN_SINGLY = Memo[dict[str, float]]("web.seen tasks")  # later ones that have been, each with its time
 DAY = 86400
 # A weekend's failures are still news on Monday; an imported year's are not.
 NEWS_FOR = 3 * DAY
 MOST_TROUBLE, MOST_UNSEEN, MOST_RUNNING = 30, 5, 150
+MOST_OF_ALL = 500  # for a reader who has asked for the rest
 
 
 class Asked(NamedTuple):
@@ -29,7 +32,7 @@ class Overview(NamedTuple):
     asked: list[Asked]  # oldest first
     trouble: list[Task]  # other than those that ask
     trouble_count: int
-    unseen: list[Task]  # failed or timed out, newest first
+    unseen: list[Task]  # failed, timed out or ended by a budget, newest first
     unseen_count: int
     tree: list[tuple[int, Task]]  # running tasks, each with its depth and below its parent
     running_count: int
@@ -51,8 +54,7 @@ class Overview(NamedTuple):
         return {*self.asking, *(task.id for task in listed)}
 
 
-def overview(db: Database, now: float, host: str) -> Overview:
-    states = running_by_state(db)
+def overview(db: Database, now: float, host: str, *, whole: bool = False) -> Overview:
     asked = [
         Asked(rows.as_it_stands(one, host), None if one.checkout else load_readable(db, one.task_id))
         for one in rows.open_ones(db, now)
@@ -74,23 +76,60 @@ def overview(db: Database, now: float, host: str) -> Overview:
         "SELECT id, body FROM tasks WHERE status = 'running'"
         f" ORDER BY state IN ('idle', 'paused'), active_at DESC LIMIT {MOST_RUNNING}"
     )
-    since = max(memos.read(db, SEEN) or 0, now - NEWS_FOR)
-    bad = "FROM digests WHERE cause IS NOT NULL AND ended_at > ?"
-    unseen = db.execute(
-        f"SELECT id, body FROM tasks WHERE id IN (SELECT task_id {bad} ORDER BY ended_at DESC"
-        f" LIMIT {MOST_UNSEEN}) ORDER BY ended_at DESC",
-        (since,),
-    )
+    unseen = list(_unseen(db, now))
     return Overview(
         asked,
-        troubled[:MOST_TROUBLE],
+        troubled[: MOST_OF_ALL if whole else MOST_TROUBLE],
         len(troubled),
-        tasks.readable(unseen),
-        db.value(f"SELECT count(*) {bad}", (since,)),
+        [task for one in unseen[: MOST_OF_ALL if whole else MOST_UNSEEN] if (task := load_readable(db, one))],
+        len(unseen),
         list(as_tree(tasks.readable(running))),
-        sum(states.values()),
-        db.value("SELECT count(*) FROM digests WHERE ended_at > ? AND status = 'completed'", (now - DAY,)),
+        sum(running_by_state(db).values()),
+        completed_lately(now).count(db),
     )
+
+
+def completed_lately(now: float) -> Selection:
+    return Selection(Status.COMPLETED, since=now - DAY)
+
+
+def _unseen(db: Database, now: float) -> dict[str, float]:
+    """The bad endings that are still news, newest first."""
+    period = Selection(UNSUCCESSFUL, since=now - NEWS_FOR)
+    where, params = period.where(db)
+    found = dict(db.execute(f"SELECT task_id, ended_at FROM digests WHERE {where}", params))
+    where, params = period._replace(status=Status.CANCELLED).where(db)
+    sql = (
+        f"SELECT id, body FROM tasks WHERE id IN (SELECT task_id FROM digests WHERE {where}) AND body LIKE ?"
+    )
+    cancelled = tasks.readable(db.execute(sql, [*params, f'%"{TaskLink.OVER_BUDGET}":%']))
+    found |= {task.id: task.result.at for task in cancelled if task.result and ended_by_budget(task)}
+    until, singly = memos.read(db, SEEN) or 0, memos.read(db, _SEEN_SINGLY) or {}
+    newest = sorted(found.items(), key=lambda item: (-item[1], item[0]))
+    return {task_id: at for task_id, at in newest if at > until and singly.get(task_id) != at}
+
+
+def mark_seen(db: Database, ids: Iterable[str] | None, until: float, now: float) -> int:
+    """Of the endings up to `until`, these or else all. In a transaction. Returns how many were news."""
+    db.lock(SEEN.key)
+    news = {task_id: at for task_id, at in _unseen(db, now).items() if at <= until}
+    if ids is None:
+        memos.write(db, SEEN, until)
+        return len(news)
+    seen = {task_id: news[task_id] for task_id in ids if task_id in news}
+    kept = {
+        task_id: at for task_id, at in (memos.read(db, _SEEN_SINGLY) or {}).items() if at >= now - NEWS_FOR
+    }
+    memos.write(db, _SEEN_SINGLY, kept | seen or None)
+    return len(seen)
+
+
+def ended_by_budget(task: Task) -> bool:
+    """A session that a person cancels while its budget holds it has the link too."""
+    why = task.links.get(TaskLink.OVER_BUDGET)
+    if not (why and task.result and task.status == Status.CANCELLED):
+        return False
+    return task.supervised or task.result.output == why
 
 
 def is_stopped(task: Task) -> bool:

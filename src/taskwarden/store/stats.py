@@ -1,43 +1,38 @@
 """Outcomes, stalls and durations: by agent, over time, and since the beginning."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from taskwarden.core.states import Status
 from taskwarden.store.search.index import DURATION_BUCKETS
-from taskwarden.store.sql.database import Database
-
-END_OF_TIME = 1e18
+from taskwarden.store.search.selection import ENDED, JUDGED, STATUS_GROUPS, Selection
+from taskwarden.store.sql.database import Database, Rows
 
 
 class Tally:
-    """Of ended tasks."""
-
     def __init__(self, parts: Iterable["Tally"] = ()) -> None:
         self.counts, self.stalls, self.seconds = Counter[Status](), 0, 0.0
         for part in parts:
-            self.add(part.counts, part.stalls, part.seconds)
+            self.counts.update(part.counts)
+            self.stalls += part.stalls
+            self.seconds += part.seconds
 
-    def add(self, counts: dict[Status, int], stalls: int, seconds: float) -> None:
-        self.counts.update(counts)
-        self.stalls += stalls
-        self.seconds += seconds
+    def count(self, group: str) -> int:
+        return sum(self.counts[status] for status in STATUS_GROUPS[group])
 
     @property
     def ended(self) -> int:
-        return self.counts.total()
+        return self.count(ENDED)
 
     @property
     def success_rate(self) -> float | None:
-        """A cancelled task is neither a success nor a failure."""
-        judged = self.ended - self.counts[Status.CANCELLED]
-        return self.counts[Status.COMPLETED] / judged if judged else None
+        return self.counts[Status.COMPLETED] / judged if (judged := self.count(JUDGED)) else None
 
     @property
-    def mean(self) -> float:
-        return self.seconds / self.ended if self.ended else 0.0
+    def mean(self) -> float | None:
+        return self.seconds / self.ended if self.ended else None
 
 
 class Totals(NamedTuple):
@@ -49,26 +44,41 @@ class Totals(NamedTuple):
     seconds: float
 
 
-def by_agent(db: Database, since: float = 0, until: float = END_OF_TIME) -> dict[str, Tally]:
-    """The tasks that ended in that time."""
-    tallies: dict[str, Tally] = {}
-    for agent, status, count, stalls, seconds in db.execute(
-        "SELECT agent, status, count(*), sum(stalls), sum(duration) FROM digests"
-        " WHERE ended_at >= ? AND ended_at < ? GROUP BY status, agent",
-        (since, until),
+def by_agent(db: Database, period: Selection) -> dict[str, Tally]:
+    """The tasks of a period, and the stalls in it. Busiest first."""
+    tallies = endings(db, period)
+    for agent, count in _grouped(db, period._replace(status=Status.RUNNING), "agent, count(*)", "agent"):
+        tallies[agent].counts[Status.RUNNING] = count
+    for _, agent, _ in period.stalls(db):
+        tallies[agent].stalls += 1
+    return dict(sorted(tallies.items(), key=lambda item: (-item[1].counts.total(), item[0])))
+
+
+def endings(db: Database, period: Selection) -> defaultdict[str, Tally]:
+    """By agent, without stalls."""
+    tallies, columns = defaultdict[str, Tally](Tally), "agent, status, count(*), sum(duration)"
+    for agent, status, count, seconds in _grouped(
+        db, period._replace(status=ENDED), columns, "status, agent"
     ):
-        tallies.setdefault(agent, Tally()).add({status: count}, stalls, seconds)
+        tallies[agent].counts[status] = count
+        tallies[agent].seconds += seconds
     return tallies
 
 
-def running_by_agent(db: Database) -> dict[str, tuple[int, int]]:
-    """How many tasks each has running, and how often those have stalled."""
-    sql = "SELECT agent, count(*), sum(stalls) FROM tasks WHERE status = 'running' GROUP BY agent"
-    return {agent: (count, stalls) for agent, count, stalls in db.execute(sql)}
+def _grouped(db: Database, selection: Selection, columns: str, by: str) -> Rows:
+    where, params = selection.where(db)
+    return db.execute(f"SELECT {columns} FROM digests WHERE {where} GROUP BY {by}", params)
 
 
-def spread(db: Database, agent: str, since: float, ended: int) -> tuple[float, float]:
+def percent(share: float) -> str:
+    """To the nearest, but 0% is none and 100% is all."""
+    return f"{min(max(math.floor(100 * share + 0.5), int(share > 0)), 99 + (share >= 1))}%"
+
+
+def spread(db: Database, agent: str, since: float, ended: int) -> tuple[float | None, float | None]:
     """The median and the 90th percentile of the durations of an agent's `ended` tasks since then."""
+    if not ended:
+        return None, None
 
     def at_rank(rank: int, count: int) -> float:
         rows = db.execute(

@@ -82,12 +82,11 @@ def background_commands(db: Database, parents: Sequence[Summary]) -> dict[str, l
 
 
 def _summary(row: Sequence[Any]) -> Summary:
-    return Summary._make((*row[:-2], _place(*row[-2:])))
-
-
-def _place(stored: str | None, host: str) -> dict[str, str]:
     """The host is from its own column, which a move to another store changes."""
-    place = {}
+    return Summary._make((*row[:-2], read_place(row[-2]) | {"host": row[-1]}))
+
+
+def read_place(stored: str | None) -> dict[str, str]:
     with suppress(ValueError, TypeError):
-        place = dict(json.loads(stored)) if stored else {}
-    return place | {"host": host}
+        return dict(json.loads(stored)) if stored else {}
+    return {}

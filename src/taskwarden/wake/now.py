@@ -3,20 +3,24 @@
 from taskwarden.agents.route import NotWoken, Wakeup
 from taskwarden.core.effects import WAKE
 from taskwarden.core.errors import Refusal
-from taskwarden.core.events import Amend, Remark
+from taskwarden.core.events import Amend
 from taskwarden.core.links import TaskLink
 from taskwarden.core.states import FINAL
 from taskwarden.core.task import Task
 from taskwarden.core.wake import attempt as attempts
 from taskwarden.core.wake import recovery
+from taskwarden.messages.statuses import in_words
+from taskwarden.messages.words import say
 from taskwarden.store.ledger import Ledger
 from taskwarden.store.outbox import new_id
 from taskwarden.store.task_body import BadRow
 from taskwarden.text.clean import clean
 from taskwarden.text.secrets import mask
-from taskwarden.wake import awaited, brief, routing, sending
+from taskwarden.wake import awaited, brief, late, routing, sending
 from taskwarden.wake.names import TmuxLink
 from taskwarden.warden import Warden
+
+_UNNUMBERED = 0  # an ended task has no attempts, so the outcome is only a line of its history
 
 
 def wake(warden: Warden, task_id: str, *, message: str = "", via: str = "", local: bool = False) -> str:
@@ -25,20 +29,25 @@ def wake(warden: Warden, task_id: str, *, message: str = "", via: str = "", loca
     warden.drain()
     task = warden.get(task_id)
     if task.host != warden.host:
-        raise Refusal(f"Task {task_id} runs on host {task.host}; wake it from there")
+        raise Refusal(say("Task {id} runs on host {host}; wake it from there", id=task_id, host=task.host))
     with warden.ledger() as ledger:
         if local and via:
             task = _note_askers_links(ledger, task, via, warden.now())
         route, agent = routing.choose(ledger, task, via)
     if task.status in FINAL and not (recovery.reopens(task) and route == task.links[TaskLink.RESUMED_BY]):
-        raise Refusal(f"Task {task_id} has ended ({task.status}) and is not woken")
+        raise Refusal(
+            say("Task {id} has ended ({status}) and is not woken", id=task_id, status=in_words(task.status))
+        )
     outcome: sending.SendResult | None = sending.objection(agent) if agent is not task else None
     if not outcome and task.running:
         outcome = _wake_running(warden, task, message, via)
     elif not outcome:
         outcome = _wake_ended(warden, task, agent, message, route)
     if isinstance(outcome, NotWoken):
-        raise Refusal(f"Task {task_id} is not woken: {mask(str(outcome))}")
+        why = str(outcome)
+        raise Refusal(
+            say("Task {id} is not woken: {why}", id=task_id, why=why if mask(why) == why else mask(why))
+        )
     return outcome
 
 
@@ -62,10 +71,13 @@ def _wake_running(warden: Warden, task: Task, message: str, via: str) -> sending
         rows = ledger.outbox.claim(WAKE, 1000, task_id=task.id)
         claimed = [attempt for row in rows if (attempt := sending.claim(ledger, row, warden.now()))]
     if not claimed:
-        return NotWoken("it has just moved on")
-    outcome = sending.send(claimed[0].route, claimed[0].wakeup)
+        return NotWoken(say("it has just moved on"))
+    row, route, wakeup = claimed[0]
+    outcome = _send(warden, route, wakeup)
     with warden.ledger() as ledger:
         sending.record(ledger, claimed[0], outcome, warden.now())
+    if not isinstance(outcome, NotWoken):
+        late.record_failure(warden, wakeup, task.id, row.payload["number"])
     return outcome
 
 
@@ -74,11 +86,19 @@ def _wake_ended(warden: Warden, task: Task, agent: Task, message: str, route: st
     notes = brief.read(warden.reader, task)
     text = brief.message(notes, warden.settings, attempts.ASKED, clean(message, 5000), task.records)
     wakeup = Wakeup(id=new_id(), task=agent, text=text, settings=warden.settings)
-    outcome = sending.send(route, wakeup)
+    outcome = _send(warden, route, wakeup)
+    news = attempts.WakeUndelivered if isinstance(outcome, NotWoken) else attempts.WakeSent
     with warden.ledger() as ledger:
-        ledger.apply(Remark(task.id, warden.now(), f"wake: {outcome}"))
+        ledger.apply(news(task.id, warden.now(), _UNNUMBERED, str(outcome)))
         awaited.adopt(ledger, agent.id, wakeup.started, warden.now())
+    if not isinstance(outcome, NotWoken):
+        late.record_failure(warden, wakeup, task.id, _UNNUMBERED)
     return outcome
+
+
+def _send(warden: Warden, route: str, wakeup: Wakeup) -> sending.SendResult:
+    outcome = sending.send(route, wakeup)
+    return late.wait_for_failure(warden, wakeup) or outcome
 
 
 def is_possible(ledger: Ledger, task: Task) -> bool:

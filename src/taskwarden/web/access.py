@@ -18,8 +18,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from taskwarden.config.settings import Settings
 from taskwarden.config.web import WebSettings
 from taskwarden.core.errors import Refusal
+from taskwarden.messages.words import say
 from taskwarden.system.files import write_atomic
 
 TOKEN_FILE = "web.token"
@@ -40,29 +42,37 @@ def load_token(home: str, *, renew: bool = False) -> str:
     path = os.path.join(home, TOKEN_FILE)
     if renew or not os.path.exists(path):
         write_atomic(path, secrets.token_urlsafe(24).encode() + b"\n", mode=0o600)
-    with open(path, encoding="utf-8-sig", errors="replace") as file:
-        token = file.read(1000).strip()
-    if len(token) < SHORTEST_TOKEN or not (
-        token.isascii() and token.replace("-", "").replace("_", "").isalnum()
-    ):
-        raise Refusal(f"{path} does not hold a usable token; run `taskwarden serve --new-token`")
-    return token
+    if token := _stored_token(home):
+        return token
+    raise Refusal(say("{path} does not hold a usable token; run `taskwarden serve --new-token`", path=path))
+
+
+def _stored_token(home: str) -> str:
+    """Empty if there is no usable one."""
+    try:
+        with open(os.path.join(home, TOKEN_FILE), encoding="utf-8-sig", errors="replace") as file:
+            token = file.read(1000).strip()
+    except OSError:
+        return ""
+    is_plain = token.isascii() and token.replace("-", "").replace("_", "").isalnum()
+    return token if is_plain and len(token) >= SHORTEST_TOKEN else ""
 
 
 class Guard:
+    """It reads the token and the settings for each request, so a change holds on every server at once."""
+
     def __init__(
-        self, app: ASGIApp, web: WebSettings, token: str, refuse: Callable[[Request, int, str], Response]
+        self, app: ASGIApp, settings: Callable[[], Settings], refuse: Callable[[Request, int, str], Response]
     ) -> None:
-        self.app, self.token, self.refuse = app, token, refuse
-        self.open_paths = ("/static/", "/metrics") if web.public_metrics else ("/static/",)
-        own = socket.gethostname()
-        names = (*_LOCAL_NAMES, own, f"{own}.local", web.host, *web.allowed_hosts)
-        self.names = {_hostname(name) for name in names} - {""}
+        self.app, self.settings, self.refuse = app, settings, refuse
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope)
-        signs_in = scope["signs_in"] = _same(request.query_params.get("token", ""), self.token)
-        objection = self._objection(request, signs_in)
+        request, settings = Request(scope), self.settings()
+        token = _stored_token(settings.home)
+        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+        scope["signs_in"] = _same(request.query_params.get("token", ""), token)
+        has_token = scope["signs_in"] or (scheme.lower() == "bearer" and _same(bearer.strip(), token))
+        objection = _objection(request, settings.section(WebSettings), has_token)
 
         async def send_confined(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -71,26 +81,23 @@ class Guard:
 
         await (self.refuse(request, *objection) if objection else self.app)(scope, receive, send_confined)
 
-    def _objection(self, request: Request, signs_in: bool) -> tuple[int, str] | None:
-        host = request.headers.get("host", "").lower()
-        # A hostile site can point a name of its own at this machine, but never a bare address.
-        if _hostname(host) not in self.names and not _is_address(_hostname(host)):
-            return 403, "This host name is not allowed. Add it to allowed_hosts under [web] in config.toml."
-        if request.headers.get("origin", f"http://{host}").lower() not in (
-            f"http://{host}",
-            f"https://{host}",
-        ):
-            return 403, "Requests from other sites are not allowed."
-        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        if signs_in or (scheme.lower() == "bearer" and _same(bearer.strip(), self.token)):
-            return None
-        if request.scope["path"].startswith(self.open_paths) and request.method in ("GET", "HEAD"):
-            return None
-        return 401, "The token is missing or wrong. Open the link that `taskwarden serve` prints."
+
+def _objection(request: Request, web: WebSettings, has_token: bool) -> tuple[int, str] | None:
+    host, own = request.headers.get("host", "").lower(), socket.gethostname()
+    names = {_hostname(name) for name in (*_LOCAL_NAMES, own, f"{own}.local", web.host, *web.allowed_hosts)}
+    # A hostile site can point a name of its own at this machine, but never a bare address.
+    if _hostname(host) not in names - {""} and not _is_address(_hostname(host)):
+        return 403, say("This host name is not allowed. Add it to allowed_hosts under [web] in config.toml.")
+    if request.headers.get("origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}"):
+        return 403, say("Requests from other sites are not allowed.")
+    open_paths = ("/static/", "/metrics") if web.public_metrics else ("/static/",)
+    if has_token or (request.scope["path"].startswith(open_paths) and request.method in ("GET", "HEAD")):
+        return None
+    return 401, say("The token is missing or wrong. Open the link that `taskwarden serve` prints.")
 
 
 def _same(given: str, secret: str) -> bool:
-    return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
+    return bool(secret) and hmac.compare_digest(given.encode(errors="replace"), secret.encode())
 
 
 def _hostname(host: str) -> str:

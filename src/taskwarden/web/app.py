@@ -13,25 +13,29 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from taskwarden.config.web import WebSettings
+from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal, Unavailable, Unknown
+from taskwarden.daemon.reloading import SettingsFile
+from taskwarden.messages.words import Words, say, set_language, worded
 from taskwarden.warden import Warden
 from taskwarden.web import metrics
 from taskwarden.web.access import Guard
 from taskwarden.web.api import actions, answers, queries, reports, spending
 from taskwarden.web.incoming import Incoming
-from taskwarden.web.pages import cost, deliveries, overviews, task, team
+from taskwarden.web.pages import cost, deliveries, failures, history, now, task, team, trends
 from taskwarden.web.render import render
 
 MAX_BODY = 1 << 20
 Endpoint = Callable[[Incoming], Response]
+# For the refusals that Starlette words itself.
+_PHRASES = {words.en: words for words in (Words("Not Found"), Words("Method Not Allowed"))}
 
 ROUTES: list[tuple[str, str, Endpoint]] = [
-    ("GET", "/", overviews.now),
+    ("GET", "/", now.page),
     ("GET", "/tasks/{task_id}", task.page),
-    ("GET", "/history", overviews.history),
-    ("GET", "/failures", overviews.failures),
-    ("GET", "/trends", overviews.trends),
+    ("GET", "/history", history.page),
+    ("GET", "/failures", failures.page),
+    ("GET", "/trends", trends.page),
     ("GET", "/cost", cost.page),
     ("GET", "/team", team.page),
     ("GET", "/deliveries", deliveries.page),
@@ -65,14 +69,24 @@ ROUTES: list[tuple[str, str, Endpoint]] = [
 ]
 
 
-def create_app(warden: Warden, token: str) -> ASGIApp:
+def create_app(warden: Warden) -> ASGIApp:
+    file = SettingsFile(warden.settings)
+
+    def current_settings() -> Settings:
+        """Only the event loop calls this, so it needs no lock."""
+        if file.changed():
+            warden.settings = file.settings
+            warden.settings.mistake = file.mistake
+            set_language(file.settings.language)
+        return warden.settings
+
     def refuse(request: Request, status: int, message: str) -> Response:
+        incoming = Incoming(warden, request, b"")
         if request.method == "GET" and not request.scope["path"].startswith(("/api", "/metrics")):
-            return render(Incoming(warden, request, b""), "refused.html", status, message=message)
+            return render(incoming, "refused.html", status, message=message)
         headers = {401: {"www-authenticate": "Bearer"}, 503: {"retry-after": "5"}}.get(status)
-        return JSONResponse(
-            {"ok": False, "error": message.encode(errors="replace").decode()}, status, headers
-        )
+        error = worded(message, incoming.language).encode(errors="replace").decode()
+        return JSONResponse({"ok": False, "error": error}, status, headers)
 
     def answer(handler: Endpoint, incoming: Incoming) -> Response:
         try:
@@ -83,11 +97,12 @@ def create_app(warden: Warden, token: str) -> ASGIApp:
             statuses = {Unknown: 404, Unavailable: 503, reports.Conflict: 409}
             return refuse(incoming.request, statuses.get(type(error), 400), str(error))
 
-    # Few and lasting threads, as each keeps a connection. Reports never queue behind a slow page or wake-up.
-    reporting, reading, acting = (ThreadPoolExecutor(size) for size in (2, 3, 2))
+    # Few and lasting threads, as each keeps a connection. Nothing queues behind a slow page or wake-up.
+    reporting, reading, acting, waking = (ThreadPoolExecutor(size) for size in (2, 3, 2, 8))
 
     def route(method: str, path: str, handler: Endpoint) -> Route:
         pool = reading if method == "GET" else reporting if handler.__module__ == reports.__name__ else acting
+        pool = waking if handler is actions.wake else pool
 
         async def endpoint(request: Request) -> Response:
             incoming = Incoming(warden, request, await _body(request))
@@ -97,17 +112,17 @@ def create_app(warden: Warden, token: str) -> ASGIApp:
 
     async def on_error(request: Request, error: Exception) -> Response:
         if isinstance(error, HTTPException):
-            return refuse(request, error.status_code, error.detail)
-        return refuse(
-            request, 500, "An internal error; the terminal that runs `taskwarden serve` has the details."
-        )
+            why = _PHRASES[error.detail].say() if error.detail in _PHRASES else error.detail
+            return refuse(request, error.status_code, why)
+        why = say("An internal error; the terminal that runs `taskwarden serve` has the details.")
+        return refuse(request, 500, why)
 
     static = Mount("/static", StaticFiles(packages=[(__package__, "static")]))
     app = Starlette(
         routes=[*(route(*entry) for entry in ROUTES), static],
         exception_handlers={HTTPException: on_error, Exception: on_error},
     )
-    return Guard(app, warden.settings.section(WebSettings), token, refuse)
+    return Guard(app, current_settings, refuse)
 
 
 async def _body(request: Request) -> bytes:
@@ -116,7 +131,7 @@ async def _body(request: Request) -> bytes:
         async for chunk in request.stream():
             body += chunk
             if len(body) > MAX_BODY:
-                raise HTTPException(413, "The body is larger than 1 MB")
+                raise HTTPException(413, say("The body is larger than 1 MB"))
     except ClientDisconnect:
-        raise HTTPException(400, "The body was cut off") from None
+        raise HTTPException(400, say("The body was cut off")) from None
     return bytes(body)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from taskwarden.notify import delivery_log
 from taskwarden.store import deliveries, hosts, tasks
-from taskwarden.store.outbox import Outbox
+from taskwarden.store.outbox import Outbox, Row
 from taskwarden.store.overview import DAY
 from taskwarden.system import daemon_contact
 from taskwarden.warden import Warden
@@ -45,14 +45,17 @@ def check(warden: Warden) -> Health:
         [host.name for host in everyone if host.lost_at and tasks.any_running(db, host.name)],
         pending,
         0 if oldest is None else max(outbox.now() - oldest, 0),
-        _lost_alerts(outbox),
+        len(lost_alerts(outbox)),
     )
 
 
-def _lost_alerts(outbox: Outbox) -> int:
+def lost_alerts(outbox: Outbox) -> list[Row]:
+    """One row of each."""
     recent = (
         delivery_log.siblings(outbox, row)
         for row in deliveries.log(outbox, status="failed", limit=_MOST_LOST)
         if row.type != "test" and outbox.now() - (row.finished_at or 0) < DAY
     )
-    return len({rows[0].id for rows in recent if {row.status for row in rows} == {"failed"}})
+    return list(
+        {rows[0].id: rows[0] for rows in recent if {row.status for row in rows} == {"failed"}}.values()
+    )

@@ -1,17 +1,22 @@
 """Pages from templates. Everything is escaped, so agent text stays text."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
 from taskwarden.core.task import handle
-from taskwarden.messages.words import Language
+from taskwarden.messages.words import Sentence, worded
+from taskwarden.store.stats import percent
 from taskwarden.text import amounts
 from taskwarden.text.clean import line, plain
+from taskwarden.web import selections
 from taskwarden.web.incoming import Incoming
 from taskwarden.web.pages.history_lines import alert_tone
 from taskwarden.web.pages.questions import options
@@ -31,9 +36,21 @@ def _wrap_odd(parts: list[str], tag: str) -> Markup:
     return Markup().join(wrapper % part if n % 2 else part for n, part in enumerate(parts))
 
 
+@pass_context
+def _for_the_reader(context: Context, value: Any) -> Any:
+    """Whatever a page shows passes through here, so a sentence of ours is always in the reader's language."""
+    return worded(value, context["wording"].language) if isinstance(value, Sentence) else value
+
+
+def _on_text(change: Callable[..., str]) -> Callable[..., str]:
+    """A filter may leave plain text of a sentence, so it gets the reader's."""
+    return pass_context(lambda context, text, *more: change(_for_the_reader(context, text), *more))
+
+
 templates = Environment(
     loader=PackageLoader(__package__),
     autoescape=True,
+    finalize=_for_the_reader,
     auto_reload=False,
     undefined=StrictUndefined,
     trim_blocks=True,
@@ -48,29 +65,19 @@ templates.globals.update(
     handle=handle,
 )
 templates.filters.update(
-    line=line,
-    plain=plain,
-    marked=_marked,
-    commands=lambda text: _wrap_odd(text.split("`"), "code"),
+    line=_on_text(line),
+    plain=_on_text(plain),
+    marked=_on_text(_marked),
+    commands=_on_text(lambda text: _wrap_odd(text.split("`"), "code")),
+    number="{:,}".format,
     segment=lambda text: quote(text, safe=""),
     tokens=lambda count: amounts.tokens(count).removesuffix(" tokens"),
-    percent=lambda share: "–" if share is None else f"{int(share * 100 + 1e-9)}%",
+    percent=lambda share: "–" if share is None else percent(share),
 )
 
 
 def wording_for(incoming: Incoming) -> Wording:
-    """In the language that the reader chose, or else the settings' or the browser's."""
-    request, settings = incoming.request, incoming.warden.settings
-    wishes = (
-        incoming.text("lang"),
-        request.cookies.get("taskwarden_language"),
-        settings.general.language,
-        request.headers.get("accept-language"),
-    )
-    language: Language = (
-        "zh" if next(filter(None, wishes), settings.language).lower().startswith("zh") else "en"
-    )
-    return Wording(language, settings.zone, incoming.warden.now())
+    return Wording(incoming.language, incoming.warden.settings.zone, incoming.warden.now())
 
 
 def render(incoming: Incoming, template: str, code: int = 200, **values: Any) -> HTMLResponse:
@@ -88,6 +95,9 @@ def render(incoming: Incoming, template: str, code: int = 200, **values: Any) ->
         wording=wording,
         t=wording.translate,
         url=url,
+        listing=partial(selections.address, wording),
+        mistake=incoming.warden.settings.mistake if code == 200 else "",
+        had_token="token" in request.query_params or "authorization" in request.headers,
         signs_in=request.scope["signs_in"],
         path=request.scope["path"],
         theme=theme if theme in ("light", "dark") else "",

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from datetime import datetime, tzinfo
 
 from taskwarden.core.links import TaskLink
-from taskwarden.core.states import BUSY, State, Status, condition
+from taskwarden.core.states import BUSY, State, condition
 from taskwarden.core.task import Task, place_of
 from taskwarden.messages import dashboard as messages
 from taskwarden.messages.places import where
-from taskwarden.messages.words import Language, Words
-from taskwarden.store.overview import is_stopped
-from taskwarden.store.search.causes import TIMED_OUT, UNKNOWN, telling_line
-from taskwarden.store.search.failures import Pattern
+from taskwarden.messages.words import Language, Words, worded
+from taskwarden.store.overview import ended_by_budget, is_stopped
+from taskwarden.store.search import causes
 from taskwarden.text.durations import span
 from taskwarden.web.health import Health
 from taskwarden.web.pages.timeline import step_name, step_tone
@@ -20,7 +19,7 @@ from taskwarden.web.pages.timeline import step_name, step_tone
 
 def shown_condition(task: Task) -> str:
     """One that is stopped for its budget is idle, or soon will be, but not by choice."""
-    return "over_budget" if is_stopped(task) else condition(task)
+    return "over_budget" if is_stopped(task) or ended_by_budget(task) else condition(task)
 
 
 class Wording:
@@ -36,7 +35,7 @@ class Wording:
         return self.say(Words(text), **values)
 
     def label(self, name: str) -> str:
-        return self.say(messages.LABELS[name]) if name in messages.LABELS else name.replace("_", " ")
+        return messages.label(name, self.language)
 
     def span(self, seconds: float) -> str:
         return span(seconds, self.language)
@@ -60,34 +59,31 @@ class Wording:
         today = self.clock(at, "%F") == self.clock(self.now, "%F")
         return self.clock(at, "%H:%M:%S" if today else "%F %H:%M")
 
-    def cause(self, pattern: Pattern) -> str:
-        """A timeout's cause is our own mark, and then what the task was waiting for, if anything."""
-        latest = pattern.failures[0]
-        if latest.status == Status.TIMEOUT:
-            return self.say(messages.TIMED_OUT) + latest.cause[len(TIMED_OUT) :]
-        return self.step(pattern)
+    def cause(self, name: str, example: Task | None) -> str:
+        """Causes are stored in English, but one that is in our words can be had anew from a task of it."""
+        return causes.shown_name(causes.cause_of(example, self.language) if example else name, self.language)
 
-    def step(self, pattern: Pattern) -> str:
-        return self.say(messages.UNKNOWN) if pattern.name == UNKNOWN else pattern.name
+    def step(self, name: str) -> str:
+        return causes.shown_name(name, self.language)
 
     def why(self, task: Task) -> str:
         """What is the matter with a task."""
         if is_stopped(task):
             return self.say(messages.STOPPED)
-        if task.result and task.status != Status.TIMEOUT:
-            return telling_line(task.result.output)
+        if error := causes.error_line(task, self.language):
+            return error
+        reason = worded(task.reason, self.language)
         if task.running and task.until:
-            until = self.say(messages.UNTIL, time=self.when(task.until))
-            return f"{task.reason} · {until}" if task.reason else until
-        if task.reason or (task.running and task.state != State.STALLED):
-            return task.reason
+            return " · ".join(filter(None, (reason, self.say(messages.UNTIL, time=self.when(task.until)))))
+        if reason or (task.running and task.state != State.STALLED):
+            return reason
         if last := task.last_tools[-1] if task.last_tools else step_name(task, task.last_step):
             return self.say(messages.SILENT_SINCE, last=last)
         return self.say(messages.SILENT)
 
     def request(self, task: Task) -> str:
         """What it is working on: a session's goal is only the first thing that it was asked."""
-        return task.request or task.goal or task.id
+        return worded(task.request or task.goal or task.id, self.language)
 
     def where(self, task: Task) -> str:
         """One with no place may have reported from anywhere, so this machine is not named for it."""
@@ -103,7 +99,7 @@ class Wording:
             return self.why(task)
         busy = next((step.name for step in task.steps if step_tone(step) == "working"), "")
         last = task.last_tools[-1] if task.last_tools else task.last_note or step_name(task, task.last_step)
-        return " · ".join(dict.fromkeys(filter(None, (busy, last))))
+        return " · ".join(dict.fromkeys(filter(None, (busy, worded(last, self.language)))))
 
     def verdict(self, needy: int, health: Health) -> tuple[str, str]:
         """The answer to "does anything need me?", and its tone."""

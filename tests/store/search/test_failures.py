@@ -1,8 +1,11 @@
 import statistics
 
-from taskwarden.core.events import Tick
+import pytest
+
+from taskwarden.core.events import Alive, End, Open, Tick
 from taskwarden.formats import search_replies
 from taskwarden.store import stats
+from taskwarden.store.search.selection import Selection
 
 
 def test_failures_are_grouped_by_step_and_by_cause(warden, past, tracker):
@@ -29,9 +32,86 @@ def test_failures_are_grouped_by_step_and_by_cause(warden, past, tracker):
     assert space["later_success"] is None
 
     past("fixed", "deploy the api to staging")
-    assert search_replies.failures(warden.db, None, "", 0)["causes"][0]["later_success"]["task_id"] == "fixed"
+    space = search_replies.failures(warden.db, None, "", 0)["causes"][0]
+    assert (space["later_success"], space["similar_success"]["task_id"]) == (None, "fixed")
     assert search_replies.failures(warden.db, None, "PUS", 0)["total_failed_tasks"] == 3
     assert search_replies.failures(warden.db, None, "", warden.now())["total_failed_tasks"] == 0
+
+
+def causes(warden):
+    return search_replies.failures(warden.db, None, "", 0)["causes"]
+
+
+def test_every_task_of_a_cause_is_examined_for_a_later_success(warden, past):
+    for n in range(19):
+        past(f"failed-{n}", f"load shard {n}", error="disk full")
+    for n in range(16):
+        past(f"again-{n}", f"load shard {n}")
+    (cause,) = causes(warden)
+    assert (cause["later_succeeded"], cause["later_success"]["task_id"]) == (16, "again-15")
+    assert Selection(made_good=True).ids(warden.db) == {f"failed-{n}" for n in range(16)}
+
+
+def test_other_work_is_never_a_later_success(database, warden, clock):
+    main = {"project": "shop", "checkout": "/a/shop", "branch": "main"}
+    pairs = [
+        ("Create the production database backup", "Delete the production database", main),
+        ("修复登录页面的错误", "修复支付页面的错误", main),
+        ("make test", "make test", main | {"branch": "fix"}),
+        ("make lint", "make lint", main | {"checkout": "/b/shop"}),
+    ]
+    for n, (failed, completed, place) in enumerate(pairs):
+        for task_id, goal, status, own in (
+            (f"earlier-{n}", failed, "completed", main),
+            (f"failed-{n}", failed, "failed", main),
+            (f"other-{n}", completed, "completed", place),
+        ):
+            warden.apply(
+                Open(task_id, clock.now, goal, "a", place=own), End(task_id, clock.advance(1), status)
+            )
+    (cause,) = causes(warden)
+    assert (cause["later_succeeded"], cause["later_success"]) == (0, None)
+    assert cause["similar_success"]["task_id"] == "other-3"
+
+
+def test_the_lists_say_how_many_groups_they_leave_out(warden, past):
+    for letter in "abcdefghijkl":
+        past(letter, "goal", error=f"{letter} is broken", step=letter if letter < "l" else "a")
+    answer = search_replies.failures(warden.db, None, "", 0)
+    assert (len(answer["causes"]), answer["more_causes"], answer["more_patterns"]) == (10, 2, 1)
+
+
+def test_causes_that_an_earlier_release_stored_are_found_anew(warden, past):
+    for status in (401, 500, 500):
+        past(f"t{warden.now()}", "goal", error=f"HTTP {status}")
+    warden.db.execute("UPDATE digests SET cause = 'HTTP <n>'")
+    assert [(one["cause"], one["count"]) for one in causes(warden)] == [("HTTP 500", 2), ("HTTP 401", 1)]
+
+
+def test_a_time_limit_is_told_apart_from_a_silence(warden, tracker, clock):
+    tracker.init("silent", "goal").timeout()
+    tracker.init("slow", "goal")
+    warden.apply(End("slow", clock.now, "timeout", "Ended at its time limit\nerror: noise", overran=True))
+    assert {one["cause"] for one in causes(warden)} == {"timed out", "timed out: Ended at its time limit"}
+
+
+def test_a_stall_counts_when_it_happened_and_a_busy_silence_is_none(warden, tracker, clock):
+    task, start = tracker.init("t", "goal", "agent", timeout=1000), clock.now
+    warden.apply(Tick("t", clock.advance(301)))
+    task.beat()
+    for _ in range(12):
+        warden.apply(Alive("t", clock.advance(200), "busy"))
+    assert len(warden.outbox.select("lane = 'people' AND type = 'stale'", ())) == 2
+    task.complete()
+    assert Selection().stalls(warden.db) == [("t", "agent", start + 301)]
+    assert [search_replies.stats(warden.db, start + since)["stalls"] for since in (301, 302)] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("share", "shown"), [(2 / 3, 67), (0.125, 13), (0.999, 99), (0.001, 1), (0, 0), (1, 100)]
+)
+def test_a_percentage_is_rounded_but_never_to_none_or_all(share, shown):
+    assert stats.percent(share) == f"{shown}%"
 
 
 def test_a_timeout_that_was_proved_wrong_is_no_failure(warden, tracker):

@@ -3,10 +3,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from taskwarden.store.search import fulltext
+from taskwarden.store.search.selection import Selection
 
 
 def find(warden, text="", **options):
-    return [mention.task.id for mention in fulltext.find(warden.db, text, **options).mentions]
+    return [
+        mention.task.id for mention in fulltext.find(warden.db, text, among=Selection(**options)).mentions
+    ]
 
 
 @pytest.mark.parametrize("ended", [False, True])

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from taskwarden.store.search.causes import LONGEST, cause
 from taskwarden.store.search.terms import fold, pieces, stem, terms
+from taskwarden.text.telling import telling_line
 
 
 def test_chinese_is_cut_into_characters_and_pairs():
@@ -65,7 +66,9 @@ def test_any_part_of_a_text_has_its_pieces_inside_the_texts(text, data):
         ("第3次连接数据库失败，耗时120ms", "第12次连接数据库失败，耗时8ms"),
         ("找不到文件/data/a.csv", "找不到文件/srv/x/b.json"),
         ("expired at 2026-01-02T03:04:05Z", "expired at 2026-11-12"),
-        ("Traceback:\n  File 'a.py'\nKeyError: 7\n", "\x1b[31mKeyError: 12\x1b[0m"),
+        ("HTTP 429 after 3s", "HTTP 429 after 40s"),
+        ("status 4.50 after 450 rows", "status 7 after 451 rows"),
+        ("took 404 ms", "took 500 ms"),
     ],
 )
 def test_the_same_trouble_has_one_cause(one, other):
@@ -81,12 +84,25 @@ def test_different_troubles_stay_apart():
         "连接失败",
         "认证失败",
         "",
+        *(
+            form.format(status)
+            for status in (401, 429, 500)
+            for form in ("HTTP {}", "接口返回{}", "API Error: {} x")
+        ),
+        *(
+            form.format(code)
+            for code in (2, 127)
+            for form in ("Exit code {}", "退出码 {}", "curl: ({}) failed")
+        ),
+        *(f"{test}: assert 1 == 2" for test in ("test_v1_total", "test_v2_total", "TestTax")),
+        "503 Service Unavailable",
+        "504 Service Unavailable",
     ]
     assert len({cause(text) for text in texts}) == len(texts)
 
 
 @given(st.text() | st.text("a1/.:-_ \n~\\"))
-def test_any_text_has_a_short_cause_without_digits(text):
-    found = cause(text)
+def test_any_text_has_a_short_cause(text):
+    found = cause(telling_line(text))
     assert 0 < len(found) <= LONGEST
-    assert not set(found) & set("0123456789\n\x1b")
+    assert not set(found) & set("\n\x1b")

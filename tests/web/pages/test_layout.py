@@ -46,6 +46,20 @@ def test_time_goes_to_the_steps_and_the_last_to_the_one_that_failed(timeline):
     assert found.alerts() == [(1500, "failed")]
 
 
+@pytest.mark.parametrize(
+    ("events", "named", "step"),
+    [
+        ([], "", "plan"),
+        ([Checkpoint("t", 1200, "1", "done")], "", "build"),
+        ([Checkpoint("t", 1100, "test", "running"), Checkpoint("t", 1200, "plan", "done")], "", "test"),
+        ([Checkpoint("t", 1200, "plan", "done")], "deploy", None),
+    ],
+)
+def test_the_step_that_was_under_way_is_marked_though_nobody_named_it(timeline, events, named, step):
+    found = timeline(*events, End("t", 1500, "failed", "broken", named))
+    assert [one.name for one in found.steps() if one.tone == "failed"] == [step] * bool(step)
+
+
 def test_failed_calls_are_counted(database, timeline):
     found = timeline(ToolCall("t", 1100, "Bash", error=True), ToolCall("t", 1100, "Bash", {"error": True}))
     assert [(burst.calls, burst.errors) for burst in found.bursts()] == [(2, 1)]

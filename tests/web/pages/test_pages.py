@@ -1,14 +1,21 @@
 import json
 import os
 import re
+import time
 from html import unescape
 
 import pytest
 
 from taskwarden.config.checkouts import remember_checkout
-from taskwarden.core.events import Ask, Fault, Open, Prompt, Tick
+from taskwarden.core.effects import Alert
+from taskwarden.core.events import Amend, Ask, Checkpoint, End, Fault, Open, Prompt, Remark, Tick
 from taskwarden.core.questions.question import Choice, QuestionKind
 from taskwarden.core.task import Process
+from taskwarden.core.wake import attempt
+from taskwarden.core.wake.schedule import WakeOptions
+from taskwarden.notify import dispatch
+from taskwarden.notify.addressing import Destination
+from taskwarden.notify.delivery import delivery_of
 from taskwarden.store import hosts
 from tests.support import write_config
 from tests.web import scene
@@ -18,7 +25,7 @@ PAGES = ("/", "/history", "/failures", "/trends", "/cost", "/team", "/deliveries
 
 def read(web, path, part="main", **params):
     """The words in one part of a page."""
-    html = web.get(path, params=params).raise_for_status().text
+    html = web.get(path, params=params or None).raise_for_status().text
     pattern = "<main.*</main>" if part == "main" else f'<section id="{part}".*?</section>'
     found = re.search(pattern, html, re.DOTALL)
     return " ".join(unescape(re.sub("<[^>]+>", " ", found[0])).split()) if found else ""
@@ -36,7 +43,7 @@ def test_every_page_of_a_busy_store(database, web, warden, clock):
         "/tasks/orders": "Stalled 8m",
         "/tasks/deploy": "registry returned 429",
         "/history": "Older",
-        "/failures": "registry returned <n> after <n>",
+        "/failures": "registry returned 429 after <n>",
         "/trends": "Success rate 8",
         "/team": "depends on inventory, which is missing",
         "/deliveries": "HTTP 404 from the webhook",
@@ -126,6 +133,119 @@ def test_marking_as_seen_spares_a_failure_that_was_not_shown(database, web, trac
     tracker.init("second", "goal-second").fail("broken")
     web.post("/api/seen", content=body).raise_for_status()
     assert re.findall(r"goal-(\w+)", read(web, "/", "unseen")) == ["second"]
+
+
+def test_marking_as_seen_clears_only_what_is_shown_and_the_rest_is_a_link_away(database, web, tracker):
+    for letter in "abcdefgh":
+        tracker.init(letter, f"goal-{letter}").fail("broken")
+    assert '"/?all=1#unseen">and 3 more' in web.get("/").text
+    assert re.findall(r"goal-(\w)", read(web, "/", "unseen", all=1)) == list("abcdefgh")
+    body = unescape(re.search('data-body="([^"]+)"', web.get("/").text)[1])
+    assert [web.post("/api/seen", content=body).json()["seen"] for _ in "12"] == [5, 0]
+    assert re.findall(r"goal-(\w)", read(web, "/", "unseen")) == list("fgh")
+
+
+def test_a_run_that_a_budget_ended_needs_a_person(database, web, warden, clock):
+    for task_id, supervised in (("run", True), ("session", False)):
+        warden.apply(
+            Open(task_id, clock.now, f"goal-{task_id}", "a", supervised=supervised),
+            Amend(task_id, clock.now, links={"over_budget": "Stopped"}),
+            End(task_id, clock.now, "cancelled", "It spent $21 of $20" * supervised),
+        )
+    assert "1 task needs you" in read(web, "/")
+    assert "Over budget goal-run It spent $21 of $20" in read(web, "/", "unseen")
+
+
+def test_a_killed_command_and_its_alert_name_the_same_cause(web, cli, clock, webhook):
+    scripts = {
+        "Killed by SIGKILL": "echo retrying after error 429; echo training; kill -9 $$",
+        "KeyError: user_id": "echo E KeyError: user_id; echo uploading report: 0 errors; exit 1",
+    }
+    for script in scripts.values():
+        cli.run("run", "--goal", "job", "--", "sh", "-c", script)
+    clock.now = time.time()
+    for cause in scripts:
+        assert f"job {cause}" in read(web, "/", "unseen")
+        assert f"Cause: {cause}\\n" in json.dumps(webhook.bodies)
+
+
+def test_a_run_that_timed_out_says_what_to_do_and_labels_its_output(web, cli, clock):
+    cli.run("run", "--id", "t", "--timeout", "0.5", "--", "sh", "-c", "echo step one; exec sleep 60")
+    clock.now = time.time()
+    result = read(web, "/tasks/t", "result")
+    assert "Its command has been ended. Run it again" in result
+    assert result.endswith("Its last output: step one")
+    assert "Result Timed out" in read(web, "/tasks/t", "events", kind="alert")
+
+
+def test_the_alerts_of_a_task_include_a_bad_ending_and_no_good_one(database, web, tracker):
+    tracker.init("bad", "goal", steps=["build", "push"]).fail("disk full")
+    tracker.init("good", "goal").complete('{"status":"failed"}')
+    assert "Failed · disk full" in read(web, "/tasks/bad", "events", kind="alert")
+    assert "None of this kind" in read(web, "/tasks/good", "events", kind="alert")
+    assert "build ended here push" in read(web, "/tasks/bad", "steps")
+
+
+def test_a_repeated_wake_up_was_asked_for_by_nobody(web, warden, tracker, clock):
+    tracker.init("t", "goal")
+    warden.apply(attempt.WakeNow("t", clock.now), attempt.WakeClaimed("t", clock.now, 1))
+    warden.apply(Tick("t", clock.advance(121)))
+    assert re.search("Attempt 2: the agent has not gone on.*Somebody asked", events := read(web, "/tasks/t"))
+    assert events.count("Somebody asked") == 1
+
+
+def test_waking_a_task_that_timed_out_shows_in_its_lane(web, warden, tracker, env, clock):
+    write_config(env, '[wake.commands]\nbell = ["true"]\n')
+    task = tracker.init("t", "goal")
+    warden.apply(WakeOptions("t", clock.now, "command:bell"))
+    task.timeout()
+    web.post("/api/tasks/t/wake").raise_for_status()
+    assert "Wakes Wake sent" in read(web, "/tasks/t")
+
+
+def test_newer_and_older_go_one_page_at_a_time(web, warden, clock):
+    with warden.ledger() as ledger:
+        ledger.apply(Open("t", clock.now, "goal", "a"))
+        for n in range(120):
+            ledger.apply(Checkpoint("t", clock.now, f"step {n}", "done"))
+            ledger.apply(Remark("t", clock.now, "between"))
+
+    def follow(query, name):
+        html = web.get(f"/tasks/t{query}").text
+        return unescape(re.search(f'href="([^"]*)">(← )?{name}', html)[1])
+
+    first = "?kind=checkpoint"
+    third = follow(second := follow(first, "Older"), "Older")
+    assert (follow(third, "Newer"), follow(second, "Newer")) == (second, first)
+
+
+def test_deliveries_are_in_plain_words_and_lead_only_to_pages_that_exist(web, warden, tracker, clock):
+    tracker.init("t", "deploy").fail("broken")
+    with warden.ledger() as ledger:
+        ledger.announce(Alert("team_blocked", "t", "a card", "a", clock.now))
+        ledger.announce(Alert("digest", "taskwarden", "", "", clock.now))
+    outbox = warden.outbox
+    for row in outbox.select("lane = 'people'", ()):
+        outbox.finish(row)
+        dispatch.queue(outbox, Destination("webhook"), delivery_of(row))
+    (sent,) = outbox.select("lane = 'webhook' AND type = 'failed'", ())
+    outbox.finish(sent)
+    warden.db.execute("UPDATE outbox SET error = 'refused' WHERE lane = 'webhook' AND type = 'team_blocked'")
+    assert "Sent deploy Message: “Task failed” by way of webhook" in read(web, "/deliveries", status="sent")
+    assert "Retrying a card Message: “Team task blocked”" in read(web, "/deliveries", status="failed")
+    links = re.findall('<a class="goal clip" href="(.*?)">(.*?)<', web.get("/deliveries").text)
+    assert sorted(links) == [("/tasks/t", "deploy"), ("/team", "a card")]
+
+
+def test_a_change_to_the_settings_holds_at_once_and_a_mistake_is_shown(web, tracker, env):
+    tracker.init("t", "goal")
+    assert "No channel yet" in read(web, "/deliveries")
+    write_config(env, 'timezone = "+08:00"\n[notify.webhook]\nurl = "http://127.0.0.1:9/"\n')
+    assert "webhook Unused" in read(web, "/deliveries", "channels")
+    assert "Started 2027-01-15 16:00:00" in read(web, "/tasks/t")
+    write_config(env, 'timezone = "+08:00"\nlinger = "soon"\n')
+    web.get("/")  # it may be half written
+    assert re.search("has not been taken up.*linger.*Started 2027-01-15 16:00:00", read(web, "/tasks/t"))
 
 
 def test_it_never_says_that_all_is_well_while_nobody_watches(database, web, tracker, clock, scanned):

@@ -9,6 +9,7 @@ from taskwarden.cli import options, output
 from taskwarden.core.errors import Unavailable
 from taskwarden.core.states import STATUSES
 from taskwarden.formats import search_replies
+from taskwarden.messages.words import say
 from taskwarden.warden import Warden
 
 since_option = click.option(
@@ -23,11 +24,11 @@ def _current() -> Warden:
     return warden
 
 
-def _emit(view: str, answer: Any) -> None:
+def _emit(warden: Warden, view: str, answer: Any) -> None:
     def show() -> None:
         from taskwarden.cli.views import search as history_views
 
-        getattr(history_views, view)(answer)
+        getattr(history_views, view)(answer, warden.settings.language)
 
     output.emit(answer, show, indent=2)
 
@@ -48,10 +49,12 @@ def _emit(view: str, answer: Any) -> None:
 def similar(words: tuple[str, ...], goal: str | None, k: int, status: str) -> None:
     """Find tasks with a goal like this one, and how they went."""
     if (goal is None) == (not words):
-        raise click.UsageError("Give one goal: `similar GOAL` or `similar --goal GOAL`.")
+        raise click.UsageError(say("Give one goal: `similar GOAL` or `similar --goal GOAL`."))
     warden = _current()
     _emit(
-        "similar", search_replies.similar(warden.db, warden.settings.zone, goal or " ".join(words), k, status)
+        warden,
+        "similar",
+        search_replies.similar(warden.db, warden.settings.zone, goal or " ".join(words), k, status),
     )
 
 
@@ -73,6 +76,7 @@ def search(words: tuple[str, ...], status: str | None, agent: str, limit: int) -
     """
     warden = _current()
     _emit(
+        warden,
         "search",
         search_replies.search(warden.db, warden.settings.zone, " ".join(words), status or "", agent, limit),
     )
@@ -85,7 +89,7 @@ def failures(step_type: str, since: float | None) -> None:
     """Group failures and timeouts by step and by cause."""
     warden = _current()
     start = 0 if since is None else warden.now() - since
-    _emit("failures", search_replies.failures(warden.db, warden.settings.zone, step_type, start))
+    _emit(warden, "failures", search_replies.failures(warden.db, warden.settings.zone, step_type, start))
 
 
 @click.command()
@@ -93,4 +97,4 @@ def failures(step_type: str, since: float | None) -> None:
 def stats(since: float | None) -> None:
     """Show success rate, stalls and durations by agent."""
     warden = _current()
-    _emit("stats", search_replies.stats(warden.db, 0 if since is None else warden.now() - since))
+    _emit(warden, "stats", search_replies.stats(warden.db, 0 if since is None else warden.now() - since))

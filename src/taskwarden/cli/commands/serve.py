@@ -9,6 +9,7 @@ import click
 from taskwarden.cli import output
 from taskwarden.config.settings import Settings
 from taskwarden.config.web import WebSettings
+from taskwarden.messages.words import say
 from taskwarden.store import tasks
 from taskwarden.warden import Warden
 
@@ -36,19 +37,17 @@ def offer(warden: Warden, port: int | None = None, *, new_token: bool = False) -
         warden.ensure_daemon(b"")
     with server.listen(web.host, web.port if port is None else port) as listener:
         token = access.load_token(warden.settings.home, renew=new_token)
-        app = server.build(warden, token)
+        app = server.build(warden)
         host, port = listener.getsockname()[:2]
         address = ipaddress.ip_address(host)
         if not address.is_loopback:
             output.warn(
-                "other machines can reach this over plain HTTP: use a trusted network, or a TLS proxy"
+                say("other machines can reach this over plain HTTP: use a trusted network, or a TLS proxy")
             )
         name = "localhost" if address.is_unspecified else f"[{host}]" if address.version == 6 else host
         url = f"http://{name}:{port}/?token={token}"
-        output.emit(
-            {"ok": True, "url": url, "port": port, "token": token},
-            lambda: click.echo(f"Dashboard: {url}\nThe link is the key, so keep it private. Ctrl-C stops."),
-        )
+        greeting = say("Dashboard: {url}\nThe link is the key, so keep it private. Ctrl-C stops.", url=url)
+        output.emit({"ok": True, "url": url, "port": port, "token": token}, lambda: click.echo(greeting))
         gc.freeze()  # or every large page would pay for a sweep of all that was imported
         with suppress(KeyboardInterrupt):
             # As on Ctrl-C, so that the caller tidies up.

@@ -5,7 +5,13 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from taskwarden.cli.views.display import STYLES, console, table, text
+from taskwarden.core.states import Status
+from taskwarden.messages.dashboard import MORE, label
 from taskwarden.messages.places import where
+from taskwarden.messages.statuses import in_words
+from taskwarden.messages.words import Language, say
+from taskwarden.store.search.causes import shown_name
+from taskwarden.store.stats import percent
 from taskwarden.text.clean import Json, line
 from taskwarden.text.durations import span
 
@@ -27,78 +33,94 @@ def _entry(mark: Text, title: str, *details: tuple[str, str]) -> None:
 
 
 def _status(row: Json) -> Text:
-    return text(row["status"], STYLES.get(row["status"], ""))
+    return text(in_words(row["status"]), STYLES.get(row["status"], ""))
 
 
 def _minute(stamp: str) -> str:
     return stamp[:16].replace("T", " ")
 
 
-def similar(runs: list[Json]) -> None:
+def similar(runs: list[Json], language: Language) -> None:
     if not runs:
-        console().print("No related task. Add --status all to look beyond the completed ones.")
+        console().print(say("No related task. Add --status all to look beyond the completed ones."))
     for run in runs:
-        took = f", {span(run['duration_seconds'])}" if run["completed_at"] else ""
+        took = f", {span(run['duration_seconds'], language)}" if run["completed_at"] else ""
         _entry(
-            text(f"{run['similarity']:.0%}  ") + _status(run),
+            text(f"{percent(run['similarity'])}  ") + _status(run),
             run["goal"],
-            ("task", f"{run['task_id']} ({run['agent']}{took})"),
-            ("steps", " → ".join(step["name"] for step in run["steps"])),
-            ("result", run["result_summary"]),
+            (say("task"), f"{run['task_id']} ({run['agent']}{took})"),
+            (say("steps"), " → ".join(step["name"] for step in run["steps"])),
+            (say("result"), run["result_summary"]),
         )
 
 
-def search(answer: Json) -> None:
+def search(answer: Json, language: Language) -> None:
     for row in answer["tasks"]:
         title = row["request"] or row["goal"]
         place = {key: row[key] or "" for key in ("label", "project", "branch", "pane")}
         _entry(
             _status(row),
             title,
-            ("task", f"{row['task_id']} ({row['agent']}, {_minute(row['created_at'])})"),
-            ("where", where(place, "en", row["host"]) if any(place.values()) else ""),
-            (row["found_in"].replace("_call", ""), "" if row["excerpt"] == title else row["excerpt"]),
+            (say("task"), f"{row['task_id']} ({row['agent']}, {_minute(row['created_at'])})"),
+            (say("where"), where(place, language, row["host"]) if any(place.values()) else ""),
+            (label(row["found_in"], language).lower(), "" if row["excerpt"] == title else row["excerpt"]),
         )
     if answer["more"]:
-        console().print("Older tasks may match too: raise --limit, or add a word.", style="dim")
+        console().print(say("Older tasks may match too: raise --limit, or add a word."), style="dim")
     elif not answer["tasks"]:
-        console().print("No task mentions every word.")
+        console().print(say("No task mentions every word."))
 
 
-def failures(answer: Json) -> None:
-    screen = console()
-    if not answer["total_failed_tasks"]:
-        screen.print("No failures or timeouts.")
+def failures(answer: Json, language: Language) -> None:
+    screen, total = console(), answer["total_failed_tasks"]
+    if not total:
+        screen.print(say("No failures or timeouts."))
         return
-    screen.print(f"{answer['total_failed_tasks']} ended badly, {answer['timeouts']} of them by timing out.\n")
+    screen.print(
+        say("{n} ended badly, {timeouts} of them by timing out.", n=total, timeouts=answer["timeouts"])
+    )
+    screen.print()
     for cause in answer["causes"]:
-        latest, success = cause["examples"][0], cause["later_success"]
+        latest, success, alike = cause["examples"][:1], cause["later_success"], cause["similar_success"]
+        share = say("{shown} of {n}", shown=cause["later_succeeded"], n=cause["count"])
         _entry(
             text(f"{cause['count']}×", "bold red"),
-            cause["cause"],
-            ("steps", ", ".join(f"{step['step']} ×{step['count']}" for step in cause["steps"])),
-            ("agents", ", ".join(f"{agent} ×{count}" for agent, count in cause["agents"].items())),
-            ("latest", f"{latest['task_id']} ({_minute(cause['last_seen'])}): {latest['goal']}"),
-            ("worked", success and f"{success['task_id']}: {success['goal']}"),
+            shown_name(cause["cause"], language),
+            (
+                say("steps"),
+                ", ".join(f"{shown_name(one['step'], language)} ×{one['count']}" for one in cause["steps"]),
+            ),
+            (say("agents"), ", ".join(f"{agent} ×{count}" for agent, count in cause["agents"].items())),
+            *((say("latest"), f"{one['task_id']} ({_minute(one['at'])}): {one['goal']}") for one in latest),
+            (say("later succeeded"), success and f"{share}; {success['task_id']}: {success['goal']}"),
+            (say("similar, completed"), alike and f"{alike['task_id']}: {alike['goal']}"),
         )
-    view = table("COUNT", "STEP")
+    if answer["more_causes"]:
+        screen.print(MORE.say(n=answer["more_causes"]), style="dim", end="\n\n")
+    view = table(say("Count").upper(), say("Step").upper())
     view.columns[0].justify = "right"
     for pattern in answer["patterns"]:
-        view.add_row(str(pattern["count"]), text(line(pattern["step"], 120)))
+        view.add_row(str(pattern["count"]), text(line(shown_name(pattern["step"], language), 120)))
     screen.print(view)
+    if answer["more_patterns"]:
+        screen.print(MORE.say(n=answer["more_patterns"]), style="dim")
 
 
-def stats(answer: Json) -> None:
+def stats(answer: Json, language: Language) -> None:
     view = table()
-    view.add_column("AGENT", overflow="fold")
-    for name in ("TASKS", "SUCCESS", "FAILED", "TIMEOUT", "STALLS", "MEDIAN", "P90"):
-        view.add_column(name, justify="right", no_wrap=True)
+    view.add_column(say("Agent").upper(), overflow="fold")
+    counts = (say("Tasks"), say("Success"), say("Failed"), in_words(Status.TIMEOUT), say("Stalls"))
+    for name in (*counts, say("Median"), "P90"):
+        view.add_column(name.upper(), justify="right", no_wrap=True)
     for row in answer["agents"]:
         view.add_row(
             text(line(row["agent"], 60)),
             str(row["total"]),
-            "" if row["success_rate"] is None else f"{row['success_rate']:.0%}",
+            "" if row["success_rate"] is None else percent(row["success_rate"]),
             *(str(row[key]) for key in ("failed", "timeout", "stalls")),
-            *("" if row[key] is None else span(row[key]) for key in ("median_seconds", "p90_seconds")),
+            *(
+                "" if row[key] is None else span(row[key], language)
+                for key in ("median_seconds", "p90_seconds")
+            ),
         )
-    console().print(view if answer["agents"] else "No tasks yet.")
+    console().print(view if answer["agents"] else say("No tasks yet."))

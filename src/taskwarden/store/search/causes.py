@@ -5,22 +5,37 @@ import unicodedata
 
 from taskwarden.core.states import BAD_ENDINGS, Status
 from taskwarden.core.task import Task
-from taskwarden.text.clean import plain
+from taskwarden.messages.words import Language, Words, worded
+from taskwarden.text.telling import telling_line
 
+# Raise it when causes come out otherwise than before, and the stored ones are found anew.
+EDITION = 2
 LONGEST = 160
 UNKNOWN = "unknown"
 TIMED_OUT = "timed out"
 
-_TELLING = r"(?i)error|exception|fatal|panic|fail|denied|refused|not found|timed out|错误|失败|异常|超时|拒绝"
-# Ids and numbers share a placeholder, since a hash is now and then all digits.
+# What looks like a number or an id, but tells one trouble from another: a status, a code, or a test's name.
+_HTTP = r"\b(?:http(?:/[\d.]+)?|status|code|error|returned|responded(?: with)?)|状态码|错误码|返回"
+_EXIT = r"\b(?:exit(?:ed)?(?: with)?(?: code| status)?|errno|os error|signal)|退出码"
+_NAMING = (
+    rf"(?i:(?:{_HTTP})\W{{0,3}}[45]\d\d|(?:{_EXIT})\W{{1,2}}\d{{1,3}})(?!\w|\.\d)"
+    r"|\b[45]\d\d(?= [A-Z][a-z]+\b)|curl: \(\d+\)|\] Error \d+|\b(?:E|TS|CS)\d{3,4}\b"
+    r"|\b(?:test_|Test[A-Z_])\w+\b(?!\.\w)"
+)
 # In order: each rule sees what the earlier ones left. ASCII classes, as Chinese runs right up to a number.
-_VARYING = (
+_PLACES = (
     (r"\b[a-z][a-z0-9+]*://[!-~]*[\w/]", "<url>"),
     (r"\b\d{4}-\d\d-\d\d(?:[t ]\d\d:\d\d[\d:.]*(?:z|[+-]\d\d:?\d\d)?)?", "<time>"),
     (r"\b[a-z]:\\[^\s'\"]+", "<path>"),
     (r"(?<![\w<>./~-])(?:~|\.{1,2})?/[^\s'\"`:,;()\[\]，。：；]+", "<path>"),
     (r"(?<![\w./-])(?:[\w.-]+/)+[\w.-]*\.[a-z]\w*|(?<![\w./-])(?:[\w.-]+/){2,}[\w.-]*", "<path>"),
-    (r"(?<![\w.-])[\w-]+\.(?:py|[jt]sx?|json|ya?ml|toml|md|txt|csv|log|sql|sh|go|rs|java|lock)\b", "<path>"),
+    (
+        r"(?<![\w.-])[\w-]+\.(?:py|[jt]sx?|json|ya?ml|toml|md|txt|csv|log|sql|sh|go|rs|java|lock|[ch]|cpp)\b",
+        "<path>",
+    ),
+)
+# Ids and numbers share a placeholder, since a hash is now and then all digits.
+_NUMBERS = (
     (r"\b0x[0-9a-f]+\b|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "<n>"),
     (r"(?<![\w.])\d+(?:[.,:]\d+)*(?: ?(?:[kmgt]i?b|ms|s|m|h|%))?(?!\w)", "<n>"),
     (r"\b(?=\w*\d)\w{6,}\b|\b[a-f]{7,}\b", "<n>"),
@@ -38,20 +53,42 @@ def failure(task: Task) -> tuple[str, str] | None:
         if (index := task.step_index(name)) is not None:
             step = task.steps[index].name
             break
-    if task.status == Status.FAILED:
-        return step or UNKNOWN, cause(task.result.output)
-    return step or UNKNOWN, f"{TIMED_OUT}: {cause(task.reason)}" if task.reason else TIMED_OUT
+    return step or UNKNOWN, cause_of(task, "en")
 
 
-def cause(output: str) -> str:
-    """The line that says what went wrong, with its numbers, paths and ids replaced by placeholders."""
-    text = unicodedata.normalize("NFKC", telling_line(output)[: 4 * LONGEST])
-    for pattern, placeholder in _VARYING:
-        text = re.sub(pattern, placeholder, text, flags=re.ASCII | re.IGNORECASE)
+def cause_of(task: Task, language: Language) -> str:
+    line = error_line(task, language)
+    if task.status != Status.TIMEOUT:
+        return cause(line)
+    return f"{TIMED_OUT}: {cause(line)}" if line else TIMED_OUT
+
+
+def error_line(task: Task, language: Language | None = None) -> str:
+    """What explains its ending. Of a silence, that is what it was waiting for, if anything."""
+    if not (result := task.result):
+        return ""
+    if task.status != Status.TIMEOUT:
+        return telling_line(worded(result.output, language))
+    # Only the report on a silence holds the advice. Any other timeout begins with our reason for it.
+    said = task.reason if result.advice in result.output else result.output
+    return telling_line(worded(said, language).partition("\n")[0])
+
+
+def cause(line: str) -> str:
+    """An error line, with its numbers, paths and ids replaced by placeholders."""
+    parts = re.split(f"({_NAMING})", _replaced(unicodedata.normalize("NFKC", line), _PLACES), flags=re.ASCII)
+    text = "".join(part if n % 2 else _replaced(part, _NUMBERS) for n, part in enumerate(parts))
     return " ".join(text.split())[:LONGEST].rstrip(" .。") or UNKNOWN
 
 
-def telling_line(output: str) -> str:
-    """The last line that speaks of an error, as a traceback's does; failing that, the first line."""
-    lines = [line.strip() for line in plain(output).splitlines() if line.strip()]
-    return next((line for line in reversed(lines) if re.search(_TELLING, line)), lines[0] if lines else "")
+def shown_name(name: str, language: Language) -> str:
+    """A cause or a step for a person. Two of these names are our own marks."""
+    if name.partition(":")[0] == TIMED_OUT:
+        return Words("timed out").say(language) + name.removeprefix(TIMED_OUT)
+    return Words("unknown").say(language) if name == UNKNOWN else name
+
+
+def _replaced(text: str, rules: tuple[tuple[str, str], ...]) -> str:
+    for pattern, placeholder in rules:
+        text = re.sub(pattern, placeholder, text, flags=re.ASCII | re.IGNORECASE)
+    return text

@@ -7,14 +7,17 @@ from typing import NamedTuple
 
 from taskwarden.core.states import Status
 from taskwarden.core.task import Task
-from taskwarden.store.search.causes import telling_line
+from taskwarden.store import tasks
+from taskwarden.store.search import index
+from taskwarden.store.search.same_work import later_successes
+from taskwarden.store.search.selection import UNSUCCESSFUL, Selection
 from taskwarden.store.search.similar import Goals
 from taskwarden.store.search.terms import fold
 from taskwarden.store.sql.database import Database
 
 MOST_PATTERNS = 10
 EXAMPLES = 3
-# A later success is offered as the way out, so it must be more than loosely related.
+# A similar success is offered as a hint, so it must be more than loosely related.
 LEAST_LIKENESS = 0.3
 _RECENT = 1500  # what came later is among the newest entries, so a small budget finds it
 
@@ -28,14 +31,6 @@ class Failure(NamedTuple):
     status: Status
 
 
-class Example(NamedTuple):
-    task_id: str
-    goal: str
-    status: Status
-    error: str
-    at: float
-
-
 class Pattern(NamedTuple):
     name: str
     failures: list[Failure]  # newest first
@@ -47,53 +42,52 @@ class Pattern(NamedTuple):
 
 class Explained(NamedTuple):
     pattern: Pattern
-    examples: list[Example]
-    later_success: Task | None
+    examples: list[Task]  # the latest
+    made_good: int  # how many of its tasks' own work has succeeded since
+    later_success: Task | None  # of the latest of those
+    similar_success: Task | None  # if there is none: a later one with a goal like an example's
 
 
-def failures(db: Database, *, step: str = "", since: float = 0) -> list[Failure]:
-    """Newest first. `step` is any part of a step's name."""
-    rows = db.execute(
-        "SELECT ended_at, n, step, cause, agent, status FROM digests"
-        " WHERE cause IS NOT NULL AND ended_at >= ? ORDER BY ended_at DESC, n DESC",
-        (since,),
-    )
-    wanted = fold(step.strip())
+def failures(db: Database, among: Selection, *, in_step: str = "") -> list[Failure]:
+    """Newest first. `in_step` is any part of a step's name."""
+    index.renew_causes(db)
+    where, params = among._replace(status=UNSUCCESSFUL).where(db)
+    columns = "ended_at, n, step, cause, agent, status"
+    rows = db.execute(f"SELECT {columns} FROM digests WHERE {where} ORDER BY ended_at DESC, n DESC", params)
+    wanted = fold(in_step.strip())
     return list(map(Failure._make, (row for row in rows if wanted in fold(row[2])) if wanted else rows))
 
 
 def patterns(found: Iterable[Failure], field: str) -> list[Pattern]:
-    """The commonest, and the most recent among equals. Letter case does not part them."""
+    """The commonest first, and the most recent among equals. Letter case does not part them."""
     groups, column = defaultdict[str, list[Failure]](list), Failure._fields.index(field)
     for failure in found:
         groups[str(failure[column]).lower()].append(failure)
-    commonest = sorted(groups.values(), key=len, reverse=True)[:MOST_PATTERNS]
+    commonest = sorted(groups.values(), key=len, reverse=True)
     return [Pattern(getattr(group[0], field), group) for group in commonest]
 
 
-def explain(db: Database, found: Iterable[Pattern]) -> list[Explained]:
-    """Each pattern with its latest examples, and a task like one of them that completed afterwards."""
+def explain(db: Database, among: Selection, found: Iterable[Pattern]) -> list[Explained]:
+    """Each pattern of the failures `among` with its latest examples, and what has succeeded since."""
     goals = Goals(db, budget=_RECENT)
+    successes = later_successes(db, *among._replace(status=UNSUCCESSFUL).where(db))
 
     @cache
-    def later_success(example: Example) -> Task | None:
-        matches = goals.like(example.goal, k=1, status="completed", after=example.at)
+    def similar_success(goal: str, after: float) -> Task | None:
+        matches = goals.like(goal, k=1, status=Status.COMPLETED, after=after)
         return next((task for task, similarity in matches if similarity >= LEAST_LIKENESS), None)
 
-    explained = []
-    for pattern in found:
+    def explained(pattern: Pattern) -> Explained:
         examples = _examples(db, pattern)
-        explained.append(Explained(pattern, examples, next(filter(None, map(later_success, examples)), None)))
-    return explained
+        if same := [successes[failure.n] for failure in pattern.failures if failure.n in successes]:
+            return Explained(pattern, examples, len(same), index.load_readable(db, same[0]), None)
+        similar = (similar_success(task.goal, task.result.at) for task in examples if task.result)
+        return Explained(pattern, examples, 0, None, next(filter(None, similar), None))
+
+    return list(map(explained, found))
 
 
-def _examples(db: Database, pattern: Pattern) -> list[Example]:
+def _examples(db: Database, pattern: Pattern) -> list[Task]:
     numbers = ", ".join(str(failure.n) for failure in pattern.failures[:EXAMPLES])
-    rows = db.execute(
-        "SELECT id, goal, t.status, output, t.ended_at FROM digests JOIN tasks t ON id = task_id"
-        f" WHERE n IN ({numbers}) ORDER BY t.ended_at DESC, n DESC"
-    )
-    return [
-        Example(task_id, goal, status, telling_line(output or "") if status == "failed" else "", at)
-        for task_id, goal, status, output, at in rows
-    ]
+    sql = f"SELECT id, body FROM digests JOIN tasks t ON id = task_id WHERE n IN ({numbers})"
+    return tasks.readable(db.execute(f"{sql} ORDER BY t.ended_at DESC, n DESC"))

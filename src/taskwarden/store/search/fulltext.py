@@ -4,18 +4,21 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from taskwarden.core.events import LIMITS
 from taskwarden.core.task import Task
+from taskwarden.messages.words import Language, worded
 from taskwarden.store.search import late
-from taskwarden.store.search.index import event_texts, load_readable, own_texts
+from taskwarden.store.search.index import load_readable, own_texts, texts_in
+from taskwarden.store.search.selection import Selection
 from taskwarden.store.search.terms import fold, pieces
 from taskwarden.store.sql.database import Database
-from taskwarden.text.clean import clean, plain
+from taskwarden.store.tasks import read_line
+from taskwarden.text.clean import plain
 
 MOST_WORDS = 20
 # The index knows letters and digits only, so a query such as "%" must read tasks one by one.
 MOST_MISSES = 2000
 _BATCH = 50
+_ALL = Selection()
 _BEFORE, _AFTER = 40, 120
 
 
@@ -35,10 +38,10 @@ def find(
     db: Database,
     text: str = "",
     *,
-    status: str = "",
-    agent: str = "",
+    among: Selection = _ALL,
     limit: int = 20,
     offset: int = 0,
+    language: Language | None = None,
 ) -> Mentions:
     """Newest first. A word matches wherever it occurs, even inside another; no words match every task."""
     words = list(dict.fromkeys(fold(text).split()))
@@ -46,8 +49,8 @@ def find(
     misses = 0
     # With no words every candidate matches, so the database can do the skipping.
     skipped, offset = (0, offset) if words else (offset, 0)
-    for task in _candidates(db, text, status, agent, skipped):
-        if mention := _mention(db, task, words):
+    for task in _candidates(db, text, among, skipped):
+        if mention := _mention(db, task, words, language):
             found.append(mention)
         else:
             misses += 1
@@ -56,12 +59,9 @@ def find(
     return Mentions(found[offset:], False)
 
 
-def _candidates(db: Database, text: str, status: str, agent: str, offset: int) -> Iterator[Task]:
-    conditions, params = ["1 = 1"], []
-    for column, value in (("status", status), ("agent", agent)):
-        if value:
-            conditions.append(f"{column} = ?")
-            params.append(clean(value, LIMITS["agent"]))
+def _candidates(db: Database, text: str, among: Selection, offset: int) -> Iterator[Task]:
+    where, params = among.where(db)
+    conditions = [where]
     wanted = [piece[:100] for piece in sorted(pieces(text), key=len, reverse=True)[:MOST_WORDS]]
     grams = {piece[start : start + 3] for piece in wanted for start in range(len(piece) - 2)}
     # The `+ 0` keeps SQLite walking from the newest task, so that it can stop at a full page.
@@ -79,7 +79,7 @@ def _candidates(db: Database, text: str, status: str, agent: str, offset: int) -
         # SQL's lower() may know ASCII only, so any other letter that has a capital matches anything.
         loose = "".join(c if c.isascii() or c == c.upper() else "_" for c in piece)
         params += [f"%{piece}%", f"%{piece}%", f"%{loose}%"]
-    sql = f"SELECT task_id FROM digests WHERE {' AND '.join(conditions)} ORDER BY created_at DESC"
+    sql = f"SELECT task_id FROM digests WHERE {' AND '.join(conditions)} ORDER BY created_at DESC, task_id"
     batch = _BATCH
     while True:
         rows = db.execute(f"{sql} LIMIT {batch} OFFSET {offset}", params)
@@ -89,31 +89,35 @@ def _candidates(db: Database, text: str, status: str, agent: str, offset: int) -
         offset, batch = offset + batch, batch * 4
 
 
-def _mention(db: Database, task: Task, words: list[str]) -> Mention | None:
+def _mention(db: Database, task: Task, words: list[str], language: Language | None) -> Mention | None:
     """The passage with the most words, provided that the task has them all."""
     if not words:
         return Mention(task, "goal", "")
     missing, best, most = set(words), None, 0
-    for where, passage, seq in _passages(db, task, words):
-        folded = fold(passage)
+    for where, texts, seq in _passages(db, task, words):
+        folded = fold(passage := " · ".join(texts))
         held = [word for word in words if word in folded]
         if len(held) > most:
-            best, most = Mention(task, where, _excerpt(passage, held[0]), seq), len(held)
+            translated = " · ".join(worded(text, language) for text in texts)
+            excerpt = _excerpt(translated if held[0] in fold(translated) else passage, held[0])
+            best, most = Mention(task, where, excerpt, seq), len(held)
         missing.difference_update(held)
         if not missing:
             return best
     return None
 
 
-def _passages(db: Database, task: Task, words: list[str]) -> Iterator[tuple[str, str, int | None]]:
+def _passages(db: Database, task: Task, words: list[str]) -> Iterator[tuple[str, list[str], int | None]]:
     for where, text in own_texts(task).items():
-        yield where, text, None
+        yield where, [text], None
     hints = [max(pieces(word), key=len, default="") for word in words]
-    rows = db.execute("SELECT seq, kind, data FROM events WHERE task_id = ? ORDER BY seq DESC", (task.id,))
-    for seq, kind, data in rows:
+    rows = db.execute(
+        "SELECT seq, at, kind, data FROM events WHERE task_id = ? ORDER BY seq DESC", (task.id,)
+    )
+    for seq, at, kind, data in rows:
         folded = fold(data)
         if any(hint in folded for hint in hints):
-            yield kind, " · ".join(event_texts(data)), seq
+            yield kind, list(texts_in(read_line(at, kind, data).data)), seq
 
 
 def _excerpt(passage: str, word: str) -> str:

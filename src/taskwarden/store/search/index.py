@@ -1,11 +1,14 @@
 """The search index: one digest per task, kept in the transaction that changes the task."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from taskwarden.core.effects import HistoryLine
+from taskwarden.core.errors import Unavailable
 from taskwarden.core.task import Task
-from taskwarden.store import task_body, tasks
+from taskwarden.store import memos, task_body, tasks
+from taskwarden.store.memos import Memo
 from taskwarden.store.search import causes, late
 from taskwarden.store.search.terms import pieces, terms
 from taskwarden.store.sql.database import Database, to_json
@@ -13,6 +16,8 @@ from taskwarden.store.sql.database import Database, to_json
 DURATION_BUCKETS = (10, 30, 60, 300, 900, 1800, 3600, 10800, 43200)
 # Our own words in a history, which would match every task.
 _NOT_THE_AGENTS = frozenset({"status", "type", "advice", "lapse"})
+_CAUSES_EDITION = Memo[int]("search.causes")
+_BATCH = 200
 
 
 def update(db: Database, old: Task | None, task: Task, added: Sequence[HistoryLine]) -> None:
@@ -75,6 +80,26 @@ def _add_to_totals(db: Database, task: Task, status_before: str, stalls_before: 
         )
 
 
+def renew_causes(db: Database) -> None:
+    """Causes that earlier rules have found are found anew, once, so that old and new failures meet."""
+    if (memos.read(db, _CAUSES_EDITION) or 0) >= causes.EDITION:
+        return
+    numbers = [n for (n,) in db.execute("SELECT n FROM digests WHERE cause IS NOT NULL")]
+    with suppress(Unavailable):  # the old causes will do until the store takes a write
+        # In batches, so that reporting agents never wait long for the store.
+        for start in range(0, len(numbers), _BATCH):
+            batch = ", ".join(map(str, numbers[start : start + _BATCH]))
+            rows = db.execute(
+                f"SELECT n, id, body FROM digests JOIN tasks ON id = task_id WHERE n IN ({batch})"
+            )
+            found = [(causes.failure(task), n) for n, *row in rows for task in tasks.readable([row])]
+            db.execute_many(
+                "UPDATE digests SET step = ?, cause = ? WHERE n = ? AND cause IS NOT NULL",
+                [(*failure, n) for failure, n in found if failure],
+            )
+        memos.write(db, _CAUSES_EDITION, causes.EDITION)
+
+
 def load_readable(db: Database, task_id: str) -> Task | None:
     """A task that the index names, unless its row is damaged or was deleted meanwhile."""
     try:
@@ -99,10 +124,11 @@ def own_texts(task: Task) -> dict[str, str]:
 
 
 def event_texts(data: str) -> Iterator[str]:
-    try:
-        fields = dict(json.loads(data))
-    except (ValueError, TypeError):  # a damaged record must not keep its task from ending
-        return
+    with suppress(ValueError, TypeError):  # a damaged record must not keep its task from ending
+        yield from texts_in(dict(json.loads(data)))
+
+
+def texts_in(fields: Mapping[str, object]) -> Iterator[str]:
     for key, value in fields.items():
         if key not in _NOT_THE_AGENTS:
             yield from _strings(value)

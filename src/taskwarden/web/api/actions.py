@@ -7,12 +7,16 @@ from starlette.responses import JSONResponse, Response
 
 from taskwarden.core.record import Record
 from taskwarden.core.task import Task
+from taskwarden.messages.words import say
 from taskwarden.notify import delivery_log
 from taskwarden.store import overview
 from taskwarden.text.clean import clean
 from taskwarden.wake import now
 from taskwarden.warden import Warden
+from taskwarden.web.api.reports import Conflict
 from taskwarden.web.incoming import Incoming
+
+_being_woken: dict[str, Incoming] = {}  # by task: the request that is at it
 
 
 class WakeBody(Record):
@@ -25,6 +29,7 @@ class DeliveriesBody(Record):
 
 class SeenBody(Record):
     until: float | None = None
+    ids: list[str] | None = None
 
 
 def wakeable(warden: Warden) -> Callable[[Task], bool]:
@@ -32,8 +37,13 @@ def wakeable(warden: Warden) -> Callable[[Task], bool]:
 
 
 def wake(incoming: Incoming) -> Response:
-    task_id = incoming.whole_task_id()
-    how = now.wake(incoming.warden, task_id, message=incoming.read(WakeBody).message)
+    task_id, message = incoming.whole_task_id(), incoming.read(WakeBody).message
+    if _being_woken.setdefault(task_id, incoming) is not incoming:
+        raise Conflict(say("A wake-up of task {id} is on its way already", id=task_id))
+    try:
+        how = now.wake(incoming.warden, task_id, message=message)
+    finally:
+        del _being_woken[task_id]
     return JSONResponse({"ok": True, "task_id": task_id, "sent": how})
 
 
@@ -53,8 +63,9 @@ def dismiss(incoming: Incoming) -> Response:
 
 
 def seen(incoming: Incoming) -> Response:
-    """`until` is the newest ending that the page showed, so that one which came since is not waved away."""
-    until, present = incoming.read(SeenBody).until, incoming.warden.now()
+    """A page names the endings that it showed, so that no other is waved away."""
+    body, present = incoming.read(SeenBody), incoming.warden.now()
+    until = body.until if body.until and body.until > 0 and (body.ids or body.until < present) else present
     with incoming.warden.ledger() as ledger:
-        ledger.remember(overview.SEEN, until if until and 0 < until < present else present)
-    return JSONResponse({"ok": True})
+        count = overview.mark_seen(ledger.db, body.ids, until, present)
+    return JSONResponse({"ok": True, "seen": count})

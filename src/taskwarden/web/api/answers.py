@@ -7,13 +7,13 @@ from starlette.responses import JSONResponse, Response
 
 from taskwarden.answers import giving, insiders, presence, steering
 from taskwarden.config.checker import Duration
-from taskwarden.core.errors import Refusal, StoreTrouble, Unavailable
-from taskwarden.core.questions.question import Action, Answer, Fate, Question, checked
+from taskwarden.core.errors import Refusal, StoreTrouble, Unavailable, Unfit
+from taskwarden.core.questions.question import Action, Answer, Question
 from taskwarden.core.record import Record
-from taskwarden.core.task import Process
 from taskwarden.formats import question_replies
 from taskwarden.messages import answers as messages
 from taskwarden.messages.dashboard import NO_QUESTION
+from taskwarden.messages.words import say
 from taskwarden.text.clean import line
 from taskwarden.text.dates import iso
 from taskwarden.warden import Warden
@@ -61,15 +61,14 @@ def questions(incoming: Incoming) -> Response:
 def answer(incoming: Incoming) -> Response:
     warden, names = incoming.warden, incoming.request.path_params
     if (action := names["verb"]) not in ACTIONS:
-        raise HTTPException(404, f"A question takes {', '.join(ACTIONS)}")
+        raise HTTPException(404, say("A question takes {verbs}", verbs=", ".join(ACTIONS)))
     body, by = vars(incoming.read(ACTIONS[action])), person(incoming)
     question = _find(warden, names["question_id"])
     chosen = [str(word) for word in body.get("chosen", ())]
     given = Answer(action, body.get("text", ""), chosen, by, "web")
-    _require_fit(warden, question, given)
     try:
         return JSONResponse(question_replies.answered(giving.give(warden, question, given)))
-    except StoreTrouble:
+    except (StoreTrouble, Unfit):
         raise
     except Refusal as error:
         raise Conflict(error) from None
@@ -96,13 +95,6 @@ def _find(warden: Warden, typed: str) -> Question:
     if len(found) > 1:
         raise Refusal(messages.SEVERAL.say(language, id=typed, ids=", ".join(one.id for one in found)))
     return found[0]
-
-
-def _require_fit(warden: Warden, question: Question, given: Answer) -> None:
-    """Checked as if nothing stood in the way, which tells a wrong request from a conflict."""
-    if question.fate_at(now := warden.now()) == Fate.OPEN:
-        unhindered = question._replace(hides="", no_route=False, waiter=Process(0, ""))
-        checked(unhindered, given, now, warden.settings.language)
 
 
 def mute(incoming: Incoming) -> Response:

@@ -50,7 +50,7 @@ def health(incoming: Incoming) -> Response:
 
 def task_list(incoming: Incoming) -> Response:
     db, status = incoming.warden.db, incoming.choice("status", STATUSES)
-    wanted = summaries.Wanted(status, incoming.since(), incoming.text("project") or None)
+    wanted = summaries.Wanted(status, incoming.moment("since"), incoming.text("project") or None)
     limit, zone = incoming.number("limit", 100, search_replies.MOST), incoming.warden.settings.zone
     found = summaries.matching(db, wanted, limit)
     spend = totals.of_tasks(db, (one.id for one in found))

@@ -11,13 +11,15 @@ from taskwarden.answers import giving
 from taskwarden.api import Tracker
 from taskwarden.config.checker import Duration
 from taskwarden.core import events
+from taskwarden.core.effects import HistoryLine
 from taskwarden.core.errors import Refusal, Unavailable, Unknown
 from taskwarden.core.events import Event
 from taskwarden.core.links import Link, Links
 from taskwarden.core.record import Record
-from taskwarden.core.states import OPTIONAL, Status
+from taskwarden.core.states import OPTIONAL, AlertType, Kind, Status
 from taskwarden.core.task import Task, check_id
 from taskwarden.formats import question_replies, replies
+from taskwarden.messages.words import say
 from taskwarden.store import tasks
 from taskwarden.store.ledger import Ledger
 from taskwarden.text.clean import Json
@@ -150,15 +152,23 @@ VERBS: dict[str, Any] = {
 
 def _unless_repeated(event: Event, ledger: Ledger) -> list[Event]:
     """Said twice in a row, it is a retry: a sign of life, but nothing new for the history."""
-    said = [(record.kind, record.data) for record in tasks.history(ledger.db, event.task_id, last=1)]
-    repeated = said == [(event.kind, event.cleaned().details())]
+    # What the rules made of the first, such as a recovery, stands after it.
+    said = [line[1:] for line in tasks.history(ledger.db, event.task_id, last=5) if not _is_good_news(line)]
+    repeated = said[-1:] == [(event.kind, event.cleaned().details())]
     return [events.Activity(event.task_id, event.at) if repeated else event]
+
+
+def _is_good_news(line: HistoryLine) -> bool:
+    if line.kind == Kind.ALERT:
+        return bool(line.data.get("type") == AlertType.RECOVERED)
+    return line.kind in (Kind.WAKE_CONFIRMED, Kind.RECOVERY_DROPPED)
 
 
 def open_task(incoming: Incoming) -> Response:
     warden, given = incoming.warden, vars(incoming.read(OpenBody))
     if unknown := set(given["notify_on"]) - OPTIONAL:
-        raise Refusal(f"body.notify_on: {unknown.pop()!r} is not one of {', '.join(sorted(OPTIONAL))}")
+        given_one, known = repr(unknown.pop()), ", ".join(sorted(OPTIONAL))
+        raise Refusal(say("body.notify_on: {value} is not one of {choices}", value=given_one, choices=known))
     event = Tracker(warden).opening(
         check_id(given.pop("task_id")), given.pop("goal"), given.pop("agent"), **given
     )
@@ -181,7 +191,8 @@ def _open(incoming: Incoming, event: events.Open) -> Response:
 
 def report(incoming: Incoming) -> Response:
     if (verb := incoming.request.path_params["verb"]) not in VERBS:
-        raise HTTPException(404, f"A task takes {', '.join(VERBS)}, spend, budget, wake, mute and unmute")
+        verbs = ", ".join((*VERBS, "spend", "budget", "wake", "mute", "unmute"))
+        raise HTTPException(404, say("A task takes {verbs}", verbs=verbs))
     warden, given = incoming.warden, incoming.read(VERBS[verb])
     task_id = incoming.whole_task_id() if verb in _FOR_PEOPLE else check_id(incoming.task_id)
     with warden.ledger() as ledger:

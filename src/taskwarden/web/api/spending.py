@@ -21,7 +21,7 @@ class BudgetBody(Record):
 def usage(incoming: Incoming) -> Response:
     """Of what is stored: reading transcripts is the daemon's work."""
     warden, by = incoming.warden, incoming.choice("by", totals.GROUPINGS) or "day"
-    rows = totals.listed(warden.db, by, incoming.since() or 0, warden.settings.zone)
+    rows = totals.listed(warden.db, by, incoming.moment("since") or 0, warden.settings.zone)
     return JSONResponse(totals.json_of_list(by, rows))
 
 

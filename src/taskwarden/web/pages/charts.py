@@ -4,6 +4,9 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from taskwarden.core.states import Status
+from taskwarden.store.stats import Tally
+
 _TOP = 8
 _LABELS = 5
 
@@ -50,6 +53,18 @@ def plot(
     levels = [(height - level * step * scale, unit(level * step) if level else "0") for level in range(3)]
     gutter = max(sum(7 if c.isascii() else 12 for c in text) for _, text in levels)
     return Plot(list(series), columns, levels, round(0.72 * slot, 2), height, gutter)
+
+
+def counts_plot(
+    labels: Sequence[str],
+    columns: Sequence[Tally],
+    statuses: Sequence[Status],
+    name: Callable[[str], str],
+    *,
+    height: int,
+) -> Plot:
+    series: dict[str, list[int]] = {status: [one.counts[status] for one in columns] for status in statuses}
+    return plot(labels, series, lambda status, count: f"{name(status)} {count:,.0f}", height=height)
 
 
 def _round_up(value: float) -> float:

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 from taskwarden.core.effects import HistoryLine
 from taskwarden.core.progress import call_summary
 from taskwarden.core.questions.presence import FOREVER
-from taskwarden.core.states import Kind
+from taskwarden.core.states import Kind, Status
 from taskwarden.core.task import Step, Task
 from taskwarden.messages import dashboard as messages
 from taskwarden.messages.answers import FATES
+from taskwarden.messages.words import worded
 from taskwarden.text.clean import Json, line
+from taskwarden.text.telling import telling_line
 from taskwarden.web.pages.timeline import step_name, step_tone
 from taskwarden.web.wording import Wording
 
@@ -59,9 +61,11 @@ def shown_line(task: Task, seq: int, record: HistoryLine, wording: Wording) -> S
     if kind == Kind.TOOL_CALL:
         return _tool_call(seq, record)
     keys = ("note",) if kind == Kind.ANSWER else _TEXTS
-    text = "\n".join(str(data[key]) for key in keys if data.get(key))
+    text = "\n".join(worded(str(data[key]), wording.language) for key in keys if data.get(key))
     if kind in (Kind.WAKE, Kind.RECOVERY_PLANNED, Kind.RECOVERY_DROPPED):
         text = wording.say(messages.WAKE_REASONS[text]) if text in messages.WAKE_REASONS else text
+    if kind == Kind.WAKE and data.get("attempt", 1) != 1:  # nobody has asked again, whatever began it
+        text = wording.say(messages.WAKE_REPEATED, number=data["attempt"])
     head, tone = "", _TONES.get(kind, "plain")
     if kind == Kind.CHECKPOINT:
         step = Step(step_name(task, str(data.get("step", ""))), str(data.get("status", "")))
@@ -78,7 +82,8 @@ def shown_line(task: Task, seq: int, record: HistoryLine, wording: Wording) -> S
         head = _answer(data, wording)
     elif kind == Kind.MUTE:
         head = _mute(data, wording)
-    summary = line(" · ".join(filter(None, (head, text))), 200)
+    gist = telling_line(text) if kind == Kind.RESULT and data.get("status") == Status.FAILED else text
+    summary = line(" · ".join(filter(None, (head, gist))), 200)
     return ShownLine(seq, at, kind, tone, summary, text if len(summary) > _SHORT or "\n" in text else "")
 
 

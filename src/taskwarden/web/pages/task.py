@@ -64,6 +64,7 @@ def page(incoming: Incoming) -> Response:
         entries=[shown_line(task, seq, record, wording) for seq, record in records[:PAGE]],
         kind=kind,
         before=before,
+        newer=history.newer_page(db, task.id, PAGE, before=before, kind=kind) if before else None,
         older=records[PAGE - 1][0] if len(records) > PAGE else 0,
         alike=alike[:MOST_ALIKE],
         wakeable=wakeable(incoming.warden),

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from taskwarden.core.effects import HistoryLine
@@ -33,6 +33,7 @@ _ENDS_SILENCE: set[Kind] = {
         Kind.WAKE_CONFIRMED,
     ),
 }
+_WAKES = (Kind.WAKE, Kind.WAKE_SENT, Kind.WAKE_UNDELIVERED)
 _ROUND = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200)
 
 
@@ -161,8 +162,10 @@ class Timeline:
         marks = sorted(told + [(at, status) for at, status in ended if status in ("failed", "timeout")])
         return list({self._slot(at): (at, type) for at, type in marks}.values())
 
-    def wakes(self) -> list[float]:
-        return list({self._slot(record.at): record.at for record in self._of(Kind.WAKE)}.values())
+    def wakes(self) -> list[tuple[float, Kind]]:
+        """Times, and the last that is known of each."""
+        marks = (record[:2] for record in self.records if record.kind in _WAKES)
+        return list({self._slot(at): (at, kind) for at, kind in marks}.values())
 
     def _of(self, kind: Kind) -> list[HistoryLine]:
         return [record for record in self.records if record.kind == kind]
@@ -190,11 +193,17 @@ def step_tone(step: Step) -> str:
 
 
 def fatal_step(task: Task) -> int | None:
-    """The unfinished step at which it failed or timed out, if it named one."""
+    """The step under way when it failed or timed out: the one named, else one begun, else the next."""
     if not task.result or task.status not in BAD_ENDINGS:
         return None
-    index = task.step_index(task.result.last_step)
-    return None if index is None or task.steps[index].done else index
+    named = task.step_index(task.result.last_step)
+    if named is not None and not task.steps[named].done:
+        return named
+    if named is None and task.result.last_step != task.last_step:  # it named a step outside its plan
+        return None
+    begun = (n for n, step in enumerate(task.steps) if step_tone(step) in ("working", "failed"))
+    ahead = (n for n, step in enumerate(task.steps) if step.status == "pending" and n >= (named or 0))
+    return next(chain(begun, ahead), None)
 
 
 def step_name(task: Task, reported: str) -> str:

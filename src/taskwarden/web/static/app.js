@@ -2,9 +2,13 @@
 "use strict";
 
 const POLL_MS = 2000;
-const HIDDEN_POLL_MS = 15000;
+const SLOW_POLL_MS = 15000;
+// After these refusals, what the page shows must go: the token is revoked, or the task deleted.
+const LASTING = [401, 403, 404];
 // A finger that is on its way cannot be called back at once.
 const STEADY_MS = 1500;
+// How long a row keeps its place after the pointer was last on it. A parked mouse must not freeze the page.
+const HOLD_MS = 3000;
 const root = document.documentElement;
 const $ = (selector) => document.querySelector(selector);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
@@ -42,26 +46,30 @@ if ("locked" in root.dataset) {
   delete root.dataset.locked;
 }
 
+const keyOf = (node) => node.id || node.dataset?.key || "";
+// What the reader or this script has set, and the server knows nothing of.
+const OURS = ["open", "aria-busy"];
+
 // Changes only what differs, so that focus, selection, scrolling and open details survive.
 function morph(old, fresh) {
   if (old.isEqualNode(fresh)) return;
-  if (old.nodeName !== fresh.nodeName || old.id !== fresh.id) return old.replaceWith(fresh);
+  if (old.nodeName !== fresh.nodeName || keyOf(old) !== keyOf(fresh)) return old.replaceWith(fresh);
   if (old.nodeType !== Node.ELEMENT_NODE) return void (old.nodeValue = fresh.nodeValue);
   for (const name of old.getAttributeNames()) {
-    if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
+    if (!OURS.includes(name) && !fresh.hasAttribute(name)) old.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
-    if (name !== "open" && old.getAttribute(name) !== value) old.setAttribute(name, value);
+    if (!OURS.includes(name) && old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
   const wanted = [...fresh.childNodes];
-  const kept = new Set(wanted.map((node) => node.id));
-  for (const child of [...old.children]) if (child.id && !kept.has(child.id)) child.remove();
-  const known = new Map([...old.children].map((child) => [child.id, child]));
+  const kept = new Set(wanted.map(keyOf));
+  for (const child of [...old.children]) if (keyOf(child) && !kept.has(keyOf(child))) child.remove();
+  const known = new Map([...old.children].map((child) => [keyOf(child), child]));
   wanted.forEach((node, index) => {
     let here = old.childNodes[index] ?? null;
-    const twin = node.id ? known.get(node.id) : here && !here.id && here;
+    const twin = keyOf(node) ? known.get(keyOf(node)) : here && !keyOf(here) && here;
     // Moving an element would take its focus, so what stands before it goes instead.
-    while (twin && here && twin !== here && !here.id) {
+    while (twin && here && twin !== here && !keyOf(here)) {
       here.remove();
       here = old.childNodes[index];
     }
@@ -70,6 +78,13 @@ function morph(old, fresh) {
     morph(twin, node);
   });
   while (old.childNodes.length > wanted.length) old.lastChild.remove();
+}
+
+// Buttons are not `disabled`, which would take the focus from them.
+function close(element) {
+  element.classList.add("closed");
+  for (const input of all("input", element)) input.disabled = true;
+  for (const button of all("[data-post]", element)) button.ariaDisabled = "true";
 }
 
 // Adds to a fresh page what must not vanish from the old one: a draft, and a closed question whose going
@@ -81,8 +96,7 @@ function carryOver(page) {
     let twin = page.getElementById(card.id);
     if (!twin && (box?.value || (next && !document.hidden))) {
       twin = card.cloneNode(true);
-      twin.classList.add("closed");
-      for (const control of all("input, [data-post]", twin)) control.disabled = true;
+      close(twin);
       page.getElementById("questions").insertBefore(twin, next);
     } else if (twin && box?.value && !page.getElementById(box.id)) {
       twin.append(box.cloneNode(true));
@@ -91,34 +105,70 @@ function carryOver(page) {
   }
 }
 
-// A button of a question that `change` brings in or shifts takes no press for a moment.
-const movedAt = new WeakMap();
-function noteMoves(change) {
-  const places = () => new Map(all(".answers button").map((one) => [one, one.getBoundingClientRect()]));
-  const before = places();
-  change();
-  for (const [button, { x, y }] of places()) {
-    const was = before.get(button);
-    if (was && Math.hypot(was.x - x, was.y - y) < 4) continue;
-    movedAt.set(button, Date.now());
-    button.animate({ opacity: [0.3, 0.3, 1], offset: [0, 0.9, 1] }, STEADY_MS);
-  }
+const requestOf = ({ dataset }) => `${dataset.post} ${dataset.body}`;
+const unsteadyAt = new WeakMap();
+function unsteady(button) {
+  unsteadyAt.set(button, Date.now());
+  button.animate({ opacity: [0.3, 0.3, 1], offset: [0, 0.9, 1] }, STEADY_MS);
 }
 
+// A button that `change` brings in, shifts or gives another meaning takes no press for a moment. If the
+// focused one goes, the focus moves to its task's new row.
+function rearrange(change) {
+  const stand = (button) => ({ ...button.getBoundingClientRect().toJSON(), request: requestOf(button) });
+  const before = new Map(all("[data-post]").map((button) => [button, stand(button)]));
+  const focused = document.activeElement;
+  const href = focused.closest(".row, .question")?.querySelector("a")?.href;
+  change();
+  for (const button of all("[data-post]")) {
+    const [was, now] = [before.get(button), stand(button)];
+    if (was?.request !== now.request || Math.hypot(was.x - now.x, was.y - now.y) >= 4) unsteady(button);
+  }
+  if (focused === document.activeElement) return;
+  const heir = focused.isConnected ? focused : all("main a").find((link) => link.href === href);
+  (heir ?? $("main")).focus({ preventScroll: true });
+}
+
+let pointer = { row: null, at: 0 };
+for (const type of ["pointermove", "pointerdown"]) {
+  document.addEventListener(type, ({ target }) => (pointer = { row: target.closest?.(".rows > [id]"), at: Date.now() }));
+}
+
+// An update that would move the row under the pointer waits, and changes only that row meanwhile.
+function update(page) {
+  const { row, at } = pointer;
+  const above = (one) => {
+    const ids = all("main [id]", one.ownerDocument).map(({ id }) => id);
+    return String(ids.slice(0, ids.indexOf(one.id)));
+  };
+  if (row?.isConnected && Date.now() - at < HOLD_MS) {
+    const twin = page.getElementById(row.id);
+    if (!twin) return close(row);
+    if (above(twin) !== above(row)) return morph(row, twin);
+  }
+  carryOver(page);
+  morph($("main"), page.querySelector("main"));
+}
+
+const isLive = () => "live" in $("main").dataset;
 let timer;
 let latest = 0;
+// A page that does not change still asks whether its token holds.
 async function refresh() {
   clearTimeout(timer);
   const mine = ++latest;
   try {
     const headers = { Authorization: authorization() };
-    const reply = await fetch(location.href, { headers, signal: AbortSignal.timeout(10000) });
-    if (!reply.ok) throw new Error(reply.statusText);
-    const page = parse(await reply.text());
+    const reply = await fetch(isLive() ? location.href : "/api", { headers, signal: AbortSignal.timeout(10000) });
+    if (!reply.ok && !LASTING.includes(reply.status)) throw new Error(reply.statusText);
+    const text = await reply.text();
     if (mine !== latest) return;
-    carryOver(page);
-    noteMoves(() => morph($("main"), page.querySelector("main")));
-    document.title = page.title;
+    if (!reply.ok) return location.reload();
+    if (isLive()) {
+      const page = parse(text);
+      rearrange(() => update(page));
+      document.title = page.title;
+    }
     $("#offline").hidden = true;
   } catch {
     if (mine !== latest) return;
@@ -128,14 +178,15 @@ async function refresh() {
 }
 
 function schedule() {
-  if ("live" in $("main").dataset) timer = setTimeout(refresh, document.hidden ? HIDDEN_POLL_MS : POLL_MS);
+  if ("refused" in $("main").dataset) return;
+  timer = setTimeout(refresh, isLive() && !document.hidden ? POLL_MS : SLOW_POLL_MS);
 }
 
 let toastTimer;
-function toast(text, failed) {
+function toast(text, { failed = false, ms = failed ? 10000 : 4000 } = {}) {
   Object.assign($("#toast"), { textContent: text, hidden: false, className: failed ? "bad" : "" });
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => ($("#toast").hidden = true), failed ? 10000 : 3000);
+  toastTimer = setTimeout(() => ($("#toast").hidden = true), ms);
 }
 
 function bodyOf(button) {
@@ -146,23 +197,43 @@ function bodyOf(button) {
   return body;
 }
 
+const underWay = new Set();
+let actedAt = 0;
 async function act(button) {
-  const { post, sends, done, confirm: question } = button.dataset;
+  const { post, sends, doing, done, confirm: question } = button.dataset;
   const card = button.closest(".answers")?.closest(".question");
-  if (Date.now() - movedAt.get(button) < STEADY_MS) return toast($("#questions").dataset.moved, true);
+  const request = requestOf(button);
+  if (button.ariaDisabled || button.ariaBusy || underWay.has(request)) return;
+  if (Date.now() - unsteadyAt.get(button) < STEADY_MS) {
+    // The second half of a double press must not hide how the first went.
+    if (Date.now() - actedAt >= STEADY_MS) toast($("main").dataset.moved, { failed: true });
+    return;
+  }
   if (sends === "chosen" && !all("input", card).every((input) => input.reportValidity())) return;
   if (question && !confirm(question)) return;
-  button.disabled = true;
+  underWay.add(request);
+  button.ariaBusy = "true";
+  if (doing) toast(doing, { ms: 120000 });
   try {
-    const headers = { Authorization: authorization() };
-    const answer = await (await fetch(post, { method: "POST", headers, body: bodyOf(button) })).json();
+    const options = { method: "POST", headers: { Authorization: authorization() }, body: bodyOf(button) };
+    const answer = await (await fetch(`${post}?exact=1&lang=${root.lang}`, options)).json();
     if (answer.ok && card) card.querySelector("textarea").value = "";
-    toast(answer.ok ? done : answer.error, !answer.ok);
+    toast(answer.ok ? done : answer.error, { failed: !answer.ok });
   } catch {
-    toast($("#offline").textContent, true);
+    toast($("main").dataset.unanswered, { failed: true });
   }
   await refresh();
-  button.disabled = Boolean(button.closest(".closed"));
+  underWay.delete(request);
+  button.ariaBusy = null;
+  actedAt = Date.now();
+  unsteady(button);
+}
+
+// What a mouse would show by hovering.
+function tooltipOf(element) {
+  if (!element || element.matches("a, button, summary, body")) return "";
+  const own = element.getAttribute("title") ?? element.querySelector(":scope > title")?.textContent;
+  return own ?? tooltipOf(element.parentElement);
 }
 
 function remember(name, value) {
@@ -172,7 +243,8 @@ function remember(name, value) {
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (button?.dataset.post) act(button);
-  if (button?.matches("[data-dismiss]")) noteMoves(() => button.closest(".question").remove());
+  if (!button && tooltipOf(target)) toast(tooltipOf(target));
+  if (button?.matches("[data-dismiss]")) rearrange(() => button.closest(".question").remove());
   if (button?.id === "language") {
     remember("language", button.value);
     address.searchParams.delete("lang");
@@ -184,6 +256,13 @@ document.addEventListener("click", ({ target }) => {
     remember("theme", (root.dataset.theme = dark ? "light" : "dark"));
   }
 });
-document.addEventListener("change", ({ target }) => target.matches("select") && target.form.submit());
-document.addEventListener("visibilitychange", () => !document.hidden && "live" in $("main").dataset && refresh());
+
+// A choice takes effect at once, except by keyboard, where each arrow key would load a page.
+let byKeyboard = false;
+document.addEventListener("keydown", () => (byKeyboard = true));
+document.addEventListener("pointerdown", () => (byKeyboard = false));
+document.addEventListener("change", ({ target }) => target.matches("select") && !byKeyboard && target.form.submit());
+// After Back, a browser puts into a form what was last entered, which is not what the list shows.
+addEventListener("pageshow", () => all("form").forEach((form) => form.reset()));
+document.addEventListener("visibilitychange", () => !document.hidden && !("refused" in $("main").dataset) && refresh());
 schedule();
