@@ -6,7 +6,7 @@ from queue import Empty, SimpleQueue
 
 from taskwarden.store.outbox import Row
 from taskwarden.store.task_body import BadRow
-from taskwarden.wake import sending
+from taskwarden.wake import late, sending
 from taskwarden.wake.sending import SendResult, WakeAttempt
 from taskwarden.warden import Warden
 
@@ -41,6 +41,8 @@ def step(warden: Warden, lane: str, task_id: str | None) -> float | None:
             with warden.ledger() as ledger:
                 for attempt, outcome in finished:
                     sending.record(ledger, attempt, outcome, warden.now())
+            for (row, _, wakeup), _ in finished:
+                late.record_failure(warden, wakeup, row.task_id, row.payload["number"])
 
 
 def _claim(warden: Warden, rows: list[Row]) -> list[WakeAttempt]:
