@@ -87,6 +87,11 @@ def after_limit(task: Task, policy: Policy) -> Mapping[Language, str]:
 def _advice(task: Task, end: End, language: Language) -> str:
     name = next((step.name for step in task.steps if not step.done), None)
     step = (messages.FROM_STEP if name else messages.FROM_WHERE_IT_STOPPED).say(language, name=name)
+    if end.status == Status.TIMEOUT and (end.exit_code is not None or end.signal):
+        ended = Words(
+            "Its command has been ended. Run it again from {step}; if it needs longer, raise the limit."
+        )
+        return ended.say(language, step=step)
     return _ADVICE[end.status].say(language, step=step)
 
 
