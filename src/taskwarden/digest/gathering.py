@@ -15,6 +15,7 @@ from taskwarden.core.states import BAD_ENDINGS, TROUBLE, State, Status, conditio
 from taskwarden.core.task import Task, handle
 from taskwarden.store import tasks
 from taskwarden.store.questions import rows
+from taskwarden.store.search.causes import error_line
 from taskwarden.store.search.index import load_readable
 from taskwarden.text.clean import clean, line
 from taskwarden.usage import totals
@@ -111,7 +112,7 @@ def _sort_in(warden: Warden, project: Project, task: Task, since: float) -> None
     stopped = task.links.get(TaskLink.OVER_BUDGET)
     if result := task.result:
         if task.status in BAD_ENDINGS or (task.status == Status.CANCELLED and stopped):
-            project.failed.append(item(result.output))
+            project.failed.append(item(error_line(task) if task.status == Status.FAILED else result.output))
         elif task.status == Status.COMPLETED:
             project.finished.append(
                 item(task.reply or (_last_words(result.output) if task.supervised else result.output))

@@ -17,7 +17,7 @@ from taskwarden.core.task import handle
 from taskwarden.messages import alerts, answers, spending
 from taskwarden.messages.alerts import Tone
 from taskwarden.messages.places import where
-from taskwarden.messages.words import Language
+from taskwarden.messages.words import Language, Words
 from taskwarden.notify.channel import Channel
 from taskwarden.notify.chat.offer import Offer
 from taskwarden.notify.delivery import Delivery
@@ -27,6 +27,7 @@ from taskwarden.text.clean import line, plain
 from taskwarden.text.dates import iso
 from taskwarden.text.durations import span
 from taskwarden.text.secrets import mask
+from taskwarden.text.telling import telling_line
 
 # Robots that filter by keyword can be given this one.
 _SIGN = "[taskwarden]"
@@ -148,6 +149,7 @@ class Writer:
         meant_for = "" if delivery.meant_for == str(delivery.to) else delivery.meant_for
         lines = (
             own or news,
+            self._field(kind.detail.say(self.language), cause := line(_cause(alert), 300)),
             self._field(alerts.WHERE.say(self.language), self._where(alert)),
             task,
             self._field(
@@ -164,7 +166,7 @@ class Writer:
             self._field(alerts.TIME.say(self.language), self._time(alert.at)),
             self._field(alerts.MEANT_FOR.say(self.language), line(meant_for, 120)),
             self._field(
-                kind.detail.say(self.language),
+                (Words("Output") if cause else kind.detail).say(self.language),
                 asked or ("" if alert.detail in own else self._excerpt(alert.detail.removeprefix(own))),
             ),
             self._field(related, ", ".join(line(task_id, 200) for task_id in alert.related)),
@@ -194,7 +196,7 @@ class Writer:
             parts += [
                 line(str(_place(alert).get("project", "")), 40),
                 line(_work(alert), 40),
-                own or line(alert.detail or alert.last_step or alert.last_tool, 80),
+                own or line(_cause(alert) or alert.detail or alert.last_step or alert.last_tool, 80),
             ]
         return "• " + " | ".join(filter(None, parts))
 
@@ -240,6 +242,12 @@ class Writer:
 
 def _kind(delivery: Delivery) -> alerts.AlertText:
     return alerts.FOLDED if delivery.folded else alerts.TEXTS.get(delivery.alert.type, alerts.OTHER)
+
+
+def _cause(alert: Alert) -> str:
+    """The line that explains a failure, unless its detail begins with that."""
+    found = telling_line(alert.detail) if alert.type == AlertType.FAILED else ""
+    return "" if line(alert.detail, 700).startswith(found) else found
 
 
 def _tone(delivery: Delivery) -> Tone:
