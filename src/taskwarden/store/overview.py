@@ -77,12 +77,13 @@ def overview(db: Database, now: float, host: str, *, whole: bool = False) -> Ove
         f" ORDER BY state IN ('idle', 'paused'), active_at DESC LIMIT {MOST_RUNNING}"
     )
     unseen = list(_unseen(db, now))
+    newest = [load_readable(db, task_id) for task_id in unseen[: MOST_OF_ALL if whole else MOST_UNSEEN]]
     return Overview(
         asked,
         troubled[: MOST_OF_ALL if whole else MOST_TROUBLE],
         len(troubled),
-        [task for one in unseen[: MOST_OF_ALL if whole else MOST_UNSEEN] if (task := load_readable(db, one))],
-        len(unseen),
+        list(filter(None, newest)),
+        len(unseen) - newest.count(None),  # nobody could mark a damaged one as seen
         list(as_tree(tasks.readable(running))),
         sum(running_by_state(db).values()),
         completed_lately(now).count(db),

@@ -1,6 +1,7 @@
 """Words, times and durations for one reader of the dashboard or of `top`."""
 
 import os
+import re
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
 
@@ -12,7 +13,7 @@ from taskwarden.messages.places import where
 from taskwarden.messages.words import Language, Words, worded
 from taskwarden.store.overview import ended_by_budget, is_stopped
 from taskwarden.store.search import causes
-from taskwarden.text.durations import span
+from taskwarden.text.durations import parse_duration, span
 from taskwarden.web.health import Health
 from taskwarden.web.pages.timeline import step_name, step_tone
 
@@ -39,6 +40,10 @@ class Wording:
 
     def span(self, seconds: float) -> str:
         return span(seconds, self.language)
+
+    def window(self, name: str) -> str:
+        """A quota's, which an agent gives as "5h" or "7d"."""
+        return self.span(parse_duration(name)) if re.fullmatch("[0-9]{1,3}[mhd]", name) else name
 
     def since(self, at: float) -> str:
         return self.span(max(int(self.now - at), 0))

@@ -16,9 +16,7 @@ from tests.web import scene
 from tests.web.pages.test_pages import PAGES
 
 # Names, units and the switch to the other language.
-NO_WORDS = (
-    r"(?i)taskwarden|config\.toml|allowed_hosts|\[web\]|English|git|token|SIGKILL|API|ID|P90|JSON|UTF-8"
-)
+NO_WORDS = r"(?i)taskwarden|config\.toml|allowed_hosts|\[web\]|English|git|执行Agent|tokens?|API|ID|P90|JSON"
 SPOKEN = ("title", "placeholder", "aria-label", "alt")
 SCRIPTED = ("data-done", "data-doing", "data-confirm", "data-moved", "data-unanswered")
 
@@ -77,6 +75,7 @@ def stage(warden, now):
 
 def test_every_page_and_all_that_it_leads_to(web, warden, env, clock):
     write_config(env, 'language = "zh"\n[budget]\nper_day = "$0.60"\n')
+    web.cookies["taskwarden_language"] = "zh"
     web.get("/api")
     stage(warden, clock.now)
     waiting = [*PAGES, "/history?q=订单", "/history?q=没有&page=1", "/tasks/无", "/trends?days=0&"]

@@ -116,7 +116,7 @@ def test_each_figure_leads_to_exactly_its_tasks(
     for text, address in found:
         tasks = expected(facts, address, moment.tzinfo)
         assert lists[address] == tasks.keys(), address
-        if count := re.fullmatch(r"(\d+)( [a-z].*)?", text):
+        if count := re.fullmatch(r"(?:.*×)?(\d+)( [a-z].*)?", text):
             assert int(count[1]) == sum(tasks.values()), address
         elif text.endswith("%"):
             completed = sum(facts[task_id][0] == "completed" for task_id in tasks)

@@ -231,8 +231,8 @@ def test_deliveries_are_in_plain_words_and_lead_only_to_pages_that_exist(web, wa
     (sent,) = outbox.select("lane = 'webhook' AND type = 'failed'", ())
     outbox.finish(sent)
     warden.db.execute("UPDATE outbox SET error = 'refused' WHERE lane = 'webhook' AND type = 'team_blocked'")
-    assert "Sent deploy Message: “Task failed” by way of webhook" in read(web, "/deliveries", status="sent")
-    assert "Retrying a card Message: “Team task blocked”" in read(web, "/deliveries", status="failed")
+    assert "Sent deploy Message: Task failed via webhook" in read(web, "/deliveries", status="sent")
+    assert "Retrying a card Message: Team task blocked" in read(web, "/deliveries", status="failed")
     links = re.findall('<a class="goal clip" href="(.*?)">(.*?)<', web.get("/deliveries").text)
     assert sorted(links) == [("/tasks/t", "deploy"), ("/team", "a card")]
 

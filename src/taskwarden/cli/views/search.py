@@ -10,7 +10,7 @@ from taskwarden.messages.dashboard import MORE, label
 from taskwarden.messages.places import where
 from taskwarden.messages.statuses import in_words
 from taskwarden.messages.words import Language, say
-from taskwarden.store.search.causes import shown_name
+from taskwarden.store.search import causes
 from taskwarden.store.stats import percent
 from taskwarden.text.clean import Json, line
 from taskwarden.text.durations import span
@@ -82,13 +82,17 @@ def failures(answer: Json, language: Language) -> None:
     screen.print()
     for cause in answer["causes"]:
         latest, success, alike = cause["examples"][:1], cause["later_success"], cause["similar_success"]
+        # A cause is stored in English, while its example's own line is in the reader's language.
+        error = latest[0]["error"] if latest else ""
         share = say("{shown} of {n}", shown=cause["later_succeeded"], n=cause["count"])
         _entry(
             text(f"{cause['count']}×", "bold red"),
-            shown_name(cause["cause"], language),
+            causes.shown_name(causes.cause(error) if error else cause["cause"], language),
             (
                 say("steps"),
-                ", ".join(f"{shown_name(one['step'], language)} ×{one['count']}" for one in cause["steps"]),
+                ", ".join(
+                    f"{causes.shown_name(one['step'], language)} ×{one['count']}" for one in cause["steps"]
+                ),
             ),
             (say("agents"), ", ".join(f"{agent} ×{count}" for agent, count in cause["agents"].items())),
             *((say("latest"), f"{one['task_id']} ({_minute(one['at'])}): {one['goal']}") for one in latest),
@@ -100,7 +104,7 @@ def failures(answer: Json, language: Language) -> None:
     view = table(say("Count").upper(), say("Step").upper())
     view.columns[0].justify = "right"
     for pattern in answer["patterns"]:
-        view.add_row(str(pattern["count"]), text(line(shown_name(pattern["step"], language), 120)))
+        view.add_row(str(pattern["count"]), text(line(causes.shown_name(pattern["step"], language), 120)))
     screen.print(view)
     if answer["more_patterns"]:
         screen.print(MORE.say(n=answer["more_patterns"]), style="dim")

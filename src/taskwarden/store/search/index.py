@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from taskwarden.core.effects import HistoryLine
-from taskwarden.core.errors import Unavailable
+from taskwarden.core.errors import StoreTrouble
 from taskwarden.core.task import Task
 from taskwarden.store import memos, task_body, tasks
 from taskwarden.store.memos import Memo
@@ -81,11 +81,14 @@ def _add_to_totals(db: Database, task: Task, status_before: str, stalls_before: 
 
 
 def renew_causes(db: Database) -> None:
-    """Causes that earlier rules have found are found anew, once, so that old and new failures meet."""
+    """Causes that earlier rules have found are found anew, once, so that old and new failures meet.
+
+    These two columns may be changed in place: no trigger reads them.
+    """
     if (memos.read(db, _CAUSES_EDITION) or 0) >= causes.EDITION:
         return
     numbers = [n for (n,) in db.execute("SELECT n FROM digests WHERE cause IS NOT NULL")]
-    with suppress(Unavailable):  # the old causes will do until the store takes a write
+    with suppress(StoreTrouble):  # the old causes will do until the store takes a write
         # In batches, so that reporting agents never wait long for the store.
         for start in range(0, len(numbers), _BATCH):
             batch = ", ".join(map(str, numbers[start : start + _BATCH]))

@@ -69,11 +69,13 @@ class Selection(NamedTuple):
         if self.stalled:
             return f"task_id IN (SELECT task_id FROM ({_STALLS}) stalled)", self._stall_params()
         ended = "ended_at >= ? AND ended_at < ?"
+        if not self.since and self.until == END_OF_TIME and self.status not in (ENDED, Status.RUNNING):
+            return "1 = 1", []  # so that a list is read from the newest, and stops at a full page
         if self.until < END_OF_TIME or Status.RUNNING not in STATUS_GROUPS.get(self.status, STATUSES):
             return ended, [self.since, self.until]
         if self.status == Status.RUNNING:  # only the tasks themselves have an index of these
             return "task_id IN (SELECT id FROM tasks WHERE status = 'running')", []
-        return (f"({ended} OR ended_at IS NULL)", [self.since, self.until]) if self.since else ("1 = 1", [])
+        return f"({ended} OR ended_at IS NULL)", [self.since, self.until]
 
     def _stall_params(self) -> list[Any]:
         return [self.since, '%"type":"stale"%', '%"stall":false%', self.since, self.until]

@@ -4,7 +4,7 @@ from starlette.responses import Response
 
 from taskwarden.core.states import Status
 from taskwarden.store.search import failures
-from taskwarden.store.search.selection import UNSUCCESSFUL
+from taskwarden.store.search.selection import NAMELESS, UNSUCCESSFUL
 from taskwarden.store.stats import Tally
 from taskwarden.web.incoming import Incoming
 from taskwarden.web.pages.charts import counts_plot
@@ -34,6 +34,7 @@ def page(incoming: Incoming) -> Response:
         causes=failures.explain(db, among, causes[:most]),
         cause_count=len(causes),
         steps=failures.patterns(found, "step"),
+        nameless=NAMELESS,
         most=most,
         next_most=min(most + 50, MOST_SHOWN),
     )
