@@ -244,11 +244,9 @@ def _died(change: Change, event: events.Died) -> None:
         if recovery.survives(change):
             return
         words = messages.UNSUPERVISED if task.supervised else messages.DIED
-        cause = words.say(
-            change.policy.language, pid=event.process[0], child=task.links.get(TaskLink.CHILD_PID, "?")
-        )
+        cause = words.say(pid=event.process[0], child=task.links.get(TaskLink.CHILD_PID, "?"))
         if event.unheard and not task.fault:
-            change.end(outcome_unknown(task.id, event.at, change.policy.language))
+            change.end(outcome_unknown(task.id, event.at))
         else:
             change.end(events.End(task.id, event.at, Status.FAILED, joined("\n", (cause, task.fault))))
         change.active = False  # we found it dead: it said nothing that could vouch for its parent

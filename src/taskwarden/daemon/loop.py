@@ -9,7 +9,7 @@ from contextlib import suppress
 from taskwarden.answers.chat.listening import Chats
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal, StoreTrouble, Unavailable, described
-from taskwarden.daemon import deadman, judge, other_hosts, pollers, team_cron
+from taskwarden.daemon import deadman, judge, other_hosts, pollers, team_cron, team_requests
 from taskwarden.daemon.connection import DaemonWarden
 from taskwarden.daemon.deaths import DeathDetector
 from taskwarden.daemon.lock import DaemonLock
@@ -21,6 +21,7 @@ from taskwarden.daemon.outage.notices import Trouble
 from taskwarden.daemon.reloading import SettingsFile
 from taskwarden.daemon.workers import LaneWorkers
 from taskwarden.messages import watcher as messages
+from taskwarden.messages.words import say
 from taskwarden.notify import channels, delivery_log, dispatch
 from taskwarden.store import spool, tasks
 from taskwarden.store.outbox import Row
@@ -42,6 +43,7 @@ _CHECK_SECONDS = 600
 _DUTIES: dict[str, pollers.Poll] = {
     "dead-man URL": deadman.poll,
     "team schedule": team_cron.poll,
+    "team requests": team_requests.poll,
     "digest": pollers.digest,
 }
 _CHATS = "chats"
@@ -173,7 +175,9 @@ class Daemon:
 
     def _failed(self, error: Exception, began: float) -> None:
         if self._complaint != (complaint := str(error)):
-            log().error("Cannot scan: %s", error, exc_info=not isinstance(error, Refusal | OSError))
+            log().error(
+                say("Cannot scan: {error}", error=error), exc_info=not isinstance(error, Refusal | OSError)
+            )
         self._complaint, self._deaths.outdated = complaint, True
         if isinstance(error, Refusal | OSError):
             self._go_deaf(began)
@@ -207,7 +211,7 @@ class Daemon:
         if disk_is_full(self._home):
             dropped.mark(self._home, dropped.REPORTS)  # not all who drop one can say so
             if not self.warden.settings.database_url:
-                raise Unavailable(f"The disk that holds {self._home} is full")
+                raise Unavailable(say("The disk that holds {home} is full", home=self._home))
 
     def _home_lost(self) -> None:
         """Returns once we hold the home again. Without one we stay only for what we can still tell."""
@@ -226,7 +230,7 @@ class Daemon:
         told = monitor.notices.is_open(daemon_contact.OUTAGE)
         done = lasted > settings.general.linger + _HOME_WAIT or (told and not monitor.has_work)
         self._stopping |= done or not (channels.configured(settings) or os.path.isdir(self._home))
-        raise Unavailable(f"{self._home} is gone")
+        raise Unavailable(say("{path} is gone", path=self._home))
 
     def _check_store(self) -> None:
         monitor = self._monitor
@@ -236,7 +240,7 @@ class Daemon:
             self._turned_at = time.monotonic()
         self._checked = True
         if monitor.copy.check(self.warden):
-            log().warning("The store has been replaced")
+            log().warning(say("The store has been replaced"))
             self._published, self._lost.lossy, self._deaths.outdated = False, True, True
             self._go_deaf(time.monotonic())
             if self._settings.lost:  # whoever made the home anew had no channel to send through
@@ -323,7 +327,7 @@ class Daemon:
         if not file.changed():
             return
         if file.mistake:
-            log().error("Going on with the last good settings: %s", file.mistake)
+            log().error(say("Going on with the last good settings: {mistake}", mistake=file.mistake))
         if file.settings is not self.warden.settings:
             self.warden, notices.settings = self._new_warden(file.settings, self.warden.now), file.settings
             self._published = False

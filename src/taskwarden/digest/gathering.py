@@ -6,13 +6,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from taskwarden.config.team import TeamSettings
+from taskwarden.config.team_folders import FOLDER, find_folders
 from taskwarden.core.links import TaskLink
 from taskwarden.core.questions.question import Fate, Question, QuestionKind
 from taskwarden.core.states import BAD_ENDINGS, TROUBLE, State, Status, condition
 from taskwarden.core.task import Task, handle
+from taskwarden.messages.digest import STANDINGS
+from taskwarden.messages.words import joined
 from taskwarden.store import tasks
 from taskwarden.store.questions import rows
 from taskwarden.store.search.causes import error_line
@@ -25,7 +29,6 @@ from taskwarden.warden import Warden
 _MOST_TASKS, _MOST_COMMITS = 2000, 500
 # git dates a commit to the second.
 _COMMIT_SLACK = 1
-_TEAM_RECORDS = ".agent-coordination"
 
 
 class Item(NamedTuple):
@@ -118,9 +121,10 @@ def _sort_in(warden: Warden, project: Project, task: Task, since: float) -> None
                 item(task.reply or (_last_words(result.output) if task.supervised else result.output))
             )
     elif stopped:  # a phone has room only for what to do
-        project.waiting.append(item(f"over_budget: {stopped[stopped.rfind('taskwarden') :]}"))
+        command = stopped[stopped.rfind("taskwarden") :]
+        project.waiting.append(item(joined(": ", (STANDINGS["over_budget"].say(), command))))
     elif (standing := condition(task)) in TROUBLE:
-        project.waiting.append(item(f"{standing}: {task.reason}".removesuffix(": ")))
+        project.waiting.append(item(joined(": ", (STANDINGS[standing].say(), task.reason))))
     elif task.state != State.IDLE and not _only_commands_remain(warden, task):
         project.running += 1
     elif task.reply and task.active_at >= since:
@@ -129,7 +133,8 @@ def _sort_in(warden: Warden, project: Project, task: Task, since: float) -> None
 
 def _last_words(output: str) -> str:
     """A command's output ends with what matters, unless that is our own answer to its report."""
-    return next((one for one in reversed(output.strip().split("\n")) if not one.startswith('{"ok": ')), "")
+    lines = output.strip().split("\n") if "\n" in output else [output]
+    return next((one for one in reversed(lines) if not one.startswith('{"ok": ')), "")
 
 
 def _only_commands_remain(warden: Warden, task: Task) -> bool:
@@ -146,8 +151,9 @@ def _request(task: Task) -> str:
 
 def _gist(question: Question) -> str:
     """A question in prose is the end of its reply."""
-    text = question.text.strip()
-    return line(text.rpartition("\n\n")[2][-1000:] if question.kind == QuestionKind.REPLY else text, 300)
+    if question.kind != QuestionKind.REPLY:
+        return line(question.text, 300)
+    return line(question.text.strip().rpartition("\n\n")[2][-1000:], 300)
 
 
 def _covered(spans: Iterable[tuple[float, float]]) -> float:
@@ -174,12 +180,12 @@ def _checkouts(
 def _commits(
     warden: Warden, checkout: str, since: float, spans: Sequence[tuple[float, float]]
 ) -> list[CommitLine]:
-    command = ["git", "-C", checkout, "log", "--branches", "--no-merges"]
+    command = ["git", "-C", checkout, "log", "--exclude=taskwarden/*", "--branches", "--no-merges"]
     command += ["--no-show-signature", "--encoding=UTF-8"]
     command += [f"--max-age={max(int(since), 0)}", f"-{_MOST_COMMITS}", "--format=%ct %h %s"]
-    if os.path.isdir(os.path.join(checkout, _TEAM_RECORDS)):
-        team = warden.settings.section(TeamSettings)
-        records = (_TEAM_RECORDS, team.questions_dir)
+    if os.path.isdir(os.path.join(checkout, FOLDER)):
+        folders = find_folders(Path(checkout), warden.settings.section(TeamSettings))
+        records = (FOLDER, *folders.all_questions)
         command += ["--full-history", "--", ".", *(f":(exclude,literal){folder}" for folder in records)]
     env = {name: value for name, value in warden.settings.env.items() if not name.startswith("GIT_")}
     with suppress(OSError, subprocess.TimeoutExpired, ValueError):

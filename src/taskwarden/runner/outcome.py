@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from taskwarden.core.states import State, Status
 from taskwarden.core.task import Task
 from taskwarden.messages import tasks as messages
-from taskwarden.messages.words import Language, joined, say
+from taskwarden.messages.words import Language, joined, say, worded
 from taskwarden.runner.child import Child
 from taskwarden.text.provider_errors.types import ErrorKind, ProviderError
 
@@ -81,7 +81,7 @@ def with_provider_error(
         printed = error.resets_at if error and error.kind == ErrorKind.LIMIT else None
         error = ProviderError(ErrorKind.LIMIT, task.fault, printed if task.until_guessed else task.until)
     elif task.fault:
-        error = error or read_error(task.fault, now, zone=zone)
+        error = error or read_error(worded(task.fault, "en"), now, zone=zone)
     elif error and (meaning := error.meaning(language)):
         outcome = outcome._replace(cause=joined("\n", (outcome.cause, meaning)))
     return outcome._replace(error=error)

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from taskwarden.agents.route import NotWoken, Wakeup
+from taskwarden.messages.words import joined, say
 from taskwarden.system import processes
 from taskwarden.text.clean import line
 
@@ -31,7 +32,13 @@ def call(
             env=env,
         )
     except subprocess.TimeoutExpired:
-        raise NotWoken(f"{Path(command[0]).name} did not finish within {timeout:g} s") from None
+        raise NotWoken(
+            say(
+                "{program} did not finish within {seconds:g} s",
+                program=Path(command[0]).name,
+                seconds=timeout,
+            )
+        ) from None
     except OSError as error:
         raise _unstartable(command, error) from None
     if done.returncode:
@@ -74,8 +81,12 @@ def launch(wakeup: Wakeup, command: Sequence[str], text: str, *, env: Mapping[st
 
 def _unstartable(command: Sequence[str], error: OSError) -> NotWoken:
     missing = isinstance(error, FileNotFoundError | PermissionError)
-    return NotWoken(f"cannot run {command[0]}: {error.strerror}", permanent=missing)
+    return NotWoken(
+        say("cannot run {program}: {why}", program=command[0], why=error.strerror), permanent=missing
+    )
 
 
 def _failed(command: Sequence[str], code: int, output: str) -> NotWoken:
-    return NotWoken(f"{Path(command[0]).name} exited with {code}: {line(output, 1000)}".removesuffix(": "))
+    ended = say("{program} exited with {code}", program=Path(command[0]).name, code=code)
+    printed = line(output, 1000)
+    return NotWoken(joined(": ", [ended, printed]), printed=printed)

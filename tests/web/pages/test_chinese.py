@@ -74,7 +74,7 @@ def stage(warden, now):
 
 
 def test_every_page_and_all_that_it_leads_to(web, warden, env, clock):
-    write_config(env, 'language = "zh"\n[budget]\nper_day = "$0.60"\n')
+    write_config(env, '[budget]\nper_day = "$0.60"\n')
     web.cookies["taskwarden_language"] = "zh"
     web.get("/api")
     stage(warden, clock.now)

@@ -7,10 +7,11 @@ import shutil
 from collections.abc import Collection
 from typing import Any
 
+from taskwarden.config.team_folders import FOLDER
 from taskwarden.system.files import write_atomic
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.git.round_lock import ROUND_LOCK
-from taskwarden.team.queue.card import FOLDER, TASKS, Card
+from taskwarden.team.queue.card import TASKS, Card
 from taskwarden.text.fingerprint import fingerprint
 
 # File times are coarse, and a crashed round last looked at its agent up to a second earlier.
@@ -85,11 +86,7 @@ class Baseline:
     def swept_up(self) -> list[str]:
         """Files that held uncommitted work before the agent began, and are in a commit of its own."""
         foreign = {path for path in self._read()["files"] if not path.startswith(f"{self.prefix}{FOLDER}/")}
-        listing = ("diff-tree", "-r", "--root", "--name-only", "--no-commit-id")
-        commits = self.own_commits() if foreign else []
-        return sorted(
-            foreign.intersection(path for one in commits for path in self.repo.names(*listing, one))
-        )
+        return sorted(foreign & self.repo.files_in(self.own_commits() if foreign else []))
 
     def has_commits(self, swept_up: Collection[str]) -> bool:
         """Whether anything but the team's own files has been committed since the agent began."""
