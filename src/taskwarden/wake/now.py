@@ -44,10 +44,7 @@ def wake(warden: Warden, task_id: str, *, message: str = "", via: str = "", loca
     elif not outcome:
         outcome = _wake_ended(warden, task, agent, message, route)
     if isinstance(outcome, NotWoken):
-        why = str(outcome)
-        raise Refusal(
-            say("Task {id} is not woken: {why}", id=task_id, why=why if mask(why) == why else mask(why))
-        )
+        raise Refusal(say("Task {id} is not woken: {why}", id=task_id, why=mask(str(outcome))))
     return outcome
 
 

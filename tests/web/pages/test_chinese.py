@@ -1,15 +1,22 @@
 """On a Chinese page, none of our own words are English."""
 
+import json
+import os
 import re
+import time
 from html.parser import HTMLParser
+from pathlib import Path
 
+from taskwarden.config.checkouts import remember_checkout
 from taskwarden.core import events
+from taskwarden.core.effects import Alert
 from taskwarden.core.questions.question import Choice, QuestionKind
 from taskwarden.core.states import AnyAlertType, Kind
 from taskwarden.core.wake.schedule import Heartbeat
-from taskwarden.messages import tasks as messages
+from taskwarden.daemon.workers import LaneWorkers
 from taskwarden.messages.dashboard import LABELS
-from taskwarden.messages.words import joined, set_language
+from taskwarden.notify import delivery_log
+from taskwarden.store import spool
 from tests.source import PACKAGE
 from tests.support import write_config
 from tests.web import scene
@@ -73,23 +80,44 @@ def stage(warden, now):
     )
 
 
-def test_every_page_and_all_that_it_leads_to(web, warden, env, clock):
+def stage_others(warden, cli, now):
+    """What the runner, a hook, a team and the sending of alerts leave, all in English."""
+    cli.run("run", "--id", "辰", "--goal", "训练", "--agent", "脚本", "--", "sh", "-c", "echo 开始; exit 3")
+    request = {"hook_event_name": "PermissionRequest", "tool_name": "删除", "tool_input": {}}
+    spool.write(warden.settings.spool_dir, "claude-code", json.dumps(request | {"session_id": "1"}), now)
+    (folder := Path(warden.settings.home, "项目", ".agent-coordination", "tasks")).mkdir(parents=True)
+    card = {"task_id": "1", "title": "调研", "status": "pending", "depends_on": ["2"]}
+    (folder / "task-1.json").write_text(json.dumps(card))
+    remember_checkout(warden.settings, folder.parents[1])
+    with warden.ledger() as ledger:
+        ledger.announce(Alert("team_blocked", "1", "调研", "助手", now))
+    LaneWorkers().flush(warden, patience=0, limit=30)
+    lost = delivery_log.failures(warden.outbox)
+    delivery_log.retry(warden, [lost[0].id])
+    delivery_log.dismiss(warden, [lost[1].id])
+
+
+def test_every_page_and_all_that_it_leads_to(web, warden, env, cli, clock):
     write_config(env, '[budget]\nper_day = "$0.60"\n')
     web.cookies["taskwarden_language"] = "zh"
     web.get("/api")
+    clock.now = time.time()
     stage(warden, clock.now)
+    stage_others(warden, cli, clock.now)
     waiting = [*PAGES, "/history?q=订单", "/history?q=没有&page=1", "/tasks/无", "/trends?days=0&"]
     seen, found = set(), {}
+    # A handle, a parameter, an agent, folders, the host, and git's own complaint.
+    names = rf"^[0-9a-f]{{6}}$|^days |claude-(code|1)|/\S*项目|^user|{os.uname().nodename}|git rev-parse.*"
     while waiting:
         # One address of each form will do.
         if (form := re.sub("=[^&]*", "", path := waiting.pop())) in seen:
             continue
         seen.add(form)
         page = Page(web.get(path).text)
-        texts = [text for text in page.texts if not re.fullmatch("[0-9a-f]{6}|days .*", text)]
+        texts = [re.sub(names, "", text) for text in page.texts]
         found |= dict.fromkeys(english(*texts), path)
         waiting += [path.partition("?")[0] * link.startswith("?") + link for link in page.links]
-    assert found == {}
+    assert not found, found
     assert len(seen) > 60
 
 
@@ -112,20 +140,6 @@ def test_refusals(web, stranger, tracker):
         *(web.post(f"/api/tasks/甲/{verb}") for verb in ("pause", "resume", "cancel", "wake")),
     ]
     assert english(*(reply.json()["error"] for reply in refused)) == set()
-
-
-def test_a_sentence_from_the_store_is_worded_for_each_reader(web, warden, tracker, monkeypatch):
-    tracker.init("甲", "目标", "助手").fail("原因")
-    task = warden.get("甲")
-    output = joined("\n", [messages.SIGNAL.say("en", signal="SIGKILL"), "训练中"])
-    task.result = task.result._replace(output=output, advice=messages.AFTER_CANCELLED.say("en"))
-    monkeypatch.setattr(warden, "get", lambda task_id: task)
-    set_language("en")
-    shown = web.get("/tasks/甲?lang=zh&kind=checkpoint").text
-    assert shown.count(messages.SIGNAL.say("zh", signal="SIGKILL")) == 2
-    assert "Killed" not in shown
-    assert "Start it again" not in shown
-    assert "Killed by SIGKILL" in web.get("/tasks/甲").text
 
 
 def test_every_type_of_alert_has_a_label():

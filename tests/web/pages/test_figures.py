@@ -192,4 +192,6 @@ def test_history_filters_by_date_and_shows_why_a_task_failed(web, tracker, env, 
     assert "goal KeyError: 16th" in read(web, "/history")
     for query in ("from=soon", "to=2027-02-30", "since=nan", "until=1e400", "status=odd"):
         assert web.get(f"/history?{query}").status_code == 400
+    for query in ("since=9999-12-31 23:59", "until=0001-01-01", "until=1900-01-01", "since=99999999999.5"):
+        assert web.get(f"/history?{query}").status_code in (200, 400)
     assert listed(web, "/history?step=%00&cause=%ff&agent=%00&stalled=1&made_good=1") == set()

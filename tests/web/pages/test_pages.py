@@ -164,8 +164,11 @@ def test_a_killed_command_and_its_alert_name_the_same_cause(web, cli, clock, web
     for script in scripts.values():
         cli.run("run", "--goal", "job", "--", "sh", "-c", script)
     clock.now = time.time()
+    digest = json.dumps(cli("digest"))
+    assert "uploading" not in digest
     for cause in scripts:
         assert f"job {cause}" in read(web, "/", "unseen")
+        assert cause in digest
         assert f"Cause: {cause}\\n" in json.dumps(webhook.bodies)
 
 
@@ -219,7 +222,9 @@ def test_newer_and_older_go_one_page_at_a_time(web, warden, clock):
     assert (follow(third, "Newer"), follow(second, "Newer")) == (second, first)
 
 
-def test_deliveries_are_in_plain_words_and_lead_only_to_pages_that_exist(web, warden, tracker, clock):
+def test_deliveries_are_in_plain_words_and_lead_only_to_pages_that_exist(
+    web, warden, tracker, clock, tmp_path
+):
     tracker.init("t", "deploy").fail("broken")
     with warden.ledger() as ledger:
         ledger.announce(Alert("team_blocked", "t", "a card", "a", clock.now))
@@ -234,7 +239,13 @@ def test_deliveries_are_in_plain_words_and_lead_only_to_pages_that_exist(web, wa
     assert "Sent deploy Message: Task failed via webhook" in read(web, "/deliveries", status="sent")
     assert "Retrying a card Message: Team task blocked" in read(web, "/deliveries", status="failed")
     links = re.findall('<a class="goal clip" href="(.*?)">(.*?)<', web.get("/deliveries").text)
-    assert sorted(links) == [("/tasks/t", "deploy"), ("/team", "a card")]
+    assert sorted(links) == [("/tasks/t", "deploy"), ("/team#task-t", "a card")]
+    for name, title in (("one", "another team's card"), ("two", "a card")):
+        (folder := tmp_path / name / ".agent-coordination" / "tasks").mkdir(parents=True)
+        (folder / "task-t.json").write_text(json.dumps({"task_id": "t", "title": title, "status": "blocked"}))
+        remember_checkout(warden.settings, tmp_path / name)
+    assert 'href="/team?checkout=2#task-t"' in web.get("/deliveries").text
+    assert re.search('id="task-t".*>a card<', web.get("/team?checkout=2").text, re.DOTALL)
 
 
 def test_a_change_to_the_settings_holds_at_once_and_a_mistake_is_shown(web, tracker, env):

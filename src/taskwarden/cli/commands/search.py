@@ -24,11 +24,11 @@ def _current() -> Warden:
     return warden
 
 
-def _emit(warden: Warden, view: str, answer: Any) -> None:
+def _emit(view: str, answer: Any) -> None:
     def show() -> None:
         from taskwarden.cli.views import search as history_views
 
-        getattr(history_views, view)(answer, warden.settings.language)
+        getattr(history_views, view)(answer)
 
     output.emit(answer, show, indent=2)
 
@@ -52,9 +52,7 @@ def similar(words: tuple[str, ...], goal: str | None, k: int, status: str) -> No
         raise click.UsageError(say("Give one goal: `similar GOAL` or `similar --goal GOAL`."))
     warden = _current()
     _emit(
-        warden,
-        "similar",
-        search_replies.similar(warden.db, warden.settings.zone, goal or " ".join(words), k, status),
+        "similar", search_replies.similar(warden.db, warden.settings.zone, goal or " ".join(words), k, status)
     )
 
 
@@ -76,7 +74,6 @@ def search(words: tuple[str, ...], status: str | None, agent: str, limit: int) -
     """
     warden = _current()
     _emit(
-        warden,
         "search",
         search_replies.search(warden.db, warden.settings.zone, " ".join(words), status or "", agent, limit),
     )
@@ -89,7 +86,7 @@ def failures(step_type: str, since: float | None) -> None:
     """Group failures and timeouts by step and by cause."""
     warden = _current()
     start = 0 if since is None else warden.now() - since
-    _emit(warden, "failures", search_replies.failures(warden.db, warden.settings.zone, step_type, start))
+    _emit("failures", search_replies.failures(warden.db, warden.settings.zone, step_type, start))
 
 
 @click.command()
@@ -97,4 +94,4 @@ def failures(step_type: str, since: float | None) -> None:
 def stats(since: float | None) -> None:
     """Show success rate, stalls and durations by agent."""
     warden = _current()
-    _emit(warden, "stats", search_replies.stats(warden.db, 0 if since is None else warden.now() - since))
+    _emit("stats", search_replies.stats(warden.db, 0 if since is None else warden.now() - since))

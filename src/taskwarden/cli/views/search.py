@@ -5,11 +5,11 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from taskwarden.cli.views.display import STYLES, console, table, text
+from taskwarden.cli.views.labels import label
 from taskwarden.core.states import Status
-from taskwarden.messages.dashboard import MORE, label
+from taskwarden.messages.dashboard import MORE
 from taskwarden.messages.places import where
-from taskwarden.messages.statuses import in_words
-from taskwarden.messages.words import Language, say
+from taskwarden.messages.words import current_language, say
 from taskwarden.store.search import causes
 from taskwarden.store.stats import percent
 from taskwarden.text.clean import Json, line
@@ -33,18 +33,18 @@ def _entry(mark: Text, title: str, *details: tuple[str, str]) -> None:
 
 
 def _status(row: Json) -> Text:
-    return text(in_words(row["status"]), STYLES.get(row["status"], ""))
+    return text(label(row["status"]), STYLES.get(row["status"], ""))
 
 
 def _minute(stamp: str) -> str:
     return stamp[:16].replace("T", " ")
 
 
-def similar(runs: list[Json], language: Language) -> None:
+def similar(runs: list[Json]) -> None:
     if not runs:
         console().print(say("No related task. Add --status all to look beyond the completed ones."))
     for run in runs:
-        took = f", {span(run['duration_seconds'], language)}" if run["completed_at"] else ""
+        took = f", {span(run['duration_seconds'])}" if run["completed_at"] else ""
         _entry(
             text(f"{percent(run['similarity'])}  ") + _status(run),
             run["goal"],
@@ -54,7 +54,7 @@ def similar(runs: list[Json], language: Language) -> None:
         )
 
 
-def search(answer: Json, language: Language) -> None:
+def search(answer: Json) -> None:
     for row in answer["tasks"]:
         title = row["request"] or row["goal"]
         place = {key: row[key] or "" for key in ("label", "project", "branch", "pane")}
@@ -62,8 +62,8 @@ def search(answer: Json, language: Language) -> None:
             _status(row),
             title,
             (say("task"), f"{row['task_id']} ({row['agent']}, {_minute(row['created_at'])})"),
-            (say("where"), where(place, language, row["host"]) if any(place.values()) else ""),
-            (label(row["found_in"], language).lower(), "" if row["excerpt"] == title else row["excerpt"]),
+            (say("where"), where(place, current_language(), row["host"]) if any(place.values()) else ""),
+            (label(row["found_in"]).removesuffix("_call"), "" if row["excerpt"] == title else row["excerpt"]),
         )
     if answer["more"]:
         console().print(say("Older tasks may match too: raise --limit, or add a word."), style="dim")
@@ -71,7 +71,7 @@ def search(answer: Json, language: Language) -> None:
         console().print(say("No task mentions every word."))
 
 
-def failures(answer: Json, language: Language) -> None:
+def failures(answer: Json) -> None:
     screen, total = console(), answer["total_failed_tasks"]
     if not total:
         screen.print(say("No failures or timeouts."))
@@ -87,12 +87,10 @@ def failures(answer: Json, language: Language) -> None:
         share = say("{shown} of {n}", shown=cause["later_succeeded"], n=cause["count"])
         _entry(
             text(f"{cause['count']}×", "bold red"),
-            causes.shown_name(causes.cause(error) if error else cause["cause"], language),
+            causes.shown_name(causes.cause(error) if error else cause["cause"]),
             (
                 say("steps"),
-                ", ".join(
-                    f"{causes.shown_name(one['step'], language)} ×{one['count']}" for one in cause["steps"]
-                ),
+                ", ".join(f"{causes.shown_name(one['step'])} ×{one['count']}" for one in cause["steps"]),
             ),
             (say("agents"), ", ".join(f"{agent} ×{count}" for agent, count in cause["agents"].items())),
             *((say("latest"), f"{one['task_id']} ({_minute(one['at'])}): {one['goal']}") for one in latest),
@@ -104,16 +102,16 @@ def failures(answer: Json, language: Language) -> None:
     view = table(say("Count").upper(), say("Step").upper())
     view.columns[0].justify = "right"
     for pattern in answer["patterns"]:
-        view.add_row(str(pattern["count"]), text(line(causes.shown_name(pattern["step"], language), 120)))
+        view.add_row(str(pattern["count"]), text(line(causes.shown_name(pattern["step"]), 120)))
     screen.print(view)
     if answer["more_patterns"]:
         screen.print(MORE.say(n=answer["more_patterns"]), style="dim")
 
 
-def stats(answer: Json, language: Language) -> None:
+def stats(answer: Json) -> None:
     view = table()
     view.add_column(say("Agent").upper(), overflow="fold")
-    counts = (say("Tasks"), say("Success"), say("Failed"), in_words(Status.TIMEOUT), say("Stalls"))
+    counts = (say("Tasks"), say("Success"), say("Failed"), label(Status.TIMEOUT), say("Stalls"))
     for name in (*counts, say("Median"), "P90"):
         view.add_column(name.upper(), justify="right", no_wrap=True)
     for row in answer["agents"]:
@@ -122,9 +120,6 @@ def stats(answer: Json, language: Language) -> None:
             str(row["total"]),
             "" if row["success_rate"] is None else percent(row["success_rate"]),
             *(str(row[key]) for key in ("failed", "timeout", "stalls")),
-            *(
-                "" if row[key] is None else span(row[key], language)
-                for key in ("median_seconds", "p90_seconds")
-            ),
+            *("" if row[key] is None else span(row[key]) for key in ("median_seconds", "p90_seconds")),
         )
     console().print(view if answer["agents"] else say("No tasks yet."))

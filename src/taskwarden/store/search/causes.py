@@ -81,7 +81,7 @@ def cause(line: str) -> str:
     return " ".join(text.split())[:LONGEST].rstrip(" .。") or UNKNOWN
 
 
-def shown_name(name: str, language: Language) -> str:
+def shown_name(name: str, language: Language | None = None) -> str:
     """A cause or a step for a person. Two of these names are our own marks."""
     if name.partition(":")[0] == TIMED_OUT:
         return Words("timed out").say(language) + name.removeprefix(TIMED_OUT)

@@ -16,6 +16,7 @@ from taskwarden.team.people.notices import TeamAlert
 from taskwarden.text.clean import Json
 from taskwarden.web.health import check, lost_alerts
 from taskwarden.web.incoming import Incoming
+from taskwarden.web.pages.team_links import TeamLinks
 from taskwarden.web.render import render
 
 PAGE = 50
@@ -37,7 +38,8 @@ def page(incoming: Incoming) -> Response:
         names, error = list(channels.configured(warden.settings)), ""
     except Refusal as refusal:
         names, error = [], str(refusal)
-    logged = [_logged(outbox, row) for row in rows[:PAGE]]
+    team = TeamLinks(warden.settings)
+    logged = [_logged(outbox, row, team) for row in rows[:PAGE]]
     # The daemon may have been started with a channel that this process does not know.
     names += [one.entry["channel"] for one in logged if one.entry["channel"]]
     return render(
@@ -65,10 +67,11 @@ def _rows(outbox: Outbox, status: str, most: int) -> list[Row]:
     return sorted(rows, key=lambda row: row.id, reverse=True)
 
 
-def _logged(outbox: Outbox, row: Row) -> LoggedMessage:
+def _logged(outbox: Outbox, row: Row, team: TeamLinks) -> LoggedMessage:
+    entry = delivery_log.entry(row, None)
     if row.type in tuple(TeamAlert):  # its id is a card's, which a task may have too
-        address = "/team"
+        address = team.of_alert(row.task_id, entry["goal"])
     else:
         address = f"/tasks/{quote(row.task_id, safe='')}" if load_readable(outbox.db, row.task_id) else ""
     title = _TITLES[row.type].say() if row.type in _TITLES else ""
-    return LoggedMessage(row, delivery_log.entry(row, None), title, address)
+    return LoggedMessage(row, entry, title, address)

@@ -11,6 +11,7 @@ from taskwarden.web import spending
 from taskwarden.web.api.actions import wakeable
 from taskwarden.web.health import check
 from taskwarden.web.incoming import Incoming
+from taskwarden.web.pages.team_links import TeamLinks
 from taskwarden.web.render import render
 
 
@@ -25,6 +26,7 @@ def page(incoming: Incoming) -> Response:
         whole=whole,
         completed=completed_lately(now),
         asked=view.asked,
+        team=TeamLinks(warden.settings),
         away=presence.read(warden).said_away(now),
         health=check(warden),
         wakeable=wakeable(warden),
