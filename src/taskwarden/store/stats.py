@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from taskwarden.core.states import Status
@@ -44,9 +44,14 @@ class Totals(NamedTuple):
     seconds: float
 
 
-def by_agent(db: Database, period: Selection) -> dict[str, Tally]:
-    """The tasks of a period, and the stalls in it. Busiest first."""
-    tallies = endings(db, period)
+def by_agent(db: Database, period: Selection, parts: Sequence[Mapping[str, Tally]] = ()) -> dict[str, Tally]:
+    """The tasks of a period, and the stalls in it. Busiest first.
+
+    Whoever has the `endings` of all its parts already spares a second reading of them.
+    """
+    parts, tallies = parts or [endings(db, period)], defaultdict[str, Tally](Tally)
+    for agent in {agent for part in parts for agent in part}:
+        tallies[agent] = Tally(part[agent] for part in parts if agent in part)
     for agent, count in _grouped(db, period._replace(status=Status.RUNNING), "agent, count(*)", "agent"):
         tallies[agent].counts[Status.RUNNING] = count
     for _, agent, _ in period.stalls(db):

@@ -51,7 +51,7 @@ class Selection(NamedTuple):
         parts: list[tuple[str, list[Any]]] = [self._period()]
         if self.status == UNSUCCESSFUL or self.step or self.cause or self.made_good:
             parts.append(("cause IS NOT NULL", []))  # which has an index
-        if self.status:
+        if self.status and (self.stalled or self.status not in (ENDED, UNSUCCESSFUL)):  # else it is implied
             parts.append(_among("status", STATUS_GROUPS[self.status]))
         if self.agent:
             parts.append(

@@ -16,8 +16,8 @@ MOST_AGENTS = 100
 def page(incoming: Incoming) -> Response:
     db, wording = incoming.warden.db, wording_for(incoming)
     period = Period(incoming, wording)
-    agents, labels = stats.by_agent(db, period.whole), period.labels
-    columns = [Tally(stats.endings(db, part).values()) for part in period.parts]
+    parts, labels = [stats.endings(db, part) for part in period.parts], period.labels
+    agents, columns = stats.by_agent(db, period.whole, parts), [Tally(part.values()) for part in parts]
     for _, _, at in period.whole.stalls(db):
         columns[period.part_at(at)].stalls += 1
     means = [one.mean or 0 for one in columns]
