@@ -8,13 +8,14 @@ import threading
 from playwright.sync_api import sync_playwright
 
 from taskwarden.config.settings import Settings
+from taskwarden.core.events import Amend
 from taskwarden.store import hosts
 from taskwarden.warden import Warden
 from taskwarden.web import server
 from tests.web import scene
 from tests.web.conftest import TOKEN, serve
 
-NOW, HEIGHT = 1_799_943_600.0, 850
+NOW, HEIGHT = 1_799_943_600.0, 920
 VIEWS = (("/", 900, "en", "light"), ("/tasks/orders", 390, "zh", "dark"))
 FRAME = "margin: 12px 0 12px 12px; border-radius: 14px; outline: 1px solid #8886"
 
@@ -32,6 +33,7 @@ if __name__ == "__main__":
         warden = Warden(Settings({"HOME": home, "TASKWARDEN_AUTOSTART": "0"}), lambda: NOW)
         scene.stage(warden, NOW)
         scene.stage_spend(warden, NOW)
+        warden.apply(Amend("cleanup", NOW, place={"host": "laptop"}))
         hosts.update(warden.db, warden.host, seen_at=NOW - 1)
         threading.Thread(target=serve(warden).run, args=([listener],), daemon=True).start()
         site = f"http://127.0.0.1:{listener.getsockname()[1]}"

@@ -83,15 +83,15 @@ def telling_line(output: str) -> str:
 
 
 def _clues(lines: Sequence[str]) -> list[_Clue]:
-    found, tests = list[_Clue](), dict(_failed_tests(lines))
+    found, tests, survived = list[_Clue](), dict(_failed_tests(lines)), 0
     for index, line in enumerate(lines):
         if index in tests:
             found.append(_Clue(_Rank.REPORT, tests[index], "tests"))
         elif clue := _clue(line, lines[index - 1] if index else "", is_last=index == len(lines) - 1):
             found.append(clue)
         elif re.search(_RETRY, line):  # it went on after all that came before
-            found = [clue._replace(rank=_Rank.SUMMARY) for clue in found]
-    return found
+            survived = len(found)
+    return [clue._replace(rank=_Rank.SUMMARY) for clue in found[:survived]] + found[survived:]
 
 
 def _clue(line: str, previous: str, *, is_last: bool) -> _Clue | None:

@@ -176,6 +176,7 @@ def test_no_request_is_an_internal_error(post, web):
     post("", OPENING, 201)
     shapes = {"": OpenBody} | {f"/t/{verb}": shape for verb, shape in VERBS.items()}
     names = "q goal k status agent limit page days step step_type since before kind checkout lang"
+    names += " from to until cause stalled made_good top all"
     pages = [path for method, path, _ in ROUTES if method == "GET"]
 
     @settings(max_examples=120)

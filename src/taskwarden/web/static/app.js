@@ -109,7 +109,7 @@ const requestOf = ({ dataset }) => `${dataset.post} ${dataset.body}`;
 const unsteadyAt = new WeakMap();
 function unsteady(button) {
   unsteadyAt.set(button, Date.now());
-  button.animate({ opacity: [0.3, 0.3, 1], offset: [0, 0.9, 1] }, STEADY_MS);
+  button.animate({ opacity: [0.4, 0.4] }, STEADY_MS);
 }
 
 // A button that `change` brings in, shifts or gives another meaning takes no press for a moment. If the
