@@ -52,6 +52,7 @@ _TROUBLE = (
     r"|unauthorized|not found|no such|no space|cannot|can't|could not|couldn't|unable to|invalid|missing"
     r"|is required|nothing to commit|no tests ran|timed out|out of memory|killed|segmentation fault"
     r"|exceeded|too many)(?![\w/-]|\.\w)"
+    r"|(?:\bhttp(?:/[\d.]+)?|\bstatus(?: code)?|\breturned|状态码|返回)\W{0,3}[45]\d\d(?!\d)"
     r"|错误|失败|异常|超时|拒绝|无法|找不到|不存在|不足"
 )
 _EXCEPTION = r"(?:[\w$]+\.)*\w*(?:[a-zSOLNF]Error|Exception|Interrupt|Timeout)\b(?: \[\w+\])?(?::|$)"
