@@ -22,6 +22,9 @@ _ADVICE = {
     Status.CANCELLED: messages.AFTER_CANCELLED,
     Status.TIMEOUT: messages.AFTER_TIMEOUT,
 }
+_AFTER_ENDING_IT = Words(
+    "Its command has been ended. Run it again from {step}; if it needs longer, raise the limit."
+)
 
 
 def own_trouble(type: AlertType, about: str, goal: str, at: float, text: str) -> Alert:
@@ -79,6 +82,8 @@ def after_limit(task: Task, policy: Policy) -> str:
 def _advice(task: Task, end: End) -> str:
     name = next((step.name for step in task.steps if not step.done), None)
     step = (messages.FROM_STEP if name else messages.FROM_WHERE_IT_STOPPED).say(name=name)
+    if end.status == Status.TIMEOUT and (end.exit_code is not None or end.signal):
+        return _AFTER_ENDING_IT.say(step=step)
     return _ADVICE[end.status].say(step=step)
 
 

@@ -17,7 +17,7 @@ from taskwarden.core.task import handle
 from taskwarden.messages import alerts, answers, spending
 from taskwarden.messages.alerts import Tone
 from taskwarden.messages.places import where
-from taskwarden.messages.words import Language, worded
+from taskwarden.messages.words import Language, Words, worded
 from taskwarden.notify.channel import Channel
 from taskwarden.notify.chat.offer import Offer
 from taskwarden.notify.delivery import Delivery
@@ -27,6 +27,7 @@ from taskwarden.text.clean import line, plain
 from taskwarden.text.dates import iso
 from taskwarden.text.durations import span
 from taskwarden.text.secrets import mask
+from taskwarden.text.telling import telling_line
 
 # Robots that filter by keyword can be given this one.
 _SIGN = "[taskwarden]"
@@ -148,6 +149,7 @@ class Writer:
         meant_for = "" if delivery.meant_for == str(delivery.to) else delivery.meant_for
         lines = (
             own or news,
+            self._field(kind.detail.say(self.language), cause := line(self._cause(alert), 300)),
             self._field(alerts.WHERE.say(self.language), self._where(alert)),
             task,
             self._field(
@@ -164,7 +166,7 @@ class Writer:
             self._field(alerts.TIME.say(self.language), self._time(alert.at)),
             self._field(alerts.MEANT_FOR.say(self.language), line(meant_for, 120)),
             self._field(
-                kind.detail.say(self.language),
+                (Words("Output") if cause else kind.detail).say(self.language),
                 asked or ("" if detail in own else self._excerpt(detail.removeprefix(own))),
             ),
             self._field(related, ", ".join(line(task_id, 200) for task_id in alert.related)),
@@ -190,11 +192,11 @@ class Writer:
         if alert.elapsed:
             parts.append(span(alert.elapsed, self.language))
         if not delivery.minimal:
-            own = line(self._own(alert, "text"), 300)
+            own, detail = line(self._own(alert, "text"), 300), self._worded(alert.detail)
             parts += [
                 line(str(_place(alert).get("project", "")), 40),
                 line(self._work(alert), 40),
-                own or line(self._worded(alert.detail) or alert.last_step or alert.last_tool, 80),
+                own or line(self._cause(alert) or detail or alert.last_step or alert.last_tool, 80),
             ]
         return "• " + " | ".join(filter(None, parts))
 
@@ -210,6 +212,12 @@ class Writer:
             return ""
         unknown = f" ({spending.NO_PRICE.say(self.language)})" if spend.cost_usd is None else ""
         return spend.brief() + unknown
+
+    def _cause(self, alert: Alert) -> str:
+        """The line that explains a failure, unless its detail begins with that."""
+        detail = self._worded(alert.detail)
+        found = telling_line(detail) if alert.type == AlertType.FAILED else ""
+        return "" if line(detail, 700).startswith(found) else found
 
     def _where(self, alert: Alert) -> str:
         return "" if alert.type == AlertType.TEST else where(_place(alert), self.language, self.host)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from taskwarden.core.states import State, Status
 from taskwarden.core.task import Task
 from taskwarden.messages import tasks as messages
-from taskwarden.messages.words import Language, joined, worded
+from taskwarden.messages.words import Language, joined, say, worded
 from taskwarden.runner.child import Child
 from taskwarden.text.provider_errors.types import ErrorKind, ProviderError
 
@@ -30,7 +30,9 @@ class Outcome(NamedTuple):
 
     @property
     def output(self) -> str:
-        return joined("\n", (self.cause, self.said))
+        # What a command printed before it was ended would pass for a part of our report.
+        label = say("Its last output:") if self.status == Status.TIMEOUT and self.said else ""
+        return joined("\n", (self.cause, label, self.said))
 
 
 def ended_by_us(child: Child, verdict: Status, tail: str) -> Outcome:

@@ -9,6 +9,7 @@ from taskwarden.cli import options, output
 from taskwarden.core.errors import Unavailable
 from taskwarden.core.states import STATUSES
 from taskwarden.formats import search_replies
+from taskwarden.messages.words import say
 from taskwarden.warden import Warden
 
 since_option = click.option(
@@ -48,7 +49,7 @@ def _emit(view: str, answer: Any) -> None:
 def similar(words: tuple[str, ...], goal: str | None, k: int, status: str) -> None:
     """Find tasks with a goal like this one, and how they went."""
     if (goal is None) == (not words):
-        raise click.UsageError("Give one goal: `similar GOAL` or `similar --goal GOAL`.")
+        raise click.UsageError(say("Give one goal: `similar GOAL` or `similar --goal GOAL`."))
     warden = _current()
     _emit(
         "similar", search_replies.similar(warden.db, warden.settings.zone, goal or " ".join(words), k, status)
