@@ -153,7 +153,7 @@ VALUES = {
     "time_limit task-traces team-directory",
     "run": "completed cancelled progress",
     "heartbeat": "waiting limit error loop death all none",
-    "wake": "tmux command safari chrome",
+    "wake": "tmux command safari chrome SESSION PANE TITLE NAME",
     "spend": "input_tokens",
     "budget": "usd",
     "setup": "LANG set",  # the service's variables, and the line for cron

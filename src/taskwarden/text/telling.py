@@ -7,11 +7,14 @@ Compilers, test runners and npm go on after their first complaint, so of theirs 
 import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
+from taskwarden.messages.words import Sentence
 from taskwarden.text.clean import plain
 
 _LONGEST = 640
+_AT_EACH_END = 500  # lines
 
 
 class _Rank(IntEnum):
@@ -72,7 +75,22 @@ _ASSERTION = r"(?i)assert|expect"
 
 def telling_line(output: str) -> str:
     """If no line explains anything, the first: that of a command's result names its exit code."""
+    found = _find(output[:])
+    return next((part for part in _sentences(output) if part == found), found)
+
+
+def _sentences(text: str) -> Iterator[str]:
+    """Our own parts of a text, which each reader can get in their language."""
+    if isinstance(text, Sentence):
+        yield text
+        for part in text.values if isinstance(text.values, list) else ():
+            yield from _sentences(part)
+
+
+@lru_cache(maxsize=32)  # a message is drafted again until it fits
+def _find(output: str) -> str:
     lines = [line[:_LONGEST].rstrip() for line in plain(output).splitlines() if line.strip()]
+    del lines[_AT_EACH_END:-_AT_EACH_END]
     if not lines:
         return ""
     clues = [] if re.fullmatch(_KILLED, lines[0]) else _clues(lines)
