@@ -5,7 +5,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 BENCH ?= commands
 
-.PHONY: demo install test live lint docs bench
+.PHONY: demo install test trials live lint docs bench
 
 demo: install
 	@$(BIN)/taskwarden demo
@@ -14,6 +14,10 @@ install: $(VENV)/.installed
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -q -n 5 --dist worksteal $(ARGS)
+
+# Outages, kills, hangs and faulty plugins, with real processes.
+trials: $(VENV)/.dev
+	$(BIN)/pytest -q -n 5 --dist worksteal -m 'trial and not live' $(ARGS)
 
 # Real Claude Code, Codex, OpenClaw and ClawTeam on a scripted model. They are installed into .cache/.
 live: $(VENV)/.dev

@@ -1,3 +1,4 @@
+import gc
 import importlib
 import os
 import pkgutil
@@ -22,6 +23,11 @@ for module in pkgutil.walk_packages(taskwarden.__path__, "taskwarden."):
 
 # What the person who runs the tests has set. Only the installing of test tools may use it.
 OUTER_ENV = dict(os.environ)
+
+
+def pytest_collection_finish():
+    """All that is loaded by now stays, so the garbage collector need not walk it again and again."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -247,6 +247,7 @@ class R(Route):
 """
 
 
+@pytest.mark.trial
 @pytest.mark.parametrize("slip", SLIPS)
 def test_a_plugins_slip_harms_no_other_task_and_shows_no_traceback(outside, cli, env, webhook, slip):
     (outside / "mine.py").write_text(SLIPPING_PLUGIN + SLIPS[slip])

@@ -18,6 +18,8 @@ from taskwarden.system import daemon_contact
 from tests import postgres
 from tests.support import Receiver, gone, until, write_config
 
+pytestmark = pytest.mark.trial
+
 PACKAGE = Path(taskwarden.__file__).parent
 
 

@@ -10,6 +10,8 @@ from taskwarden.runner.repeats import Repeats
 from tests.runner.test_run import result, sh
 from tests.support import write_config
 
+pytestmark = pytest.mark.trial
+
 SILENT_WORK = {
     "computes": "end = time.time() + 6\nwhile time.time() < end: sum(range(100_000)); time.sleep(0.02)",
     "writes": "log = open('log', 'wb', 0)\nfor _ in range(30): log.write(b'8 bytes\\n'); time.sleep(0.2)",

@@ -17,7 +17,7 @@ from taskwarden.store import tasks
 from taskwarden.store.sql import sqlite
 from tests.support import alerts, until
 
-pytestmark = pytest.mark.usefixtures("database")
+pytestmark = [pytest.mark.trial, pytest.mark.usefixtures("database")]
 
 WRITER = """
 import sys, taskwarden

@@ -20,6 +20,8 @@ from tests import postgres
 from tests.formats.test_legacy_commands import SAMPLES
 from tests.support import alerts, write_config
 
+pytestmark = pytest.mark.trial
+
 
 @pytest.fixture
 def host(env, postgres_server, tmp_path):

@@ -28,6 +28,8 @@ for script in "$STAGE/act-$id-$n" "$STAGE/act-$id"; do
 done
 [ "$id" = errand ] || finish
 """
+# Housekeeping that a repository which lives for seconds has no use for.
+QUICK_GIT = "[maintenance]\nauto = false\n[receive]\nautogc = false\n"
 
 
 class Clone:
@@ -43,6 +45,7 @@ class Clone:
             "TASKWARDEN_HOME": str(self.home / "warden"),
             "TASKWARDEN_AUTOSTART": "0",
         }
+        (self.home / ".gitconfig").write_text(QUICK_GIT)
         self.processes, self.wardens = [], []
         self.root.mkdir()
         if remote and self.remote.exists():

@@ -13,6 +13,7 @@ from taskwarden.config.settings import Settings
 from taskwarden.store import spool, tasks
 from taskwarden.system import daemon_contact
 from tests.agents.conftest import sample
+from tests.source import PACKAGE
 from tests.support import agent, until, write_config
 
 CLAUDE = agent("claude-code").installer()
@@ -102,6 +103,13 @@ def test_the_input_is_always_read_to_its_end(hook, env, before):
     command = CLAUDE.hook_file(Settings(env)).commands()["PostToolUse"][1]
     with subprocess.Popen(["sh", "-c", before + command], stdin=subprocess.PIPE, env=env) as process:
         assert process.stdin.write(bytes(70 << 20)) == 70 << 20
+
+
+def test_the_call_that_measures_a_missing_spool_reads_its_input_too(env):
+    always = (PACKAGE / "agents/sessions/hook.sh").read_text().replace("% 61", "% 1")
+    env = env | {"TASKWARDEN_HOME": "/dev/null/home"}
+    with subprocess.Popen(["sh", "-c", always, "hook", "codex"], stdin=subprocess.PIPE, env=env) as process:
+        assert process.stdin.write(bytes(1 << 20)) == 1 << 20
 
 
 @pytest.mark.parametrize("ends", ["by dying", "with a hook"])

@@ -285,17 +285,16 @@ def test_a_reply_that_streams_is_activity_and_a_ping_is_not(terminal, spawn, pie
     assert terminal.heard == heard
 
 
-def cpu_time(pid):
-    return sum(psutil.Process(pid).cpu_times()[:4])
-
-
 def test_a_call_that_computes_is_not_timed_out(terminal, spawn):
-    shell = spawn("sh", "-c", "while :; do sleep 0.001; done")
+    shell = spawn("sh", "-c", "(while kill -0 $$; do cksum /bin/sh; sleep 0.01; done >/dev/null) & wait")
+    [call] = until(psutil.Process(shell.pid).children)
     terminal.env["CLAUDE_PID"] = shell.pid
     terminal.prompt()
     terminal.send("PreToolUse", tool_name="Bash", tool_input={"command": "make"}, tool_use_id="1")
     for _ in range(30):
-        used = cpu_time(shell.pid)
-        until(lambda before=used: cpu_time(shell.pid) > before)  # a crowded machine may keep it waiting
+        read = call.io_counters().read_chars
+        until(
+            lambda before=read: call.io_counters().read_chars > before + 9999
+        )  # it may have to wait its turn
         terminal.wait(100)
     assert (standing(terminal.task), terminal.heard) == ("working", ["stale"])

@@ -24,7 +24,7 @@ def shown(vendor, part):
 
 @pytest.mark.parametrize("service", STAND_INS)
 def test_an_answer_arrives_after_a_lost_connection_and_a_killed_daemon(env, cli, hooked, service):
-    write_config(env, "input_delay = 0.5")
+    write_config(env, "input_delay = 3")  # on a crowded machine, the hook that waits takes long to start
     with STAND_INS[service]() as vendor:
         env |= vendor.env
         session, code = hooked(), cli("pair")["code"]

@@ -30,7 +30,8 @@ max_blocks=122880 max_files=50000 max_kilobytes=524288  # a block is 512 bytes
 if [ $(($$ % 61)) = 0 ]; then
     set -- "$spool"/*.*
     size=$(du -sk "$spool")
-    over=$(($# / max_files)) over_size=$((${size%%[!0-9]*} / max_kilobytes))
+    size=${size%%[!0-9]*}  # empty if there is no spool
+    over=$(($# / max_files)) over_size=$((${size:-0} / max_kilobytes))
     [ "$over" -ge "$over_size" ] || over=$over_size
     [ "$over" = 0 ] || printf '%s\n' "$1" "$over" >"$full"
 fi
