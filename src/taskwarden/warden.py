@@ -35,7 +35,9 @@ def _place_here(env: Mapping[str, str]) -> dict[str, str]:
 
     place = {"pane": env.get("TMUX_PANE", "")}
     with suppress(OSError):  # the folder has been deleted
-        place |= place_in(os.getcwd())
+        place |= place_in(here := os.getcwd())
+        if here != place["checkout"]:  # one command does other work in another folder
+            place["folder"] = here
     return place
 
 

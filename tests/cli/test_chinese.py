@@ -286,6 +286,14 @@ def test_a_teams_output_refusals_files_and_prompts(terminal, env, monkeypatch):
         assert english_in(prose, f"{VALUES['team']} UTF ISO audit claim status") == [], file
 
 
+def test_a_result_that_was_stored_in_english_is_read_in_chinese(terminal, env):
+    write_config(env, "")
+    Tracker(warden := Warden()).init("旧", "编写报告", "甲").timeout()
+    warden.close()
+    write_config(env, 'language = "zh"\n')
+    assert english_in(terminal("status 旧")[1], VALUES["timeout"]) == []
+
+
 def test_a_task_that_is_stopped_for_its_budget_says_so(terminal, tasks, env):
     assert re.search("超支 +超出预算", plain(terminal("list")[1]))
     write_config(env, "")

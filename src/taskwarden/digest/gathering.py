@@ -14,9 +14,9 @@ from taskwarden.config.team_folders import FOLDER, find_folders
 from taskwarden.core.links import TaskLink
 from taskwarden.core.questions.question import Fate, Question, QuestionKind
 from taskwarden.core.states import BAD_ENDINGS, TROUBLE, State, Status, condition
-from taskwarden.core.task import Task, handle
+from taskwarden.core.task import Result, Task, handle
 from taskwarden.messages.digest import STANDINGS
-from taskwarden.messages.words import joined
+from taskwarden.messages.words import joined, say
 from taskwarden.store import tasks
 from taskwarden.store.questions import rows
 from taskwarden.store.search.causes import error_line
@@ -115,7 +115,7 @@ def _sort_in(warden: Warden, project: Project, task: Task, since: float) -> None
     stopped = task.links.get(TaskLink.OVER_BUDGET)
     if result := task.result:
         if task.status in BAD_ENDINGS or (task.status == Status.CANCELLED and stopped):
-            project.failed.append(item(error_line(task) if task.status == Status.FAILED else result.output))
+            project.failed.append(item(_why_ended(task, result)))
         elif task.status == Status.COMPLETED:
             project.finished.append(
                 item(task.reply or (_last_words(result.output) if task.supervised else result.output))
@@ -129,6 +129,12 @@ def _sort_in(warden: Warden, project: Project, task: Task, since: float) -> None
         project.running += 1
     elif task.reply and task.active_at >= since:
         project.finished.append(item(task.reply))
+
+
+def _why_ended(task: Task, result: Result) -> str:
+    if task.status == Status.TIMEOUT:
+        return joined(": ", (say("timed out"), error_line(task)))
+    return error_line(task) if task.status == Status.FAILED else result.output
 
 
 def _last_words(output: str) -> str:

@@ -13,6 +13,7 @@ from taskwarden.core.policy import Policy
 from taskwarden.core.states import STATUSES, Kind, State, Status
 from taskwarden.core.task import Step
 from taskwarden.messages.words import say
+from taskwarden.system import os_errors
 from taskwarden.system.files import file_name
 from taskwarden.text.clean import Json, clean
 
@@ -53,7 +54,7 @@ def _text(path: Path) -> str:
     except UnicodeDecodeError:
         raise Refusal(say("not UTF-8 text")) from None
     except OSError as error:
-        raise Refusal(say("cannot be read: {why}", why=error.strerror)) from None
+        raise Refusal(say("cannot be read: {why}", why=os_errors.reason(error))) from None
 
 
 def _file(path: Path, complain: Complain) -> Json:

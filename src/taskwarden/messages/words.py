@@ -83,6 +83,8 @@ def sentence(key: str, values: Values, language: Language | None = None, width: 
     template = translated(key, language)
     if isinstance(values, list):
         text = template.join(worded(part, language) for part in values)
+        if key == " ":  # no space follows a Chinese full stop
+            text = text.replace("。 ", "。")
     else:
         values = {name: str(it) if isinstance(it, BaseException) else it for name, it in values.items()}
         if "n" in values:

@@ -14,7 +14,7 @@ import psutil
 
 from taskwarden.messages.words import joined
 from taskwarden.runner.terminal import Terminal, write_all
-from taskwarden.system import process_load
+from taskwarden.system import os_errors, process_load
 from taskwarden.text.clean import plain
 from taskwarden.text.secrets import mask, mask_file_values
 
@@ -186,7 +186,7 @@ class Child:
             write_all(sink, data)
         except OSError as error:
             if must and not isinstance(error, BrokenPipeError | ConnectionError):
-                self.lost_output = error.strerror or ""
+                self.lost_output = os_errors.reason(error)
             if must:  # a pty has no way to say so, and left unread it would block the command
                 raise
         finally:

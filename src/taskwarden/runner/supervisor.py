@@ -24,7 +24,7 @@ from taskwarden.runner.child import Child, end_group
 from taskwarden.runner.outcome import TIMEOUT_EXIT, Outcome
 from taskwarden.runner.reporter import HELD_UP, Reporter
 from taskwarden.runner.signs import Signs
-from taskwarden.system import processes
+from taskwarden.system import os_errors, processes
 from taskwarden.text.durations import span
 from taskwarden.text.provider_errors.types import ErrorKind
 from taskwarden.warden import Warden
@@ -221,7 +221,7 @@ class Supervisor:
             )
         except OSError as error:
             code = 127 if isinstance(error, FileNotFoundError) else 126
-            cause = messages.UNSTARTABLE.say(program=job.command[0], why=error.strerror)
+            cause = messages.UNSTARTABLE.say(program=job.command[0], why=os_errors.reason(error))
             return Outcome(Status.FAILED, code, cause, "", code)
         self._child, signs = child, Signs(self._warden, self._reporter, child, self._followers)
         try:

@@ -99,6 +99,10 @@ def _unseen(db: Database, now: float) -> dict[str, float]:
     period = Selection(UNSUCCESSFUL, since=now - NEWS_FOR)
     where, params = period.where(db)
     found = dict(db.execute(f"SELECT task_id, ended_at FROM digests WHERE {where}", params))
+    # A team tries again by itself, and asks a question when it needs a person.
+    sql = f"SELECT id FROM tasks WHERE id IN (SELECT task_id FROM digests WHERE {where} AND task_id LIKE ?)"
+    for (attempt,) in db.execute(f"{sql} AND body LIKE ?", [*params, "team-%", f'%"{TaskLink.TEAM_TASK}":%']):
+        found.pop(attempt, None)
     where, params = period._replace(status=Status.CANCELLED).where(db)
     sql = (
         f"SELECT id, body FROM tasks WHERE id IN (SELECT task_id FROM digests WHERE {where}) AND body LIKE ?"

@@ -37,11 +37,12 @@ _ASIDE = (
     r"(?i:\W*(?:npm )?(?:warn(?:ing)?|hint|note|help|info|debug|notice)\b)|.*\b(?:warning|note): "
     r"|.*(?: --help\b|complete log of this run|for more information$)"
     r"|(?:ok \d|[✓✔#>|]|--- PASS|=== RUN|at \S|File \"|error: ['\"|]|raise |throw |\d+ +\|)"
-    r"|.*(?:\.\.\. ok|\bPASSED\b)"
+    r"|.*(?:\.\.\. ok|\bPASSED\b)|\W*(?:警告|提示|注意|信息|调试)[:：】\]]"
 )
 _NO_TROUBLE = (
     r"(?i)\b(?:0|no|zero|without) (?:\w+ )?(?:errors?|fail\w*)|\b(?:errors?|fail\w*)\W{1,3}0\b"
     r"|(?:\b0 ?[个条次]?|没有|无)(?:错误|失败|异常)|(?:错误|失败|异常)数?\W{0,2}0(?!\d)"
+    r"|(?:忽略|跳过)了?(?:错误|失败|异常)|超时(?:时间|时长|设置|阈值)|(?:错误|异常)(?:日志|处理|报告)"
 )
 _SUMMARIES = (
     r"(?i)\*\*\* \[.*\] error|(?:^|\W )(?![45]\d\d )\d+ (?:\w+ )?(?:failed|failing|errors?)\b"
@@ -49,6 +50,7 @@ _SUMMARIES = (
     r"|test failed, to rerun|aborting due to|previous error|detailed explanations|more information about"
     r"|failed to push some|could not read from remote|automatic merge failed|could not apply"
     r"|command failed|lifecycle script|not remade because|warnings being treated"
+    r"|(?:失败|错误)\W{0,2}\d+ ?[项个条例]|\d+ ?[项个条例]\w{0,4}(?:失败|错误)"
 )
 _TROUBLE = (
     r"(?i)(?<![\w/.-])(?:errors?|exception|fatal|panic|fail(?:s|ed|ure)?|denied|refused|rejected|forbidden"
@@ -56,13 +58,13 @@ _TROUBLE = (
     r"|is required|nothing to commit|no tests ran|timed out|out of memory|killed|segmentation fault"
     r"|exceeded|too many)(?![\w/-]|\.\w)"
     r"|(?:\bhttp(?:/[\d.]+)?|\bstatus(?: code)?|\breturned|状态码|返回)\W{0,3}[45]\d\d(?!\d)"
-    r"|错误|失败|异常|超时|拒绝|无法|找不到|不存在|不足"
+    r"|错误|失败|异常|超时|拒绝|无法|找不到|不存在|不足|已满|缺少|无效|未找到|没有权限"
 )
 _EXCEPTION = r"(?:[\w$]+\.)*\w*(?:[a-zSOLNF]Error|Exception|Interrupt|Timeout)\b(?: \[\w+\])?(?::|$)"
 _REPORTS = (
     rf"(?:Uncaught |Caused by: |Exception in thread \S+ )?{_EXCEPTION}|(?:API )?Error(?: \[\w+\])?: "
     r"|(?i:(?:[\w.-]+: )?error|fatal(?: error)?|panic): |curl: (?:\(\d+\)|option )|CONFLICT \("
-    r"|\S+: \*\*\* |\S+: .*: (?:command )?not found$"
+    r"|\S+: \*\*\* |\S+: .*: (?:command )?not found$|(?:\S+: |\W)?(?:致命|严重)?(?:错误|异常)[:：】\]]"
 )
 _DIAGNOSTIC = (
     r"error\[\w+\]: |\S+(?::\d+|\(\d+,\d+\)):?(?: -)? (?:fatal )?error\b|(?:vet: )?\S+\.go:\d+:\d+: "

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from taskwarden.agents.route import NotWoken, Wakeup
 from taskwarden.messages.words import joined, say
-from taskwarden.system import processes
+from taskwarden.system import os_errors, processes
 from taskwarden.text.clean import line
 
 # A program that takes longer is taken to be running the agent's turn, and is left to it.
@@ -82,7 +82,7 @@ def launch(wakeup: Wakeup, command: Sequence[str], text: str, *, env: Mapping[st
 def _unstartable(command: Sequence[str], error: OSError) -> NotWoken:
     missing = isinstance(error, FileNotFoundError | PermissionError)
     return NotWoken(
-        say("cannot run {program}: {why}", program=command[0], why=error.strerror), permanent=missing
+        say("cannot run {program}: {why}", program=command[0], why=os_errors.reason(error)), permanent=missing
     )
 
 

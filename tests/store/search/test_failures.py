@@ -2,10 +2,12 @@ import statistics
 
 import pytest
 
+from taskwarden.api import Tracker
 from taskwarden.core.events import Alive, End, Open, Tick
 from taskwarden.formats import search_replies
 from taskwarden.store import stats
 from taskwarden.store.search.selection import Selection
+from taskwarden.warden import Warden
 
 
 def test_failures_are_grouped_by_step_and_by_cause(warden, past, tracker):
@@ -72,6 +74,16 @@ def test_other_work_is_never_a_later_success(database, warden, clock):
     (cause,) = causes(warden)
     assert (cause["later_succeeded"], cause["later_success"]) == (0, None)
     assert cause["similar_success"]["task_id"] == "other-3"
+
+
+def test_one_command_in_another_folder_is_other_work(cli, tmp_path, monkeypatch):
+    for folder, ending in (("a/app", "fail"), ("b/app", "complete"), ("a/app", "complete")):
+        (tmp_path / folder).mkdir(parents=True, exist_ok=True)
+        warden = Warden()
+        monkeypatch.chdir(tmp_path / folder)
+        getattr(Tracker(warden).init(f"{folder[0]}-{ending}", "make test", "sh"), ending)("broken")
+        warden.close()
+        assert cli("failures")["causes"][0]["later_succeeded"] == ((folder, ending) == ("a/app", "complete"))
 
 
 def test_the_lists_say_how_many_groups_they_leave_out(warden, past):

@@ -9,7 +9,9 @@ import pytest
 from taskwarden.config.checkouts import remember_checkout
 from taskwarden.core.effects import Alert
 from taskwarden.core.events import Amend, Ask, Checkpoint, End, Fault, Open, Prompt, Remark, Tick
+from taskwarden.core.links import TaskLink
 from taskwarden.core.questions.question import Choice, QuestionKind
+from taskwarden.core.states import Status
 from taskwarden.core.task import Process
 from taskwarden.core.wake import attempt
 from taskwarden.core.wake.schedule import WakeOptions
@@ -143,6 +145,13 @@ def test_marking_as_seen_clears_only_what_is_shown_and_the_rest_is_a_link_away(d
     body = unescape(re.search('data-body="([^"]+)"', web.get("/").text)[1])
     assert [web.post("/api/seen", content=body).json()["seen"] for _ in "12"] == [5, 0]
     assert re.findall(r"goal-(\w)", read(web, "/", "unseen")) == list("fgh")
+
+
+def test_a_teams_failed_attempt_needs_nobody(database, web, warden, clock, scanned):
+    opening = Open("team-a-1-00", clock(), "Try once", "coder", links={TaskLink.TEAM_TASK: "a"})
+    warden.apply(opening, End(opening.task_id, clock(), Status.FAILED))
+    assert "Try once" not in web.get("/").text
+    assert "Try once" in web.get("/history").text
 
 
 def test_a_run_that_a_budget_ended_needs_a_person(database, web, warden, clock):

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from taskwarden.core.errors import Refusal
 from taskwarden.core.wake.state import BEATS, Beat
 from taskwarden.messages.words import say
+from taskwarden.system import os_errors
 from taskwarden.text.durations import parse_duration
 
 MAX_BYTES = 1 << 20
@@ -56,7 +57,7 @@ def load(path: str) -> LoadedFile | None:
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise Refusal(say("it cannot be read: {why}", why=error.strerror)) from None
+        raise Refusal(say("it cannot be read: {why}", why=os_errors.reason(error))) from None
     return LoadedFile(parse(raw), raw, info)
 
 

@@ -20,7 +20,7 @@ from taskwarden.messages.answers import FATES
 from taskwarden.messages.dashboard import ANSWERED, WAKE_REASONS
 from taskwarden.messages.places import where
 from taskwarden.messages.spending import BY_LIST_PRICE, ESTIMATE
-from taskwarden.messages.words import Language, Words, say
+from taskwarden.messages.words import Language, Words, say, worded
 from taskwarden.store.overview import is_stopped
 from taskwarden.store.summaries import Summary
 from taskwarden.text import amounts
@@ -51,7 +51,7 @@ def console() -> Console:
 
 
 def text(value: object, style: str = "") -> Text:
-    return Text(plain(str(value)), style)
+    return Text(plain(worded(str(value))), style)
 
 
 def badge(task: Task | Summary, *, stopped: bool = False) -> Text:

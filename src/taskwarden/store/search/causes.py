@@ -9,10 +9,11 @@ from taskwarden.messages.words import Language, Words, worded
 from taskwarden.text.telling import telling_line
 
 # Raise it when causes come out otherwise than before, and the stored ones are found anew.
-EDITION = 2
+EDITION = 3
 LONGEST = 160
 UNKNOWN = "unknown"
 TIMED_OUT = "timed out"
+_MARKS = {"<path>": Words("<path>"), "<time>": Words("<time>"), "<url>": Words("<url>")}
 
 # What looks like a number or an id, but tells one trouble from another: a status, a code, or a test's name.
 _HTTP = r"\b(?:http(?:/[\d.]+)?|status|code|error|returned|responded(?: with)?)|状态码|错误码|返回"
@@ -82,7 +83,11 @@ def cause(line: str) -> str:
 
 
 def shown_name(name: str, language: Language | None = None) -> str:
-    """A cause or a step for a person. Two of these names are our own marks."""
+    """A cause or a step for a person. Our own marks in it are put in their language."""
+    for mark, words in _MARKS.items():
+        name = name.replace(mark, words.say(language))
+    # Causes are compared with ASCII punctuation, which reads badly after a Chinese word.
+    name = re.sub(r"(?<=[一-鿿])[,:;](?! )", lambda found: chr(ord(found[0]) + 0xFEE0), name)
     if name.partition(":")[0] == TIMED_OUT:
         return Words("timed out").say(language) + name.removeprefix(TIMED_OUT)
     return Words("unknown").say(language) if name == UNKNOWN else name

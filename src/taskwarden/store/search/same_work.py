@@ -7,8 +7,8 @@ from typing import Any
 from taskwarden.store.sql.database import Database
 from taskwarden.store.summaries import read_place
 
-# `make test` in another checkout or on another branch is other work, as is a session's later request.
-_PLACE = ("project", "checkout", "branch", "request")
+# `make test` in another folder or on another branch is other work, as is a session's later request.
+_PLACE = ("project", "checkout", "folder", "branch", "request")
 _BATCH = 30_000  # as many values as a statement may have: each batch reads all the later tasks
 
 

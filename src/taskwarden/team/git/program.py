@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from taskwarden.core.backoff import backoff
 from taskwarden.core.errors import Refusal
-from taskwarden.messages.words import say, translated
+from taskwarden.messages.words import say
+from taskwarden.system import os_errors
 from taskwarden.text.clean import clean
 
 PATIENCE = 600
@@ -96,9 +97,7 @@ class Git:
             )
         except OSError as error:
             raise GitError(
-                say(
-                    "Cannot run git in {folder}: {why}", folder=self.top, why=translated(error.strerror or "")
-                )
+                say("Cannot run git in {folder}: {why}", folder=self.top, why=os_errors.reason(error))
             ) from None
         with child:
             try:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from taskwarden.config.team_folders import FOLDER
-from taskwarden.messages.words import joined, say, translated
+from taskwarden.messages.words import joined, say
+from taskwarden.system import os_errors
 from taskwarden.team.checkout import Checkout
 from taskwarden.team.queue import fields
 from taskwarden.team.queue.board import read_bytes
@@ -56,7 +57,7 @@ def read_directory(checkout: Checkout) -> list[DirectoryEntry]:
             try:
                 return list(_entries(fields.decode(read_bytes(file))))
             except OSError as error:
-                raise ValueError(translated(error.strerror or "")) from None
+                raise ValueError(os_errors.reason(error)) from None
     return []
 
 

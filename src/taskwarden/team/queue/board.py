@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from taskwarden.config.team_folders import ARCHIVE, FOLDER
 from taskwarden.core.errors import Refusal
-from taskwarden.messages.words import joined, say, translated
+from taskwarden.messages.words import joined, say
+from taskwarden.system import os_errors
 from taskwarden.team.queue import fields
 from taskwarden.team.queue.card import TASKS, BadField, Card, file_key, read_card
 
@@ -91,7 +92,7 @@ class Board:
                     if entry.is_symlink() and error.errno in (errno.ELOOP, errno.ENOENT):
                         self._reject(path, say("a link that leads to no file"), file_key(path))
                     elif error.errno != errno.ENOENT:  # else archived or renamed since it was listed
-                        self._reject(path, translated(error.strerror or ""), file_key(path))
+                        self._reject(path, os_errors.reason(error), file_key(path))
                 except ValueError as error:
                     self._reject(path, str(error), file_key(path))
                     if isinstance(error, BadField):

@@ -6,10 +6,12 @@ from typing import TypeVar
 from starlette.responses import Response
 
 from taskwarden.messages import dashboard as messages
+from taskwarden.messages.words import Words
 from taskwarden.text import amounts
 from taskwarden.text.clean import line
 from taskwarden.text.since import start_of_day
 from taskwarden.usage import totals
+from taskwarden.usage.calls import UNKNOWN_MODEL
 from taskwarden.usage.totals import Spend
 from taskwarden.web import spending
 from taskwarden.web.incoming import Incoming
@@ -37,6 +39,7 @@ def page(incoming: Incoming) -> Response:
     if len(projects) > len(hues):
         names[_REST] = wording.say(messages.OTHER_PROJECTS)
     cells = _summed(((day, hues.get(project, _REST)), spend) for (day, project, _), spend in found)
+    unknown = wording.say(Words("unknown"))
     return render(
         incoming,
         "cost.html",
@@ -49,7 +52,9 @@ def page(incoming: Incoming) -> Response:
         cells=cells,
         by_day=_summed((day, spend) for (day, _), spend in cells.items()),
         projects=projects,
-        models=totals.dearest_first(_summed((model, spend) for (_, _, model), spend in found)),
+        models=totals.dearest_first(
+            _summed((unknown if model == UNKNOWN_MODEL else model, spend) for (_, _, model), spend in found)
+        ),
         most_rows=MOST_ROWS,
     )
 
