@@ -49,6 +49,15 @@ def test_what_we_quote_is_no_answer_and_neither_is_a_stray_remark():
     assert read_page(f"{released}\n\n选乙方\n状态：已确认").answer == "选乙方"
 
 
+@pytest.mark.parametrize(
+    ("typed", "status"),
+    [("验收通过", "completed"), ("确认通过了", "completed"), ("验收通过" * 900 + "但要改", "pending")],
+    ids=["accepted", "confirmed", "repeated"],
+)
+def test_only_a_whole_yes_accepts_however_long_it_is(asked, typed, status):
+    assert decisions.answer(asked, "r", typed, "lead").status == status
+
+
 @pytest.fixture
 def asked(clone):
     """Tasks a and b are blocked, and r is in review. The questions are in the team's own folder."""

@@ -25,7 +25,7 @@ from taskwarden.warden import Warden
 
 # Each must be the whole answer: "通过，但标题要改" asks for more work.
 _YES = re.compile(
-    r"(?:(?:验收|审核|确认|已)?通过|同意|验收|接受|批准|已?确认|可以|好的?|没问题|行"
+    r"(?:(?:审核|已)?通过|同意|验收|接受|批准|已?确认|可以|好的?|没问题|行"
     r"|accept(?:ed)?|approved?|ok(?:ay)?|yes|lgtm|1)+(?:了|吧|谢谢|thanks)*"
 )
 # Not a bare 取消, which may be the very choice that the agent asked about.
