@@ -91,9 +91,11 @@ def agent_obstacle(checkout: Checkout, agent: str) -> str | None:
 
 def stranded_work(checkout: Checkout, card: Card) -> str | None:
     """What an attempt without a worktree has left in the checkout. The next one would not see it."""
+    if not checkout.rules.isolates:
+        return None
     started = (name for name in card.agents if (one := checkout.rules.member(name)) and one.kind != "pull")
     files = [path for name in started for path in Baseline(checkout, card, name).left_behind()]
-    if not (files and checkout.rules.isolates):
+    if not files:
         return None
     return say(
         "an earlier attempt at {id} left {files} in {folder}: commit and push that, or take it away",

@@ -81,12 +81,7 @@ def show_tables(empty: str, **tables: Sequence[Mapping[str, object]]) -> None:
 def show_fields(values: Mapping[str, object]) -> None:
     from taskwarden.cli.views import display
 
-    view = display.table("", "")
-    view.show_header, view.columns[1].overflow = False, "fold"
-    for key, value in values.items():
-        if value and key != "ok":
-            view.add_row(display.text(_name(key), "dim"), display.text(_cell(key, value)))
-    display.console().print(view)
+    display.pairs([(_name(key), _cell(key, value)) for key, value in values.items() if key != "ok"])
 
 
 def _name(key: str) -> str:

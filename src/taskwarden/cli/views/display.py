@@ -64,7 +64,7 @@ def table(*columns: str) -> Table:
     return Table(*columns, box=None, pad_edge=False, header_style="dim")
 
 
-def _pairs(rows: Sequence[tuple[str, object]]) -> None:
+def pairs(rows: Sequence[tuple[str, object]]) -> None:
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="dim", no_wrap=True)
     grid.add_column(overflow="fold")
@@ -78,7 +78,7 @@ def _pairs(rows: Sequence[tuple[str, object]]) -> None:
 def fields(data: Any) -> None:
     """Any reply, as names and values."""
     for item in data if isinstance(data, list) else [data]:
-        _pairs(
+        pairs(
             [field(key, value) for key, value in item.items() if key != "ok"] or [(say("ok"), label("done"))]
         )
 
@@ -174,7 +174,7 @@ def status(task: Task, warden: Warden) -> None:
     if spend := totals.of_task(warden.db, task.id):
         tokens = "" if spend.cost_usd is None or not spend.tokens else f", {amounts.tokens(spend.tokens)}"
         rows.append((say("cost"), f"{spend.brief()}{tokens} ({BY_LIST_PRICE.say(language)})"))
-    _pairs([*rows, (say("budget"), budget_line(warden, task))])
+    pairs([*rows, (say("budget"), budget_line(warden, task))])
     if task.questions:
         from taskwarden.answers import giving
         from taskwarden.cli.views import questions

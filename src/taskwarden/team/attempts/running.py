@@ -23,7 +23,6 @@ from taskwarden.system.projects import place_in
 from taskwarden.team.attempts import launch, pacing, prompt, roster, spending
 from taskwarden.team.attempts.worktrees import Worktree, worktrees_of
 from taskwarden.team.checkout import Checkout
-from taskwarden.team.git.program import Git
 from taskwarden.team.queue.audit_log import WITHDRAWALS
 from taskwarden.team.queue.board import Board
 from taskwarden.team.queue.card import Card, safe_id
@@ -94,7 +93,7 @@ def run_task(
     event = opening(checkout, attempt, card.title, agent, card)
     spending.tell_of_unread_budget(checkout, card)
     job = Job((), root, variables, brief, judged_within=2 * checkout.rules.time_limit)
-    return _run_agent(checkout, event, job, stop, Git(root).private if worktree else None)
+    return _run_agent(checkout, event, job, stop, worktree.repo.private if worktree else None)
 
 
 def run_turn(checkout: Checkout, agent: str, goal: str, brief: str, stop: threading.Event) -> Ending:
@@ -152,8 +151,6 @@ def _last_words(launcher: Launcher, outcome: Outcome) -> str:
 
 def run_check(checkout: Checkout, card: Card) -> str | None:
     """Run the configured check on the card's work. Returns its failure."""
-    if not checkout.rules.check:
-        return None
     event = opening(
         checkout,
         f"team-{safe_id(card.id)}-check-{os.urandom(3).hex()}",

@@ -8,6 +8,7 @@ import contextlib
 import os
 import re
 from collections.abc import Collection
+from functools import cached_property
 from pathlib import Path
 
 from taskwarden.config.checkouts import notes_on
@@ -46,6 +47,11 @@ class Worktree:
         self.kept = self.top.parent.with_name("kept") / self.top.name
         self._tasks = checkout.committer.prefix + TASKS
 
+    @cached_property
+    def repo(self) -> Repo:
+        """Only once it is there."""
+        return Repo(self.top)
+
     def open(self) -> str:
         """A retry goes on where the last attempt stopped. Returns why it is out of date, if it is."""
         repo = self.checkout.repo
@@ -59,10 +65,10 @@ class Worktree:
             # An agent's plain `git push` must reach the team's branch.
             write_atomic(repo.common / _PUSH_SETTINGS, "[push]\n\tdefault = upstream\n", mode=0o644)
             repo.run("config", f"includeIf.onbranch:{_BRANCHES}.path", _PUSH_SETTINGS)
-            (own := Repo(self.top)).give_to_attempt(Trunk(trunk.remote or ".", trunk.branch))
+            self.repo.give_to_attempt(Trunk(trunk.remote or ".", trunk.branch))
             try:
                 if not fresh:
-                    self._catch_up(own)
+                    self._catch_up(self.repo)
             except GitError as error:
                 return str(error)
         return ""
@@ -77,13 +83,10 @@ class Worktree:
         return [path for path in paths if path.startswith(f"{self._tasks}/")]
 
     def unpushed(self) -> set[str]:
-        own = Repo(self.top)
-        return own.dirty() | own.files_in(own.outgoing(self.checkout.repo.tip()))
+        return self.repo.dirty() | self.repo.files_in(self.repo.outgoing(self.checkout.repo.tip()))
 
     def ignored(self) -> list[str]:
-        listed = Repo(self.top).names(
-            "status", "--porcelain", "--ignored=matching", "--untracked-files=normal"
-        )
+        listed = self.repo.names("status", "--porcelain", "--ignored=matching", "--untracked-files=normal")
         paths = (entry[3:] for entry in listed if entry.startswith("!! "))
         return [
             path
@@ -94,7 +97,7 @@ class Worktree:
     def commits(self) -> list[str]:
         """Those that were made here, pushed or not."""
         made = ("--walk-reflogs", "--grep-reflog=^commit", "--format=%H", "HEAD", "--")
-        return (Repo(self.top).ask("log", *made) or "").split()
+        return (self.repo.ask("log", *made) or "").split()
 
     def push(self, summary: str) -> None:
         """Do what the agent's `done` would have done with its work."""
@@ -126,8 +129,7 @@ def worktrees_of(checkout: Checkout, card: Card) -> list[Worktree]:
 
 def own_checkout(checkout: Checkout, card: Card, agent: str) -> Checkout:
     """Where the agent's work is, if a round has given it a worktree and it reports from the person's."""
-    claim = card.audit_log.claims.get(agent.casefold()) or card.audit_log.reports.get(agent.casefold(), {})
-    if not claim.get("worktree") or checkout.repo.is_an_attempts:
+    if not card.audit_log.held_by(agent).get("worktree") or checkout.repo.is_an_attempts:
         return checkout
     if (worktree := Worktree(checkout, card, agent)).top.exists():
         return Checkout(worktree.root, checkout.warden)

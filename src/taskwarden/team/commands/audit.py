@@ -124,9 +124,10 @@ def fix_before_starts(checkout: Checkout, board: Board) -> bool:
 
 def _needs_an_agent(checkout: Checkout, card: Card) -> bool:
     """It was declined; or it has no agent, and one here suits it."""
-    adrift = (not card.agents or card.audit_log.declined) and _unable(checkout, card)
-    untold = card.agents and not notices.was_told(card, Concern.NO_AGENT) if adrift else False
-    return bool(adrift and (untold or roster.stand_in(checkout, card)))
+    if not ((not card.agents or card.audit_log.declined) and _unable(checkout, card)):
+        return False
+    untold = card.agents and not notices.was_told(card, Concern.NO_AGENT)
+    return bool(untold or roster.stand_in(checkout, card))
 
 
 def fix(checkout: Checkout) -> list[Finding]:

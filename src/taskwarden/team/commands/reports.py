@@ -202,7 +202,7 @@ def _executor(checkout: Checkout, card: Card, agent: str, *, started: bool = Tru
         raise Refusal(
             say("{agent} is not the executor of task {id}, and cannot report for it", agent=agent, id=card.id)
         )
-    held = audit_log.claims.get(name.casefold()) or audit_log.reports.get(name.casefold(), {})
+    held = audit_log.held_by(name)
     # With no attempt on record, the agent has overwritten `audit`.
     if (
         own
@@ -232,7 +232,7 @@ def _executor(checkout: Checkout, card: Card, agent: str, *, started: bool = Tru
 
 
 def _close(checkout: Checkout, card: Card, agent: str, reported: Card) -> None:
-    held = card.audit_log.claims.get(agent.casefold()) or card.audit_log.reports.get(agent.casefold(), {})
+    held = card.audit_log.held_by(agent)
     if held.get("pull"):
         Baseline(checkout, card, agent).end()
         running.close_attempt(checkout, held, reported, running.Ending())

@@ -67,7 +67,7 @@ def _require_same_question(checkout: Checkout, task_id: str) -> None:
     _catch_up(checkout)
     card = checkout.board().get(task_id)
     if seen and 0 < seen.question_number < card.question_number:
-        asked = fields.text(card.questions[card.question_number - 1].get("note"))
+        asked = fields.text(card.question.get("note"))
         raise Refusal(
             say("Task {id} has moved on, and now asks: {question}", id=card.id, question=clean(asked, 500))
         )

@@ -15,6 +15,7 @@ from taskwarden.team.people.wording import Concern
 from taskwarden.team.queue.board import Board, read_bytes
 from taskwarden.team.queue.card import Card, safe_id
 from taskwarden.team.queue.documents import free_name, read_text, skim
+from taskwarden.team.queue.draft import NOTE_LIMIT
 from taskwarden.team.queue.question_page import QuestionPage, read_page, write_page
 from taskwarden.text.clean import clean
 from taskwarden.text.dates import read_time
@@ -49,7 +50,7 @@ class QuestionFile(NamedTuple):
         # "已答复" with no answer is not yet one.
         said = self.page.answer or ("" if self.page.mark.lower() in _ANSWERED else self.page.mark)
         known = (one["note"] for one in self.card.decisions) if self.card else ()
-        return "" if (self.is_stale or not waits(self.card)) and clean(said, 4000) in known else said
+        return "" if (self.is_stale or not waits(self.card)) and clean(said, NOTE_LIMIT) in known else said
 
 
 def waits(card: Card | None) -> bool:
@@ -110,14 +111,13 @@ def _read(board: Board, file: Path) -> QuestionFile:
 
 def answered_and_moved(checkout: Checkout, board: Board, card: Card) -> QuestionFile | None:
     """The card's question, if someone has answered it and put it in an archive in one go."""
-    asked = next((one for one in card.audit_log.notices if one["action"] == "human_escalation"), None)
-    if not asked:
+    if not (asked := card.question):
         return None
     repo, about = checkout.repo, f"<!-- task: {card.id} -->"
     found = repo.ask("grep", "-lzF", "-e", about, "--", checkout.committer.prefix or ".") or ""
     for path in filter(None, found.split("\0")):
         file = _read(board, repo.top / path)
-        earlier = clean(file.said, 4000) in (one["note"] for one in card.decisions)
+        earlier = clean(file.said, NOTE_LIMIT) in (one["note"] for one in card.decisions)
         with contextlib.suppress(ValueError):
             moved_at = int(repo.run("log", "-1", "--format=%ct", "--", path))
             if (

@@ -59,6 +59,10 @@ class AuditLog:
     # Entries that told a person something about the task as it stands now.
     notices: list[Json] = field(default_factory=list)
 
+    def held_by(self, agent: str) -> Json:
+        """The agent's claim, which its report carries on. Empty if it has neither."""
+        return self.claims.get(agent.casefold()) or self.reports.get(agent.casefold(), {})
+
 
 def seal(key: str, entry: Json) -> str:
     facts = f"{key} {entry.get('action')} {entry.get('agent')} {entry.get('attempt')}"

@@ -93,6 +93,11 @@ class Card:
         return next((n for n, one in enumerate(self.questions, 1) if one in self.audit_log.notices), 0)
 
     @property
+    def question(self) -> Json:
+        """The one that it waits on; empty if none."""
+        return self.questions[number - 1] if (number := self.question_number) else {}
+
+    @property
     def audit_log(self) -> AuditLog:
         self._audit_log = self._audit_log or read_audit_log(self.sealed_entries)
         return self._audit_log
