@@ -10,7 +10,7 @@ from taskwarden.core.errors import Refusal, Unavailable
 from taskwarden.core.states import Status, StatusName
 from taskwarden.core.task import Task, check_id, split_steps
 from taskwarden.messages.words import say
-from taskwarden.system import processes
+from taskwarden.system import daemon_contact, processes
 from taskwarden.text.durations import parse_duration
 from taskwarden.warden import Warden
 
@@ -190,7 +190,7 @@ class Tracker:
     def cleanup(self, max_age: Seconds = "72h", *, keep_results: bool = False) -> int:
         """Delete tasks that ended at least `max_age` ago, or only their tool calls and prompts."""
         from taskwarden.formats import old_signals
-        from taskwarden.store import cleanup
+        from taskwarden.store.upkeep import cleanup
 
         self.warden.drain()
         cleaned = cleanup.cleanup(
@@ -199,4 +199,5 @@ class Tracker:
         for folder in {self.warden.settings.signal_dir, *cleaned.signal_folders}:
             old_signals.remove(folder, cleaned.task_ids, cleaned.signal_ids)
             old_signals.prune(folder, self.warden.now())
+        self.warden.db.shrink(alone=not daemon_contact.runs(self.warden.settings.home))
         return cleaned.tasks

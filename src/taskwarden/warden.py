@@ -7,7 +7,7 @@ from _thread import get_ident
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from taskwarden.config.settings import Settings
 from taskwarden.core.effects import EXPORT, SIGNAL
@@ -47,6 +47,9 @@ class Warden:
     `patience` is how long a call to the store may take in the thread that makes the warden.
     """
 
+    # What this process does with its first connection, given the home folder.
+    at_first_connection: ClassVar[list[Callable[[Database, str], None]]] = []
+
     def __init__(
         self,
         settings: Settings | None = None,
@@ -79,7 +82,10 @@ class Warden:
         return get_ident() == self._maker
 
     def _connect(self) -> Database:
-        return schema.connect(self.settings, self._patience if self.in_own_thread else PATIENCE)
+        db = schema.connect(self.settings, self._patience if self.in_own_thread else PATIENCE)
+        while self.at_first_connection:
+            self.at_first_connection.pop()(db, self.settings.home)
+        return db
 
     def _disconnect(self, db: Database) -> None:
         db.close()

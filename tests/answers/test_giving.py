@@ -7,8 +7,9 @@ import pytest
 from taskwarden.answers import giving
 from taskwarden.answers.delivering import as_prompt
 from taskwarden.core.errors import Refusal
-from taskwarden.store import cleanup, memos, tasks
+from taskwarden.store import memos, tasks
 from taskwarden.store.questions import rows
+from taskwarden.store.upkeep import cleanup
 from tests.answers.conftest import choice
 
 KEY = "ghp_" + "aB3dE5gH7j" * 3 + "k9Lm2n"

@@ -56,6 +56,11 @@ _FOR_PEOPLE = (
     "mute",
     "budget",
 )
+# No agent and no alert waits for these, so they finish a long migration of the store.
+_MAY_WAIT = {
+    *(name for heading in ("Look", "Data") for names in COMMANDS[heading].values() for name in names.split()),
+    *("doctor", "top", "serve", "usage"),
+}
 _ENDINGS = ("complete", "fail", "timeout")
 
 
@@ -117,6 +122,11 @@ def cli(ctx: click.Context) -> None:
     """A supervisor for AI agents that work unattended: no task ends in silence."""
     if ctx.invoked_subcommand is None:
         click.echo(ctx.get_help())
+    elif ctx.invoked_subcommand in _MAY_WAIT:
+        from taskwarden.cli import upgrading
+        from taskwarden.warden import Warden
+
+        Warden.at_first_connection[:] = [upgrading.finish]
 
 
 def run(argv: list[str]) -> int:

@@ -45,6 +45,7 @@ _DUTIES: dict[str, pollers.Poll] = {
     "team schedule": team_cron.poll,
     "team requests": team_requests.poll,
     "digest": pollers.digest,
+    "upgrade": pollers.upgrade,
 }
 _CHATS = "chats"
 

@@ -7,11 +7,13 @@ started by itself stays while any returns a number.
 import threading
 import time
 from collections.abc import Callable
+from itertools import takewhile
 
 from taskwarden.agents.base import agents_with
 from taskwarden.answers import presence
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Finished, TryLater
+from taskwarden.store.upkeep import upgrading
 from taskwarden.system.logger import log_failure
 from taskwarden.usage import intake
 from taskwarden.wake import awaited
@@ -21,6 +23,7 @@ Poll = Callable[[Warden], float | None]
 
 _IDLE_PAUSE = 1.0
 _ERROR_PAUSE = 5.0
+_UPGRADE_PAUSE = 0.1
 
 
 def observers(settings: Settings) -> dict[str, Poll]:
@@ -68,6 +71,17 @@ class Poller(threading.Thread):
             self.looked.set()
             self.nudge.wait(_IDLE_PAUSE if pause is None else pause)
             self.nudge.clear()
+
+
+def upgrade(warden: Warden) -> float | None:
+    """The slow part of a migration, a second at a time."""
+    if not upgrading.tasks_left(warden.db):
+        return None
+    deadline = time.monotonic() + 1
+    warden.db.in_slices(takewhile(lambda _: time.monotonic() < deadline, upgrading.steps(warden.db)))
+    if time.monotonic() < deadline:
+        upgrading.finish(warden.db, alone=False)
+    return _UPGRADE_PAUSE
 
 
 def digest(warden: Warden) -> float | None:

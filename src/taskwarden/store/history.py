@@ -1,51 +1,54 @@
 """Reading parts of a task's history, or of the list of tasks, without loading all of it."""
 
+from collections.abc import Iterator
+from itertools import islice, takewhile
+from typing import Any
+
 from taskwarden.core.effects import HistoryLine
 from taskwarden.core.questions.question import Question
-from taskwarden.core.states import BAD_ENDINGS
+from taskwarden.core.states import BAD_ENDINGS, Kind
 from taskwarden.core.task import Task
 from taskwarden.store import summaries, tasks
+from taskwarden.store.events import reading
 from taskwarden.store.questions import rows as question_rows
 from taskwarden.store.search.fulltext import Mention, Mentions
 from taskwarden.store.search.index import load_readable
 from taskwarden.store.sql.database import Database
 from taskwarden.store.summaries import Summary
-from taskwarden.store.tasks import read_line
 
-# What the line of an ending holds if the ending was an alert too.
-_BAD_RESULTS = [f'%"status":"{status}"%' for status in sorted(BAD_ENDINGS)]
-_OF_KIND = (
-    "task_id = ? AND (? IN ('', kind) OR ? = 'alert' AND kind = 'result' AND (data LIKE ? OR data LIKE ?))"
-)
+# What the record of an ending holds if the ending was an alert too.
+_BAD_RESULTS = [f'"status":"{status}"' for status in BAD_ENDINGS]
+_OUTLINED = (Kind.CHECKPOINT, Kind.ALERT, Kind.RESULT, Kind.HEARTBEAT, Kind.ANSWER)
+
+
+def _of_kind(db: Database, task_id: str, kind: str, before: int = 0) -> Iterator[tuple[int, Any, Any, str]]:
+    kinds = [Kind.ALERT, Kind.RESULT] if kind == Kind.ALERT else [kind] if kind else []
+    for row in reading.newest_first(db, task_id, before=before or reading.LAST, kinds=kinds):
+        if kind in ("", row[2]) or any(mark in str(row[3]) for mark in _BAD_RESULTS):
+            yield row
 
 
 def page(
     db: Database, task_id: str, size: int, *, before: int = 0, kind: str = ""
 ) -> list[tuple[int, HistoryLine]]:
     """Numbered records, newest first."""
-    rows = db.execute(
-        f"SELECT seq, at, kind, data FROM events WHERE {_OF_KIND} AND seq < ?"
-        f" ORDER BY seq DESC LIMIT {size:d}",
-        (task_id, kind, kind, *_BAD_RESULTS, before or 2**31 - 1),
-    )
-    return [(seq, read_line(*row)) for seq, *row in rows]
+    return [(row[0], reading.line(*row[1:])) for row in islice(_of_kind(db, task_id, kind, before), size)]
 
 
 def newer_page(db: Database, task_id: str, size: int, *, before: int, kind: str) -> int | None:
     """The `before` of the page that precedes this one. None if that is the first."""
-    sql = f"SELECT seq FROM events WHERE {_OF_KIND} AND seq >= ? ORDER BY seq LIMIT 1 OFFSET {size:d}"
-    seq: int | None = db.value(sql, (task_id, kind, kind, *_BAD_RESULTS, before))
-    return seq
+    newer = [row[0] for row in takewhile(lambda row: row[0] >= before, _of_kind(db, task_id, kind))]
+    return newer[-size - 1] if len(newer) > size else None
 
 
 def outline(db: Database, task_id: str) -> list[HistoryLine]:
     """Every record, but without the data that a timeline does not need, which is that of most tool calls."""
-    rows = db.execute(
-        "SELECT at, kind, CASE WHEN kind IN ('checkpoint', 'alert', 'result', 'heartbeat', 'answer')"
-        " OR data LIKE ? THEN data END FROM events WHERE task_id = ? ORDER BY seq",
-        ('%"error":true%', task_id),
-    )
-    return [read_line(at, kind, data) if data else HistoryLine(at, kind, {}) for at, kind, data in rows]
+    return [
+        reading.line(at, kind, data)
+        if kind in _OUTLINED or '"error":true' in str(data)
+        else HistoryLine(at, kind, {})
+        for _, at, kind, data in reading.newest_first(db, task_id)
+    ][::-1]
 
 
 def questions(db: Database, task_id: str, most: int) -> list[Question]:

@@ -1,5 +1,6 @@
 """One transaction's worth of changes: rows, history and effects are written together or not at all."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -17,6 +18,7 @@ from taskwarden.core.result import export_folder
 from taskwarden.core.states import Kind
 from taskwarden.core.task import Task, check_id
 from taskwarden.store import hosts, memos, task_body, tasks
+from taskwarden.store.events import writing
 from taskwarden.store.hosts import Host
 from taskwarden.store.memos import Memo, T
 from taskwarden.store.outbox import NewRow, Outbox
@@ -132,7 +134,7 @@ class Ledger:
         """Store a task that lived elsewhere, with its history and no effects, over any earlier copy."""
         if known := self.get(task.id):
             self.flush()
-            self.db.execute("DELETE FROM events WHERE task_id = ?", (task.id,))
+            writing.clear(self.db, task.id)
         task.host, task.records = self.host, len(records)
         self._put(known, task, records)
 
@@ -268,11 +270,9 @@ class Ledger:
         rows = [(old, task, deadlines.due(task, self.policy(task.host))) for old, task in changed]
         tasks.save(self.db, ((task, due) for old, task, due in rows if old is None), new=True)
         tasks.save(self.db, ((task, due) for old, task, due in rows if old is not None), new=False)
-        tasks.append(self.db, self._records)
+        writing.append(self.db, self._records)
         self.outbox.add(*self._effects)
-        added: dict[str, list[HistoryLine]] = {}
-        for task_id, _, record in self._records:
-            added.setdefault(task_id, []).append(record)
+        added = Counter(task_id for task_id, _, _ in self._records)
         self._stored, self._records, self._effects = {}, [], []
         for old, task, due in rows:
             was_due = old and deadlines.due(old, self.policy(task.host))
@@ -280,10 +280,12 @@ class Ledger:
                 self.changed.add(task.id)
             if not old or (due is not None and (not was_due or due < was_due)):
                 self.sooner = True
+            if added[task.id] or (old and old.state != task.state):
+                writing.pack_after(self.db, task, added[task.id])
             if not old or not task.running or (old.goal, old.status) != (task.goal, task.status):
                 from taskwarden.store.search import index  # most reports change nothing in it
 
-                index.update(self.db, old, task, added.get(task.id, ()))
+                index.index(self.db, task)
             if _awaited(old) != _awaited(task):
                 self.db.execute("DELETE FROM waits WHERE task_id = ?", (task.id,))
                 self.db.execute_many(

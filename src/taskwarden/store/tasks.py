@@ -1,13 +1,14 @@
-"""Task rows and their history."""
+"""Task rows."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 from taskwarden.core.effects import HistoryLine
 from taskwarden.core.links import Link
 from taskwarden.core.states import Kind, Status
 from taskwarden.core.task import Process, Task, place_of
-from taskwarden.store.sql import sentences
+from taskwarden.store.events import reading
 from taskwarden.store.sql.database import Database, to_json
 from taskwarden.store.task_body import BadRow, decode, encode
 
@@ -41,7 +42,7 @@ def salvage(db: Database, task_id: str) -> Task:
     *start, parent_id = db.execute(f"SELECT {columns} FROM tasks WHERE id = ?", (task_id,))[0]
     task = Task(task_id, *start)
     task.parent_id = parent_id
-    task.records = db.value("SELECT MAX(seq) FROM events WHERE task_id = ?", (task_id,)) or 0
+    task.records = next((row[0] for row in reading.newest_first(db, task_id)), 0)
     return task
 
 
@@ -76,33 +77,12 @@ def _row(task: Task, due_at: float | None) -> tuple[Any, ...]:
     )
 
 
-def append(db: Database, records: Iterable[tuple[str, int, HistoryLine]]) -> None:
-    """Add to histories. Each item is a task id, the record's number, and the record."""
-    rows = ((task_id, seq, at, kind, sentences.dumps(data)) for task_id, seq, (at, kind, data) in records)
-    db.execute_many("INSERT INTO events (task_id, seq, at, kind, data) VALUES (?, ?, ?, ?, ?)", rows)
-
-
 def history(
     db: Database, task_id: str, *, kind: Kind | None = None, last: int | None = None
 ) -> list[HistoryLine]:
     """Oldest first. A record that cannot be read is kept, as kind "damaged"."""
-    sql, params = "SELECT at, kind, data FROM events WHERE task_id = ?", list[Any]([task_id])
-    if kind:
-        sql, params = f"{sql} AND kind = ?", [*params, kind]
-    rows = db.execute(f"{sql} ORDER BY seq DESC" + (f" LIMIT {last:d}" if last else ""), params)
-    return [read_line(*row) for row in reversed(rows)]
-
-
-def read_line(at: float, kind: Kind, text: str) -> HistoryLine:
-    try:
-        return HistoryLine(at, kind, dict(sentences.loads(text)))
-    except (ValueError, TypeError):
-        return HistoryLine(at, Kind.DAMAGED, {"note": str(text)})
-
-
-def counts(db: Database, task_id: str) -> dict[Kind, int]:
-    """How many records of each kind the history holds."""
-    return dict(db.execute("SELECT kind, COUNT(*) FROM events WHERE task_id = ? GROUP BY kind", (task_id,)))
+    rows = islice(reading.newest_first(db, task_id, kinds=[kind] if kind else ()), last or None)
+    return [reading.line(*row[1:]) for row in rows][::-1]
 
 
 def count(db: Database, status: Status | None = None) -> int:

@@ -94,18 +94,15 @@ def test_the_command(cli):
 
 
 @pytest.mark.parametrize("ending", ["cancel", "complete"])
-def test_reports_to_an_ended_task_are_found_without_rewriting_its_digest(warden, tracker, ending):
+def test_reports_to_an_ended_task_are_found_and_leave_its_digest_small(warden, tracker, ending):
     task = tracker.init("t", "ship it")
     task.tool_call("Bash", {"command": "early"})
     getattr(task, ending)()
     tracker.init("other", "ship it").complete()
-    digests = warden.db.execute("SELECT * FROM digests ORDER BY task_id")
     task.tool_call("Bash", {"command": "straggler"}, result="数据库 Ошибка")
     for text in ("raggle", "early straggler ship", "数据", "ошибка"):
         assert find(warden, text) == ["t"]
     for n in range(40):
         task.tool_call("Bash", {"command": " ".join(f"w{n}x{i}y" for i in range(150))})
     assert [find(warden, text) for text in ("straggler", "w39x9y", "absent")] == [["t"], ["t"], []]
-    assert warden.db.execute("SELECT * FROM digests ORDER BY task_id") == digests
-    tracker.cleanup(0)
-    assert not warden.db.execute("SELECT key FROM memos WHERE key LIKE 'late%'")
+    assert warden.db.value("SELECT max(length(pieces)) FROM digests") < 7000

@@ -17,6 +17,7 @@ from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
 from taskwarden.core.task import Task
 from taskwarden.messages.words import say
+from taskwarden.system.compression import zstd
 from taskwarden.text.clean import Json
 
 if TYPE_CHECKING:
@@ -110,11 +111,6 @@ def _resume_after(db: "Connection", bookmark: Json) -> int:
 
 
 def _unpacked(packed: bytes) -> bytes:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-
     with suppress(zstd.ZstdError):
         return zstd.ZstdDecompressor().decompress(packed, _LARGEST_ROW)
     return b""

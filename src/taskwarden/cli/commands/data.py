@@ -5,14 +5,14 @@ import os
 import click
 
 from taskwarden.api import Tracker
-from taskwarden.cli import output
+from taskwarden.cli import output, upgrading
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
 from taskwarden.formats import traces
 from taskwarden.messages.words import say
-from taskwarden.store import copying
 from taskwarden.store.sql import schema
 from taskwarden.store.sql.database import LONG_PATIENCE
+from taskwarden.store.upkeep import copying
 from taskwarden.system import daemon_contact
 from taskwarden.warden import Warden
 
@@ -110,6 +110,7 @@ def migrate(file: str | None) -> None:
     if daemon_contact.runs(settings.home):
         raise Refusal(say("Stop this home's daemon first: it would go on writing to the old store"))
     source, warden = schema.open_file(path), Warden(settings, patience=LONG_PATIENCE)
-    source.check()
+    source.check(whole=True)
+    upgrading.finish(source, settings.home)
     output.emit({"ok": True, "verified": True, "rows": copying.copy(source, warden.db, host=warden.host)})
     warden.ensure_daemon()

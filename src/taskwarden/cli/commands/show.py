@@ -13,6 +13,7 @@ from taskwarden.core.task import Task
 from taskwarden.formats import replies, traces
 from taskwarden.messages.words import say
 from taskwarden.store import summaries, tasks
+from taskwarden.store.events import reading
 from taskwarden.store.summaries import Summary
 from taskwarden.text.clean import Json
 from taskwarden.usage import totals
@@ -118,7 +119,7 @@ def _stopped(warden: Warden, found: list[Summary]) -> set[str]:
 def trace_summary(task_id: str) -> None:
     """Sum up a task and its last tool calls."""
     warden, task = _read(task_id)
-    zone, counts = warden.settings.zone, tasks.counts(warden.db, task_id)
+    zone, counts = warden.settings.zone, reading.counts(warden.db, task_id)
     if output.for_person():
         from taskwarden.cli.views import display
 

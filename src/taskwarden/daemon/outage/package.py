@@ -40,7 +40,12 @@ def load(settings: Settings, parts: tuple[str, ...], *, sends: bool = True) -> N
 
     schema.preload()
     catalog.chinese()
-    for part in (*parts, "store.search.index", *["store.sql.postgres"] * bool(settings.database_url)):
+    for part in (
+        *parts,
+        "store.search.index",
+        "store.events",
+        *["store.sql.postgres"] * bool(settings.database_url),
+    ):
         module = import_module(f"taskwarden.{part}")
         for inner in pkgutil.walk_packages(getattr(module, "__path__", []), f"{module.__name__}."):
             if not any(name in inner.name for name in _NOT_NEEDED):

@@ -1,56 +1,31 @@
 """The search index: one digest per task, kept in the transaction that changes the task."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from taskwarden.core.effects import HistoryLine
 from taskwarden.core.errors import StoreTrouble
 from taskwarden.core.task import Task
 from taskwarden.store import memos, task_body, tasks
 from taskwarden.store.memos import Memo
-from taskwarden.store.search import causes, late
-from taskwarden.store.search.terms import pieces, terms
-from taskwarden.store.sql import sentences
-from taskwarden.store.sql.database import Database, to_json
+from taskwarden.store.search import causes, texts
+from taskwarden.store.search.terms import terms
+from taskwarden.store.sql.database import Database
 
 DURATION_BUCKETS = (10, 30, 60, 300, 900, 1800, 3600, 10800, 43200)
-# Our own words in a history, which would match every task.
-_NOT_THE_AGENTS = frozenset({"status", "type", "advice", "lapse", sentences.KEY})
 _CAUSES_EDITION = Memo[int]("search.causes")
 _BATCH = 200
 
 
-def update(db: Database, old: Task | None, task: Task, added: Sequence[HistoryLine]) -> None:
-    """Take in a change, which added these lines to the history. They must be written already."""
-    restored = len(added) >= task.records
-    if not old or task.running or restored or _outcome(old) != _outcome(task):
-        index(db, task)
-        return
-    before = own_texts(old)
-    texts = [text for name, text in own_texts(task).items() if text != before[name]]
-    texts += (text for line in added for text in event_texts(to_json(line.data)))
-    late.add(db, task.id, pieces("\n".join(texts)))
-
-
-def _outcome(task: Task) -> tuple[object, ...]:
-    """What a digest's columns follow from, other than its pieces."""
-    result = task.result and (task.result.at, task.result.duration_ms)
-    return task.goal, task.status, task.agent, task.stalls, result, causes.failure(task)
-
-
 def index(db: Database, task: Task) -> None:
     """Replace the task's digest. Its row and events must be written already."""
-    texts = list(own_texts(task).values())
-    # A running task's events keep coming, so they are searched where they lie.
+    said = list(own_texts(task).values())
+    # Packs are searched by their filters, and a running task's rows, which keep coming, where they lie.
     if not task.running:
         for (data,) in db.execute("SELECT data FROM events WHERE task_id = ?", (task.id,)):
-            texts.extend(event_texts(data))
+            said += texts.of_stored(data)
     weights, result = terms(task.goal), task.result
     before = db.execute("SELECT status, stalls FROM digests WHERE task_id = ?", (task.id,)).fetchone()
     if before:
         db.execute("DELETE FROM digests WHERE task_id = ?", (task.id,))
-        late.forget(db, task.id)
     db.execute(
         "INSERT INTO digests (task_id, status, agent, created_at, stalls, ended_at, duration, step, cause,"
         " size, terms, pieces) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -60,7 +35,7 @@ def index(db: Database, task: Task) -> None:
             *(causes.failure(task) or (None, None)),
             sum(weights.values()),
             " ".join([status_term(task.status), *weights]),
-            " ".join(pieces("\n".join(texts))),
+            " ".join(sorted(texts.words_in(said))),
         ),
     )
     _add_to_totals(db, task, *(before or ("running", 0)))
@@ -125,22 +100,3 @@ def own_texts(task: Task) -> dict[str, str]:
         "id": task.id,
         "agent": task.agent,
     }
-
-
-def event_texts(data: str) -> Iterator[str]:
-    with suppress(ValueError, TypeError):  # a damaged record must not keep its task from ending
-        yield from texts_in(dict(json.loads(data)))
-
-
-def texts_in(fields: Mapping[str, object]) -> Iterator[str]:
-    for key, value in fields.items():
-        if key not in _NOT_THE_AGENTS:
-            yield from _strings(value)
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)

@@ -15,6 +15,9 @@ LONG_WAIT = 2.0
 # meanwhile, and for work on the whole store.
 PATIENCE, WATCHER_PATIENCE, LONG_PATIENCE = 30.0, 4.0, 3600.0
 
+# Long work holds the store for a slice, and then leaves it for longer than a writer pauses by then.
+_SLICE, _GAP = 0.05, 0.015
+
 
 class Rows(list[Any]):
     """The rows of one statement, already fetched, so that no read lock outlives the call."""
@@ -62,7 +65,11 @@ class Database(ABC):
 
     @abstractmethod
     def check(self) -> None:
-        """Refuse a store that is damaged."""
+        """Refuse a store that is damaged. It is quick, so it may pass over old histories."""
+
+    @abstractmethod
+    def shrink(self, *, alone: bool) -> None:
+        """Give the space of deleted rows back. Unless `alone`, without keeping others waiting for long."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -113,6 +120,15 @@ class Database(ABC):
             raise
         finally:
             self._in_transaction = False
+
+    def in_slices(self, steps: Iterator[object]) -> None:
+        """Take the steps in short transactions, between which others get their turn."""
+        while True:
+            with self.transaction():
+                deadline = time.monotonic() + _SLICE
+                if all(time.monotonic() < deadline for _ in steps):
+                    return
+            time.sleep(_GAP)
 
 
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode

@@ -150,6 +150,9 @@ class Postgres(Database):
     def check(self) -> None:
         """The server looks after its own files."""
 
+    def shrink(self, *, alone: bool) -> None:
+        self.execute_script("VACUUM tasks, events, packs, digests, outbox")
+
     def notify(self, host: str) -> None:
         self.execute("SELECT pg_notify(?, ?)", (CHANNEL, host))
 

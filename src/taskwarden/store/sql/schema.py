@@ -67,6 +67,8 @@ def open_file(path: str, patience: Callable[[], float] = lambda: PATIENCE) -> Sq
             )
         )
     db = Sqlite(path, patience)
+    if not os.path.getsize(path):
+        db.shrink_at_each_commit()
     migrate(db)
     db.choose_journal()
     return db

@@ -3,15 +3,19 @@
 import _sqlite3 as sqlite3  # the package around it only adds date adapters, and the import of datetime
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from typing import Any
 
 from taskwarden.core.errors import Refusal, Unavailable, Unusable
 from taskwarden.messages.words import say
 from taskwarden.store.sql.database import LONG_WAIT, PATIENCE, Database, Rows
+from taskwarden.system.files import free_bytes
 
 MEMORY = ":memory:"
+# Reading or rewriting more than this in one statement would keep writers waiting.
+_CHECKED_WHOLE, _REWRITTEN_IN_USE = 32 << 20, 400 << 20
+_BULKY = ("packs", "digest_pieces_data", "usage_calls")
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _PASSING = (
     sqlite3.SQLITE_BUSY,
@@ -27,6 +31,11 @@ _PASSING = (
 def wal_is_safe(version: tuple[int, ...]) -> bool:
     """Earlier versions can, rarely, corrupt a WAL database when two connections write or checkpoint."""
     return version >= (3, 51, 3) or (3, 50, 7) <= version < (3, 51) or (3, 44, 6) <= version < (3, 45)
+
+
+def _get_bit(data: object, number: int) -> int:
+    """As PostgreSQL's. A damaged filter rules nothing out."""
+    return data[number >> 3] >> (number & 7) & 1 if isinstance(data, bytes) and data else 1
 
 
 class Sqlite(Database):
@@ -46,6 +55,7 @@ class Sqlite(Database):
         except sqlite3.Error as error:
             raise self._explain(error) from error
         self._file = self._identity()
+        self._connection.create_function("get_bit", 2, _get_bit, deterministic=True)
         self.execute("PRAGMA foreign_keys = ON")
 
     def _identity(self) -> tuple[int, int] | None:
@@ -89,7 +99,6 @@ class Sqlite(Database):
     def _when_free(self, sql: str, params: Sequence[Any], began: float) -> sqlite3.Cursor:
         """SQLite's own wait could go on after the file has been moved. It would then take the journal of the
         new store for its own, and ruin both."""
-        pause = 0.001
         while True:
             try:
                 return self._connection.execute(sql, params)
@@ -97,8 +106,7 @@ class Sqlite(Database):
                 busy = getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
                 if not busy or time.monotonic() - began >= self._patience():
                     raise
-                time.sleep(pause)
-                pause = min(1.5 * pause, self.longest_pause)
+                time.sleep(min(0.001 + (time.monotonic() - began) / 16, self.longest_pause))
                 if self.replaced:
                     raise
 
@@ -131,15 +139,44 @@ class Sqlite(Database):
     def lock(self, name: str) -> None:
         """A transaction has the whole file to itself already."""
 
-    def check(self) -> None:
-        waited, verdict = self.waited, self.value("PRAGMA quick_check(1)")
-        self.waited = waited  # on a large store it is slow by itself
-        if verdict != "ok":
-            raise self._damaged(" ".join(verdict.split()))
+    def check(self, *, whole: bool = False) -> None:
+        waited, parts = self.waited, ["1"]
+        if not whole and self._used_bytes() > _CHECKED_WHOLE:
+            parts = [f'"{table}"' for table in self.tables() if table not in _BULKY]
+        for part in parts:
+            verdict = self.value(f"PRAGMA quick_check({part})")
+            self.waited = waited  # on a large store it is slow by itself
+            if verdict != "ok":
+                raise self._damaged(" ".join(verdict.split())[:200])
 
-    def copy_to(self, path: str) -> None:
-        """A consistent copy, even while others write."""
-        self.execute("VACUUM INTO ?", (path,))
+    def _used_bytes(self) -> int:
+        pages, free, size = (self.value(f"PRAGMA {n}") for n in ("page_count", "freelist_count", "page_size"))
+        return int((pages - free) * size)
+
+    def shrink_at_each_commit(self) -> None:
+        """It takes effect in a new file, or when the file is next rewritten."""
+        self.execute("PRAGMA auto_vacuum = FULL")
+
+    def shrink(self, *, alone: bool) -> None:
+        for index in ("digest_terms", "digest_pieces"):
+            self.in_slices(self._merging(index))
+        used = self._used_bytes()
+        if self.value("PRAGMA auto_vacuum") or not (alone or used < _REWRITTEN_IN_USE):
+            return
+        if free_bytes(os.path.dirname(self.name)) > 3 * used:  # for a copy, and a journal
+            self.shrink_at_each_commit()
+            self.execute("VACUUM")
+
+    def _merging(self, index: str) -> Iterator[None]:
+        """A full-text index keeps what is deleted until its segments are merged."""
+        pages = -50  # a negative number begins a merge of all of them
+        while True:
+            before = self._connection.total_changes
+            self.execute(f"INSERT INTO {index} ({index}, rank) VALUES ('merge', ?)", (pages,))
+            if self._connection.total_changes - before < 2:
+                return
+            pages = 50
+            yield
 
     def close(self) -> None:
         self._connection.close()

@@ -11,12 +11,15 @@ from taskwarden.store.search import index
 from taskwarden.store.sql import schema
 from taskwarden.store.sql.database import Database
 from taskwarden.store.sql.sqlite import Sqlite
+from taskwarden.store.upkeep import file_copy
 
 _BATCH = 500
 # Each with its key, parents first. The search index is left out: it is built afresh on the other side.
 _TABLES = {
     "tasks": "id",
     "events": "task_id, seq",
+    "packs": "task_id, block",
+    "upgrades": "n",
     "waits": "awaited, task_id",
     "outbox": "id",
     "memos": "key",
@@ -37,8 +40,7 @@ def backup(db: Database, path: str) -> None:
     os.close(os.open(draft, os.O_CREAT | os.O_EXCL, 0o600))
     try:
         if isinstance(db, Sqlite):
-            db.check()
-            db.copy_to(draft)
+            file_copy.copy(db, draft)
         else:
             with closing(schema.open_file(draft)) as target:
                 copy(db, target, host="")
@@ -84,7 +86,7 @@ def _copy_table(source: Database, target: Database, table: str, host: str) -> in
                 )
             )
         copied, after, last = copied + len(rows), f"WHERE ({key}) > ({marks})", rows[-1][:width]
-    if table == "events":
+    if table == "packs":
         _index_all(source, target)
     return copied
 

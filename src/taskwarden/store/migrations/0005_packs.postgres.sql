@@ -1,0 +1,21 @@
+-- The SQLite file of the same number explains the columns.
+CREATE TABLE packs (
+    task_id TEXT NOT NULL REFERENCES tasks ON DELETE CASCADE,
+    block INTEGER NOT NULL,
+    at DOUBLE PRECISION NOT NULL,
+    kinds TEXT NOT NULL,
+    bloom BYTEA NOT NULL,
+    body BYTEA NOT NULL,
+    PRIMARY KEY (task_id, block)
+);
+-- Neither can be compressed further, and a search reads single bytes of a filter.
+ALTER TABLE packs ALTER bloom SET STORAGE EXTERNAL, ALTER body SET STORAGE EXTERNAL;
+
+ALTER TABLE events ADD COLUMN folded TEXT;
+
+CREATE TABLE upgrades (
+    n BIGINT PRIMARY KEY,
+    task_id TEXT NOT NULL
+);
+INSERT INTO upgrades SELECT n, task_id FROM digests;
+INSERT INTO upgrades SELECT n + 1, '' FROM digests ORDER BY n DESC LIMIT 1;

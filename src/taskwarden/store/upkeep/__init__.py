@@ -1,0 +1,1 @@
+"""Work on the whole store, done so that reporting agents do not wait for it."""
