@@ -4,10 +4,8 @@ import gc
 import os
 import sys
 
-from taskwarden.cli import start
+from taskwarden.cli import quick, start
 
-# Agents run these at every step, so they avoid importing Click, which alone costs more than they do.
-_QUICK = ("checkpoint", "tool-call")
 _LONG_RUNNING = ("watch", "run", "serve", "top", "demo", "team", "import", "migrate", "backup")
 
 
@@ -23,22 +21,17 @@ def main() -> None:
     short = command not in _LONG_RUNNING or (command == "team" and words[:1] == ["plan"])
     if short:
         gc.disable()
-    start.choose_language()
-    code = None
-    if command in _QUICK:
-        from taskwarden.cli import reporting
-
-        code = reporting.quick(command, argv[1:])
+    code = quick.run(command, argv[1:]) if command in quick.FORMS else None
     if code is None:
+        start.choose_language()
         from taskwarden.cli import main
 
         code = main.run(argv)
     if not short:
         sys.exit(code)
     # Everything is committed and printed; tearing the interpreter down would add a tenth to the cost.
-    from taskwarden.cli.output import flush
-
-    flush()
+    if "taskwarden.cli.output" in sys.modules:
+        sys.modules["taskwarden.cli.output"].flush()
     os._exit(code)
 
 

@@ -126,14 +126,14 @@ class Warden:
             self.ensure_daemon(b"")
         return task
 
-    def _store(self, events: Sequence[Event]) -> Task:
+    def _store(self, events: Sequence[Event], *, repeated: bool = False) -> Task:
         began = self.now()
         self.drain()
         tries = _TRIES if self.db.dialect == "postgres" else 1
         while True:
             try:
                 with self.ledger() as ledger:
-                    task = [ledger.apply(event) for event in events][-1]
+                    task = [ledger.apply(event, repeated=repeated) for event in events][-1]
                     if self.now() - began > LONG_WAIT and task.running and task.active_at == events[-1].at:
                         # The agent was not silent meanwhile: it was waiting for us.
                         task = ledger.apply(Activity(task.id, self.now(), passive=True))
@@ -184,17 +184,17 @@ class Warden:
             place=_place_here(env),
         )
 
-    def report(self, event: Event) -> Task | None:
+    def report(self, event: Event, *, repeated: bool = False) -> Task | None:
         """As `apply`; but if the store cannot be used, the event waits in the spool and None is returned."""
         began = self.now()
         with task_locks.mark(self.settings.home, task_locks.REPORTING, event.task_id):
             try:
-                task = self._store([event])
+                task = self._store([event], repeated=repeated)
             except StoreTrouble as error:
                 # A daemon watches from the spool even then.
                 if isinstance(error, Unusable) and not daemon_contact.runs(self.settings.home):
                     raise
-                self.defer(event, error)
+                self.defer(event, error, repeated=repeated)
                 if self.now() - began > LONG_WAIT and not isinstance(event, End):
                     with suppress(Refusal):  # the agent was not silent meanwhile: it was waiting for us
                         self.defer(Activity(event.task_id, self.now(), passive=True), error)
@@ -203,14 +203,16 @@ class Warden:
             self.ensure_daemon(b"")
         return task
 
-    def defer(self, event: Event, cause: Refusal) -> str:
+    def defer(self, event: Event, cause: Refusal, *, repeated: bool = False) -> str:
         """Put an event in the spool, and return the entry's name. Raises `cause` if that fails too."""
         from taskwarden.store import deferred
 
         self.outage = cause
         try:
             make_private(self.settings.home)
-            name = spool.write(self.settings.spool_dir, "reports", deferred.encode(event), event.at)
+            name = spool.write(
+                self.settings.spool_dir, "reports", deferred.encode(event, repeated=repeated), event.at
+            )
         except OSError:
             # A failure that is dropped shows as one anyway, when its process dies.
             result = isinstance(event, End) and event.status != Status.FAILED

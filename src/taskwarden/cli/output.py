@@ -1,6 +1,5 @@
 """What commands print: JSON for programs, and something to read for a person at a terminal."""
 
-import json
 import os
 import sys
 from collections.abc import Callable
@@ -8,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from taskwarden.core.errors import Refusal
-from taskwarden.text.clean import plain
+from taskwarden.text.clean import plain, printed_json
 
 # Set by --json.
 json_wanted = False
@@ -23,11 +22,7 @@ def for_person() -> bool:
 def emit(data: Any, show: Callable[[], object] | None = None, *, indent: int | None = None) -> None:
     """Print `data` as JSON; on a terminal call `show` instead, or list the keys and values."""
     if not for_person():
-        text = json.dumps(data, ensure_ascii=False, indent=indent)
-        if not text.isascii():
-            # JSON escapes the low control characters, but a terminal also obeys these two.
-            text = text.replace("\x9b", "\\u009b").replace("\x9d", "\\u009d")
-        sys.stdout.buffer.write(text.encode(errors="backslashreplace") + b"\n")
+        sys.stdout.buffer.write(printed_json(data, indent))
         sys.stdout.buffer.flush()
     elif show:
         show()

@@ -1,13 +1,13 @@
-"""The commands that agents run at every step, written without Click so that they can skip its import."""
+"""What the commands that report share. It does without Click, so that `quick.py` can."""
 
-import json
-from collections.abc import Callable
+from collections.abc import Mapping
 from typing import Any
 
 from taskwarden.api import Tracker
 from taskwarden.cli import output
 from taskwarden.core.errors import Refusal
 from taskwarden.core.task import Task
+from taskwarden.formats import step_reports
 from taskwarden.messages.words import say
 from taskwarden.store import tasks
 from taskwarden.system import daemon_contact
@@ -64,52 +64,9 @@ def reporting_tracker() -> Tracker:
         return Tracker(Warden(settings))
 
 
-def loose_json(text: str | None) -> Any:
-    """JSON if it is; anything else is kept as {"raw": text}."""
-    try:
-        return json.loads(text) if text else None
-    except (ValueError, RecursionError):
-        return {"raw": text}
-
-
-def checkpoint(task_id: str, step: str, status: str, note: str = "") -> None:
-    tracker = reporting_tracker()
-    task = tracker.task(task_id).checkpoint(step, status, note=note)
-    matched = task is not None and task.running and task.step_index(step) is not None
-    answer(
-        tracker.warden, task, {"task_id": task_id, "step": step, "status": status, "matched": matched}, True
-    )
-
-
-def tool_call(
-    task_id: str,
-    tool: str,
-    args: str | None = None,
-    result: str | None = None,
-    context: str = "",
-    error: str | None = None,
-) -> None:
-    tracker = reporting_tracker()
-    result = "\n".join(filter(None, (result, error))) if error else result
-    task = tracker.task(task_id).tool_call(
-        tool, loose_json(args), result=result, context=context, error=error is not None
-    )
-    answer(tracker.warden, task, {"call_count": task and task.calls}, True)
-
-
-_FORMS: dict[str, tuple[Callable[..., None], int, tuple[str, ...]]] = {
-    "checkpoint": (checkpoint, 3, ("--note",)),
-    "tool-call": (tool_call, 2, ("--args", "--result", "--context")),
-}
-
-
-def quick(name: str, argv: list[str]) -> int | None:
-    """Run a command in its plainest form: arguments, then options with values. None leaves it to Click."""
-    command, count, known = _FORMS[name]
-    arguments, names, values = argv[:count], argv[count::2], argv[count + 1 :: 2]
-    if len(arguments) < count or len(names) != len(values) or any(word.startswith("-") for word in arguments):
-        return None
-    if not set(names) <= set(known):
-        return None
-    options = {option[2:]: value for option, value in zip(names, values, strict=True)}
-    return output.guarded(lambda: command(*arguments, **options))
+def step(command: str, given: Mapping[str, Any], handed_at: float | None = None) -> None:
+    """`checkpoint` or `tool-call`. `handed_at` is its date, if a daemon has had it and may have stored it."""
+    warden = reporting_tracker().warden
+    event = step_reports.event_of(command, given, handed_at or warden.now())
+    task = warden.report(event, repeated=bool(handed_at))
+    answer(warden, task, step_reports.reply_to(event, task), late=True)

@@ -19,6 +19,7 @@ from taskwarden.daemon.outage.lost_time import LostTime
 from taskwarden.daemon.outage.monitor import OutageMonitor
 from taskwarden.daemon.outage.notices import Trouble
 from taskwarden.daemon.reloading import SettingsFile
+from taskwarden.daemon.reports import ReportServer
 from taskwarden.daemon.workers import LaneWorkers
 from taskwarden.messages import watcher as messages
 from taskwarden.messages.words import say
@@ -69,6 +70,7 @@ class Daemon:
         self._workers = LaneWorkers(on_done=self._wake_up, on_signal=on_signal)
         self._pollers: dict[str, pollers.Poller] = {}
         self._duties = _DUTIES | {_CHATS: Chats(lambda: self.warden).poll}
+        self._reports = ReportServer(lambda: self.warden, self.lock.stands)
         self._deaths, self._other_hosts, self._freezes = (
             DeathDetector(),
             other_hosts.OtherHosts(),
@@ -114,6 +116,7 @@ class Daemon:
             self._begin()
             self._freezes.start()
             self._start_pollers()
+            self._reports.start()
             if self.warden.settings.database_url:
                 threading.Thread(target=self._listen, name="listen", daemon=True).start()
             while not self._stopping:
@@ -122,6 +125,7 @@ class Daemon:
             self._monitor.copy.try_refresh(self.warden.now())
         finally:
             self._monitor.leaving.set()
+            self._reports.remove_socket()
             self.lock.close()
             for poller in self._pollers.values():
                 poller.leaving = True
@@ -226,6 +230,7 @@ class Daemon:
             with suppress(Refusal):
                 if self.lock.take():
                     self._stopping = False
+                    self._reports.start()
                     return
             self._check_store()  # the daemon there gets our tasks
         told = monitor.notices.is_open(daemon_contact.OUTAGE)

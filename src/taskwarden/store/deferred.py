@@ -11,18 +11,21 @@ from taskwarden.store.spool import SpoolEntry
 from taskwarden.store.sql import sentences
 
 
-def encode(event: Event) -> str:
-    return sentences.dumps({"kind": event.kind, **vars(event.cleaned())})
+def encode(event: Event, *, repeated: bool = False) -> str:
+    return sentences.dumps(
+        {"kind": event.kind, **vars(event.cleaned()), **({"repeated": True} if repeated else {})}
+    )
 
 
 def read(entry: SpoolEntry, ledger: Ledger) -> None:
     fields = sentences.loads(entry.data)
+    repeated = fields.pop("repeated", False)
     event = KINDS[fields.pop("kind")](**fields)
     # Nobody could check the parent at the time, and losing the whole task over it would be worse.
     if isinstance(event, Open) and event.parent_id and not ledger.get(event.parent_id):
         event.parent_id = None
     try:
-        ledger.apply(event)
+        ledger.apply(event, repeated=repeated)
     except StoreTrouble:
         raise
     except Refusal as error:

@@ -18,7 +18,7 @@ from taskwarden.core.result import export_folder
 from taskwarden.core.states import Kind
 from taskwarden.core.task import Task, check_id
 from taskwarden.store import hosts, memos, task_body, tasks
-from taskwarden.store.events import writing
+from taskwarden.store.events import reading, writing
 from taskwarden.store.hosts import Host
 from taskwarden.store.memos import Memo, T
 from taskwarden.store.outbox import NewRow, Outbox
@@ -95,8 +95,13 @@ class Ledger:
             self._hosts[name] = row or Host(name, skew=self.db.skew)
         return self._hosts[name]
 
-    def apply(self, event: Event) -> Task:
-        """The one way in which a task changes. The event is dated by this host's clock."""
+    def apply(self, event: Event, *, repeated: bool = False) -> Task:
+        """The one way in which a task changes. The event is dated by this host's clock.
+
+        One that is `repeated` is passed over if the history has it already.
+        """
+        if repeated and (task := self.get(event.task_id)) and self._is_recorded(event):
+            return task
         event = event.cleaned()
         if isinstance(event, End):
             try:
@@ -104,6 +109,16 @@ class Ledger:
             except task_body.BadRow:  # it must still be possible to end it
                 self._tasks[event.task_id] = tasks.salvage(self.db, event.task_id)
         return self._apply(event, self.host)
+
+    def _is_recorded(self, event: Event) -> bool:
+        """Looks back until a whole block is older: records that waited in the spool may stand after it."""
+        older = 0
+        for _, at, kind, _ in reading.newest_first(self.db, event.task_id):
+            if (at, kind) == (event.at, event.kind):
+                return True
+            if (older := older + 1 if at < event.at else 0) > reading.BLOCK:
+                break
+        return False
 
     def judge(self, task_id: str, now: float, *, policy: Policy | None = None, quiet: bool = False) -> Task:
         """Apply the passing of time. `now` is by the clock of the task's host."""

@@ -119,6 +119,14 @@ def plain(text: str) -> str:
     return re.sub(_ESCAPES, "", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
+def printed_json(data: Any, indent: int | None = None) -> bytes:
+    text = json.dumps(data, ensure_ascii=False, indent=indent)
+    if not text.isascii():
+        # JSON escapes the low control characters, but a terminal also obeys these two.
+        text = text.replace("\x9b", "\\u009b").replace("\x9d", "\\u009d")
+    return text.encode(errors="backslashreplace") + b"\n"
+
+
 def line(text: str, limit: int) -> str:
     """The start of a text as one plain line."""
     flat = one_line(plain(text[: limit * 8]), limit)

@@ -9,6 +9,7 @@ from taskwarden.api import Tracker
 from taskwarden.cli import options, reporting
 from taskwarden.core.task import Task
 from taskwarden.formats import replies
+from taskwarden.formats.step_reports import loose_json
 from taskwarden.system.files import file_name
 
 task_argument = click.argument("task_id")
@@ -55,7 +56,7 @@ def checkpoint(**given: Any) -> None:
 
     STEP is a name, or a number from 1. STATUS is free text; `completed` and `done` count as progress.
     """
-    reporting.checkpoint(**given)
+    reporting.step("checkpoint", given)
 
 
 @click.command()
@@ -69,7 +70,7 @@ def checkpoint(**given: Any) -> None:
 )
 def tool_call(**given: Any) -> None:
     """Record a tool call."""
-    reporting.tool_call(**given)
+    reporting.step("tool-call", given)
 
 
 @click.command()
@@ -79,7 +80,7 @@ def tool_call(**given: Any) -> None:
 def prompt_snapshot(task_id: str, prompt: str, metadata: str | None) -> None:
     """Record a prompt."""
     tracker = reporting.reporting_tracker()
-    task = tracker.task(task_id).prompt_snapshot(prompt, reporting.loose_json(metadata))
+    task = tracker.task(task_id).prompt_snapshot(prompt, loose_json(metadata))
     reporting.answer(tracker.warden, task, {"snapshot_count": task and task.prompts}, late=True)
 
 

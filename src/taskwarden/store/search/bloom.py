@@ -7,10 +7,11 @@ database tests it, so a search fetches only the few packs that may match.
 import struct
 from collections.abc import Iterable
 
-# A run sets the bit at its number modulo the filter's size less one of these. A text of up to three bytes
-# has a single run to go by, so the short runs set more bits.
-_SHORT, _LONG = (1, 3, 5), (7,)
-_BITS_EACH = 2  # which leaves three fifths of them clear
+# A run is a number, and sets the bit at that number modulo the filter's size less each of these. A text of
+# up to three bytes has a single run to go by, so the short runs set more bits.
+_SHORT, _LONG = (1, 3, 5), (7, 9)
+_SPREAD = 1_000_003  # or a number below the size would set the same bit each time
+_BITS_EACH = 1.7  # which leaves over half of them clear
 _MOST_TESTS = 24
 _GAP = b"\0\0\0"
 
@@ -22,9 +23,9 @@ def build(words: Iterable[str]) -> bytes:
         fours.update(struct.unpack_from(f"<{(len(text) - start) // 4}I", text, start))
     threes = {run & 0xFFFFFF for run in fours if run & 0xFF}
     twos = {run & 0xFFFF for run in threes}
-    short = threes | twos | {run & 0xFF for run in twos}
+    short = [run * _SPREAD for run in threes | twos | {run & 0xFF for run in twos}]
     long = [run for run in fours if run > 0xFFFFFF and run & 0xFF]
-    size = _BITS_EACH * (len(short) * len(_SHORT) + len(long) * len(_LONG)) // 8 + 8
+    size = int(_BITS_EACH * (len(short) * len(_SHORT) + len(long) * len(_LONG))) // 8 + 8
     digits, one = bytearray(b"0") * (8 * size), ord("1")
     for runs, lessened in ((short, _SHORT), (long, _LONG)):
         for modulus in (8 * size - less for less in lessened):
@@ -36,10 +37,10 @@ def build(words: Iterable[str]) -> bytes:
 def may_hold(column: str, text: str) -> str:
     """An SQL condition on the column of filters."""
     raw = text.encode(errors="replace")
-    short = min(len(raw), 3)
     tests = [
-        (int.from_bytes(raw[start : start + length], "little"), less)
-        for length, less in ((4, _LONG[0]), *((short, less) for less in _SHORT))
+        (int.from_bytes(raw[start : start + length], "little") * factor, less)
+        for length, factor, lessened in ((4, 1, _LONG), (min(len(raw), 3), _SPREAD, _SHORT))
+        for less in lessened
         for start in range(len(raw) - length + 1)
     ]
     return " AND ".join(
