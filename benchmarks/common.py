@@ -1,4 +1,4 @@
-"""What the benchmarks share. Run one from the checkout: `python -m benchmarks.commands`.
+"""What the benchmarks share. Run one from the checkout: `python -m benchmarks.everything`.
 
 CPU figures are user plus system time, as a ratio to `python -c pass` in the same environment. Use a clean
 one that holds only the built package (`make bench`): development tools make an empty interpreter slower,
@@ -38,7 +38,7 @@ def scratch(**extra):
         }
 
 
-def cpu(command, env, stdin=b"", cwd="/"):
+def cpu(command, env, stdin=b"", cwd="/", may_fail=False):
     """The CPU seconds of one run, which must succeed."""
     silent = subprocess.DEVNULL
     process = subprocess.Popen(command, env=env, cwd=cwd, stdin=subprocess.PIPE, stdout=silent, stderr=silent)
@@ -46,7 +46,7 @@ def cpu(command, env, stdin=b"", cwd="/"):
         process.stdin.write(stdin)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = status
-    assert status == 0, f"{command} failed"
+    assert status == 0 or (may_fail and os.WEXITSTATUS(status) == 1), f"{command} failed"
     return usage.ru_utime + usage.ru_stime
 
 

@@ -1,4 +1,4 @@
-"""What a hook call costs the agent, and how fast its payloads are taken in.
+"""What a hook call costs the agent, and what its payloads and resting sessions cost the daemon.
 
 python -m benchmarks.hook [--large]
 """
@@ -8,17 +8,23 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
+from itertools import count
 from pathlib import Path
 
 import psutil
 
-from benchmarks.common import TASKWARDEN, ratio, report, scratch
+from benchmarks.common import TASKWARDEN, daemon, ratio, report, scratch
+from benchmarks.texts import Writer
 from taskwarden.config.settings import Settings
 from taskwarden.install import targets
 from taskwarden.store import spool
 from taskwarden.warden import Warden
+from tests.support import until
 
 SESSIONS, CALLS = 200 if "--large" in sys.argv else 20, 350
+MB = 1 << 20
+_NUMBERS = count()
 
 
 def payload(session, event, **fields):
@@ -27,17 +33,26 @@ def payload(session, event, **fields):
         "cwd": "/home/user/work",
     }
     common |= {"session_id": session, "permission_mode": "default", "hook_event_name": event}
-    return json.dumps(common | fields).encode()
+    return json.dumps(common | fields, ensure_ascii=False).encode()
 
 
-def tool_call(session, n):
-    """The three payloads of one call, with a kilobyte of output."""
-    arguments = {"command": f"pytest {session}/test_{n}.py", "description": "Run the tests"}
-    call = {"tool_name": "Bash", "tool_input": arguments, "tool_use_id": f"toolu_{n}"}
-    output = f"{session}/test_{n}.py::test_something PASSED\n" * 25
+def tool_call(session, n, writer):
+    """The three payloads of one call."""
+    tool, arguments, output, _ = writer.call()
+    call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": f"toolu_{n}"}
     yield payload(session, "PreToolUse", **call)
     yield payload(session, "PostToolUse", **call, tool_response={"stdout": output, "stderr": ""})
     yield payload(session, "PostToolBatch", tool_calls=[call | {"tool_response": output}])
+
+
+def put_in_spool(env, payloads, pid=None):
+    """Returns the last file."""
+    head = f"HOME={env['HOME']}\0CLAUDE_PID={pid or os.getpid()}\0\0".encode()
+    (folder := Path(Settings(env).spool_dir)).mkdir(parents=True, exist_ok=True)
+    for data in payloads:
+        (draft := folder / ".draft").write_bytes(head + data)
+        last = draft.rename(folder / f"claude-code.{next(_NUMBERS):08}")
+    return last
 
 
 def cost():
@@ -46,7 +61,7 @@ def cost():
         installer = targets.installer(settings, "claude-code")
         installer.install(settings, False)
         _, command = installer.hook_file(settings).commands()["PostToolUse"]
-        data = list(tool_call("s", 0))[1]
+        data = list(tool_call("s", 0, Writer(0)))[1]
         for name, words, target in (
             ("the installed hook, with its shell", ["/bin/sh", "-c", command], "1.5x"),
             ("`taskwarden hook`, which setup does not install", [TASKWARDEN, "hook", "claude-code"], ""),
@@ -60,28 +75,66 @@ def intake():
     with scratch() as env:
         settings, sessions = Settings(env), [f"session-{n}" for n in range(SESSIONS)]
         payloads = [payload(session, "UserPromptSubmit", prompt="Fix the tests") for session in sessions]
-        payloads += [data for n in range(CALLS) for session in sessions for data in tool_call(session, n)]
-        head = f"HOME={env['HOME']}\0CLAUDE_PID={os.getpid()}\0\0".encode()
-        os.makedirs(settings.spool_dir)
-        for n, data in enumerate(payloads):
-            Path(settings.spool_dir, f"claude-code.{n:08}").write_bytes(head + data)
-        last = Path(settings.spool_dir, f"claude-code.{len(payloads) - 1:08}")
+        writers = {session: Writer(session) for session in sessions}
+        payloads += [data for n in range(CALLS) for s in sessions for data in tool_call(s, n, writers[s])]
+        last = put_in_spool(env, payloads)
         began = time.perf_counter()
-        with subprocess.Popen([TASKWARDEN, "watch"], env=env, stdout=subprocess.DEVNULL) as daemon:
-            while last.exists() and daemon.poll() is None:
+        with subprocess.Popen([TASKWARDEN, "watch"], env=env, stdout=subprocess.DEVNULL) as watch:
+            while last.exists() and watch.poll() is None:
                 time.sleep(0.01)
-            seconds, cpu = time.perf_counter() - began, sum(psutil.Process(daemon.pid).cpu_times()[:2])
-            daemon.terminate()
+            seconds, cpu = time.perf_counter() - began, sum(psutil.Process(watch.pid).cpu_times()[:2])
+            watch.terminate()
         warden = Warden(settings)
         assert all(warden.get(f"claude-{session}").calls == CALLS for session in sessions)
         report(
             f"events a second that the daemon takes in ({len(payloads)})",
             f"{len(payloads) / seconds:.0f}",
-            "3000",
+            "6000",
         )
         report("the same, per second of its CPU", f"{len(payloads) / cpu:.0f}")
+
+
+def resting(sessions=300, seconds=30):
+    """Each has a process, a transcript and a status file, as Claude Code's have."""
+    with scratch() as env, ExitStack() as stack:
+        (folder := Path(env["HOME"], ".claude", "projects", "work")).mkdir(parents=True)
+        (statuses := folder.parent.parent / "sessions").mkdir()
+        for n in range(sessions):
+            agent, session = stack.enter_context(subprocess.Popen(["sleep", "600"])), f"session-{n}"
+            stack.callback(agent.kill)
+            (transcript := folder / f"{session}.jsonl").write_text('{"type": "user"}\n' * 500)
+            (statuses / f"{agent.pid}.json").write_text(json.dumps({"sessionId": session, "status": "idle"}))
+            turn = {"UserPromptSubmit": {"prompt": "Fix it"}, "Stop": {"last_assistant_message": "Fixed."}}
+            payloads = [payload(session, e, transcript_path=str(transcript), **f) for e, f in turn.items()]
+            put_in_spool(env, payloads, agent.pid)
+        with daemon(env) as process:
+            time.sleep(15)
+            before = sum(process.cpu_times()[:2])
+            time.sleep(seconds)
+            share = (sum(process.cpu_times()[:2]) - before) / seconds
+        report(f"share of a core, with {sessions} idle sessions", f"{share:.2%}", "0.5%")
+
+
+def huge():
+    responses = {
+        "English": {"stdout": "a line of a long log\n" * 2_380_000},
+        "Chinese and emoji": {"stdout": "一行很长的日志 ✅🎉\n" * 1_600_000},
+        "small items": [{"line": n, "text": "a match"} for n in range(1_300_000)],
+    }
+    for name, response in responses.items():
+        with scratch() as env, daemon(env) as process:
+            call = payload("s", "PostToolUse", tool_name="Bash", tool_input={}, tool_response=response)
+            last = put_in_spool(env, [payload("s", "UserPromptSubmit", prompt="Read the log"), call])
+            until(lambda last=last: not last.exists())
+            peak = Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
+            assert Warden(Settings(env)).get("claude-s").calls == 1
+        report(
+            f"peak memory, a payload of {len(call) / MB:.0f} MB: {name}", f"{int(peak) >> 10} MB", "150 MB"
+        )
 
 
 if __name__ == "__main__":
     cost()
     intake()
+    resting()
+    huge()

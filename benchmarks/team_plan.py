@@ -32,8 +32,13 @@ def write_tasks(root, count):
         (folder / f"task-{number:05}.json").write_text(json.dumps(task, ensure_ascii=False, indent=2))
 
 
-def write_agents(home):
-    home.mkdir(exist_ok=True)
+def make_checkout(env, root, count):
+    """A repository with that many tasks, and agents for them that do nothing."""
+    write_tasks(root, count)
+    identity = "git config user.name owner && git config user.email owner@example.com"
+    script = f"git init -q && {identity} && git config gc.auto 0 && git add -A && git commit -qm team"
+    subprocess.run(script, shell=True, cwd=root, env=env, check=True)
+    (home := Path(env["TASKWARDEN_HOME"])).mkdir(exist_ok=True)
     (home / "config.toml").write_text(
         "".join(f'[team.agents.agent-{n}]\ncommand = ["true"]\n' for n in range(7))
     )
@@ -45,12 +50,7 @@ def main():
     files = parser.parse_args().files
     for count in (10, files // 10, files, 2 * files):
         with scratch() as env:
-            write_tasks(root := Path(env["HOME"], "checkout"), count)
-            commit = "git -c user.name=owner -c user.email=owner@example.com -c gc.auto=0 commit -qm team"
-            subprocess.run(
-                f"git init -q && git add -A && {commit}", shell=True, cwd=root, env=env, check=True
-            )
-            write_agents(Path(env["TASKWARDEN_HOME"]))
+            make_checkout(env, root := Path(env["HOME"], "checkout"), count)
             cost = ratio([TASKWARDEN, "team", "plan"], env, runs=9, cwd=root)
             report(f"team plan, {count:,} task files", f"{cost:.1f}x", "40x" if count == 10_000 else "")
 

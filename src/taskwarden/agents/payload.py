@@ -4,11 +4,18 @@ import json
 
 from taskwarden.text.clean import Json
 
+_PARSED_WHOLE = 3 << 20
 
-def parse(data: bytes) -> Json:
-    """A JSON object, or an empty one."""
+
+def parse(data: bytes | memoryview) -> Json:
+    """A JSON object, or an empty one. In a very large one, the longest values are shortened."""
     try:
-        value = json.loads(data.decode("utf-8-sig", errors="replace"))
+        if len(data) <= _PARSED_WHOLE:
+            value = json.loads(str(data, "utf-8", "replace").removeprefix("\ufeff"))
+        else:
+            from taskwarden.agents import large_json
+
+            value = large_json.shortened(memoryview(data), _PARSED_WHOLE)
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}

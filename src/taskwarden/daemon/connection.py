@@ -28,7 +28,15 @@ class DaemonWarden(Warden):
         self.home_stands: Callable[[], bool] = lambda: True
         self.loop_db: Database | None = None
         self._spares = Spares()
+        self._loop_drains = threading.RLock()
         self._missing_since: float | None = -_REPLACEMENT_WAIT if first else None
+
+    def drain(self) -> int:
+        """Other threads wait for the loop, or each would go through a whole backlog. It waits for none."""
+        with self._loop_drains:
+            if self.in_own_thread:
+                return super().drain()
+        return super().drain()
 
     def _connect(self) -> Database:
         if not self.home_stands():

@@ -270,10 +270,15 @@ class Daemon:
                 with suppress(Exception):  # at once: the store may be lost before the scan
                     self._monitor.copy.refresh(self.warden)
             if said or self._spool_has_news():
+                self._tell_pollers()
                 time.sleep(_WRITERS_TURN)
                 self._deaths.outdated, self._scan_at = True, 0
             if now >= min(self._round_at, self._scan_at):
                 return
+
+    def _tell_pollers(self) -> None:
+        for poller in self._pollers.values():
+            poller.hear_news()
 
     def _hear(self, seconds: float) -> bytes:
         said = self.lock.wait(seconds)
@@ -298,6 +303,8 @@ class Daemon:
         # Read before the spool is, so that nothing dated earlier can still be waiting there.
         now, offset = warden.now(), judge.clock_offset(warden)
         self._deaths.outdated |= (drained := bool(warden.drain()))
+        if drained:
+            self._tell_pollers()
         if frozen_at := self._freezes.missed_since():
             self._go_deaf(frozen_at)
         if not self._published:
@@ -338,6 +345,7 @@ class Daemon:
             self.warden, notices.settings = self._new_warden(file.settings, self.warden.now), file.settings
             self._published = False
             self._start_pollers()
+            self._tell_pollers()
             log().info("Settings reloaded")
         notices.check_settings(file.mistake)
 

@@ -1,7 +1,8 @@
 """Functions that the daemon calls again and again, each in a thread of its own.
 
 Each returns the seconds until its next call, or None if it has nothing to watch for now. A daemon that
-started by itself stays while any returns a number.
+started by itself stays while any returns a number. After None the next call comes in a second, or in eight
+while nothing at all is happening.
 """
 
 import threading
@@ -21,7 +22,7 @@ from taskwarden.warden import Warden
 
 Poll = Callable[[Warden], float | None]
 
-_IDLE_PAUSE = 1.0
+_IDLE_PAUSE, _QUIET_PAUSE, _QUIET_AFTER = 1.0, 8.0, 10.0
 _ERROR_PAUSE = 5.0
 _UPGRADE_PAUSE = 0.1
 
@@ -42,6 +43,12 @@ class Poller(threading.Thread):
         self.nudge = threading.Event()  # asks for a call now
         self.polling = self.failed = False
         self.leaving = False
+        self._news_at, self._pauses_long = time.monotonic(), False
+
+    def hear_news(self) -> None:
+        self._news_at = time.monotonic()
+        if self._pauses_long:
+            self.nudge.set()
 
     def await_look(self, deadline: float) -> None:
         """One that has failed, perhaps on a store that has only just come back, is asked once more."""
@@ -69,8 +76,14 @@ class Poller(threading.Thread):
                 pause = error.pause if isinstance(error, TryLater) else _ERROR_PAUSE
             self.failed = bool(complaint)
             self.looked.set()
-            self.nudge.wait(_IDLE_PAUSE if pause is None else pause)
+            self.nudge.wait(self._idle_pause() if pause is None else pause)
+            self._pauses_long = False
             self.nudge.clear()
+
+    def _idle_pause(self) -> float:
+        self._pauses_long = True  # first, so that news which comes meanwhile is not missed
+        self._pauses_long = time.monotonic() - self._news_at > _QUIET_AFTER
+        return _QUIET_PAUSE if self._pauses_long else _IDLE_PAUSE
 
 
 def upgrade(warden: Warden) -> float | None:

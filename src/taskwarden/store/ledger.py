@@ -46,6 +46,8 @@ class Ledger:
         self._records: list[tuple[str, int, HistoryLine]] = []
         self._effects: list[NewRow] = []
         self._hosts: dict[str, Host] = {}
+        self._memos: dict[str, Any] = {}
+        self._unwritten: set[str] = set()  # of those
 
     @cached_property
     def told(self) -> "AlreadyTold":
@@ -273,14 +275,24 @@ class Ledger:
         self.lanes.add(lane)
 
     def recall(self, memo: "Memo[T]") -> T | None:
-        return memos.read(self.db, memo, lock=True)
+        if not memo.held or memo.key not in self._memos:
+            self._memos[memo.key] = memos.read(self.db, memo, lock=True)
+        value: T | None = self._memos[memo.key]
+        return value
 
     def remember(self, memo: "Memo[T]", value: T | None) -> None:
         """None forgets."""
-        memos.write(self.db, memo, value)
+        if memo.held:
+            self._memos[memo.key] = value
+            self._unwritten.add(memo.key)
+        else:
+            memos.write(self.db, memo, value)
 
     def flush(self) -> None:
         """Write what has changed, so that SQL in this transaction sees it."""
+        for key in sorted(self._unwritten):
+            memos.write(self.db, Memo(key), self._memos[key])
+        self._unwritten.clear()
         changed = [(old, task) for task_id, old in self._stored.items() if (task := self._tasks[task_id])]
         rows = [(old, task, deadlines.due(task, self.policy(task.host))) for old, task in changed]
         tasks.save(self.db, ((task, due) for old, task, due in rows if old is None), new=True)

@@ -9,10 +9,14 @@ T = TypeVar("T")
 
 
 class Memo(Generic[T]):
-    """A key, with the type of what is kept under it. That must be plain JSON, and masked already."""
+    """A key, with the type of what is kept under it. That must be plain JSON, and masked already.
 
-    def __init__(self, key: str) -> None:
-        self.key = key
+    One that is `held` is treated as a task is: a ledger reads it once, and writes it when it closes. Nobody
+    may change its value in place, or reach it in that transaction other than through the ledger.
+    """
+
+    def __init__(self, key: str, *, held: bool = False) -> None:
+        self.key, self.held = key, held
 
 
 def read(db: Database, memo: Memo[T], *, lock: bool = False) -> T | None:
@@ -32,7 +36,7 @@ def write(db: Database, memo: Memo[T], value: T | None) -> None:
 
 def session_of(task_id: str) -> "Memo[dict[str, Any]]":
     """What an agent knows of the session that this task is named after. It is deleted with the task."""
-    return Memo(f"session:{task_id}")
+    return Memo(f"session:{task_id}", held=True)
 
 
 def damage_of(task_id: str) -> "Memo[float]":

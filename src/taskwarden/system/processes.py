@@ -41,8 +41,8 @@ if sys.platform == "linux":
     def _started(pid: int) -> str:
         # Ticks since boot. psutil adds the boot time, which moves when the clock is set: a false death.
         try:
-            with open(f"/proc/{pid}/stat", "rb") as file:
-                fields = file.read().rpartition(b")")[2].split()
+            with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
+                fields = file.read(4096).rpartition(b")")[2].split(maxsplit=20)
         except (FileNotFoundError, ProcessLookupError):
             return ""
         return "" if not fields or fields[0] in b"ZX" else f"{_boot()}-{int(fields[19])}"

@@ -15,6 +15,7 @@ _MARKER = "... (truncated, total "
 _OVERLAP = 1000
 # A sentence is searched for secrets whole, so one that is longer is kept only as plain text.
 _LONGEST_SENTENCE = 50_000
+_TOO_SHORT_FOR_A_SECRET = 8  # as are most keys, tools' names and hashes
 _MAX_DEPTH = 20
 _MAX_ITEMS = 200
 _ESCAPES = (
@@ -22,7 +23,7 @@ _ESCAPES = (
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 )
 # Tool names and keys come again and again, and a call's input comes with its start and its end.
-_mask_head = lru_cache(maxsize=128)(mask)
+_mask_head = lru_cache(maxsize=512)(mask)
 
 
 def cut(text: str, limit: int, total: int | None = None) -> str:
@@ -31,7 +32,17 @@ def cut(text: str, limit: int, total: int | None = None) -> str:
         return text
     if isinstance(text, Sentence):
         return edited(text, lambda part: cut(part, limit))
-    return f"{text[:limit]}{_MARKER}{total or len(text)} chars)"
+    return text[:limit] + ending_of_cut(total or len(text))
+
+
+def ending_of_cut(total: int) -> str:
+    return f"{_MARKER}{total} chars)"
+
+
+def _full_length(text: str) -> int:
+    """What it had before any earlier cut."""
+    stated = text[-50:].rpartition(_MARKER)[2].removesuffix(" chars)") if _MARKER in text[-50:] else ""
+    return max(len(text), int(stated) if stated.isdecimal() else 0)
 
 
 def beginning(text: str, limit: int) -> str:
@@ -45,7 +56,7 @@ def _was_cut(text: str, limit: int) -> bool:
 
 def clean(text: str, limit: int, *, by_randomness: bool = True) -> str:
     """Text as it is stored: valid Unicode without NUL, secrets masked, cut to `limit`."""
-    if not text:
+    if not text or (len(text) <= _TOO_SHORT_FOR_A_SECRET <= limit and text.isascii() and text.isalnum()):
         return text
     if isinstance(text, Sentence) and len(text) <= _LONGEST_SENTENCE:
         masked = censored(text, lambda part: clean(part, _LONGEST_SENTENCE, by_randomness=by_randomness))
@@ -54,7 +65,7 @@ def clean(text: str, limit: int, *, by_randomness: bool = True) -> str:
     head = _mask_head(head) if by_randomness else _mask_head(head, by_randomness=False)
     if len(head) <= limit and len(text) <= limit + _OVERLAP:
         return head
-    return cut(head, limit, max(len(text), len(head)))
+    return cut(head, limit, max(_full_length(text), len(head)))
 
 
 def clean_id(text: str, limit: int) -> str:

@@ -29,7 +29,7 @@ _PAUSE = 0.4
 
 
 def poll(warden: Warden) -> float | None:
-    """One slice. Returns the seconds until the next; None if no session runs, and nothing is left to read."""
+    """One slice. Returns the seconds until the next; None if no session works, and all is read."""
     intake = _intake_of(warden)
     try:
         more = intake.step(_SLICE)
@@ -63,7 +63,7 @@ class Intake:
         self._meters = dict(ask_each(warden.settings, lambda agent: _named(agent.name, agent.meter())))
         self._backlog, self._tasks = Backlog(self._meters), WatchedTasks(self._meters)
         self._complaints: dict[str, str] = {}
-        self.watching = False  # some session runs
+        self.watching = False  # some session is at work
 
     @cached_property
     def _prices(self) -> "PriceList":
@@ -74,7 +74,8 @@ class Intake:
     def step(self, seconds: float, *, sweeps: bool = True) -> bool:
         """Work for about so long, on running sessions first. Returns whether more is waiting."""
         warden, backlog, deadline = self._warden, self._backlog, time.monotonic() + seconds
-        self.watching = bool(running := self._tasks.running(warden))
+        running = self._tasks.running(warden)
+        self.watching = self._tasks.any_awake
         ended = self._tasks.ended(warden)
         backlog.look(self._transcripts_of(running), self._transcripts_of(ended.claimants), warden.now())
         if sweeps and backlog.sweep_is_due(warden):

@@ -33,11 +33,14 @@ class Payload(NamedTuple):
 
 def read(data: bytes, at: float) -> Payload:
     """`NAME=value` pairs, each ended by NUL, then one more NUL, then what the agent sent."""
-    head, _, body = data.partition(b"\0\0")
+    end = data.find(b"\0\0") if b"\0\0" in data else len(data)
+    head, body = data[:end], memoryview(data)[end + 2 :]  # a copy could be 60 MB
     pairs = (pair.partition("=") for pair in head.decode(errors="replace").split("\0"))
     fields = parse(body)
     if not fields and len(body) > _HUGE:  # cut off by the hook, but still a sign of life
-        fields = {key.decode(): value.decode() for key, value in reversed(_LEADING.findall(body[:8192]))}
+        fields = {
+            key.decode(): value.decode() for key, value in reversed(_LEADING.findall(bytes(body[:8192])))
+        }
     return Payload(at, {key: value for key, _, value in pairs if value}, fields)
 
 

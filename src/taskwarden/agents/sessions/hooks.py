@@ -88,7 +88,7 @@ class Hooks:
 
 def last_arrival(host: str, agent: SessionAgent) -> Memo[float]:
     """When this agent's last payload came."""
-    return Memo(f"hooks:{host}:{agent.name}")
+    return Memo(f"hooks:{host}:{agent.name}", held=True)
 
 
 def _handle(session: Session, payload: Payload, handler: Handler) -> None:

@@ -98,8 +98,10 @@ class Session:
     def recall(cls, agent: SessionAgent, ledger: Ledger, session_id: str, at: float) -> Self | None:
         """The session as its last payload left it, if it has a task."""
         stored = ledger.recall(memos.session_of(agent.task_id(session_id)))
-        if stored and (dialog := stored.pop("dialog", None)):  # as store format 2 kept it
-            stored["dialogs"] = [dialog | {"id": "", "digest": ""}]
+        if stored and "dialog" in stored:  # as store format 2 kept it
+            stored = dict(stored)
+            if dialog := stored.pop("dialog"):
+                stored["dialogs"] = [dialog | {"id": "", "digest": ""}]
         if not stored or not ledger.get((memory := SessionMemory(**stored)).task_id):
             return None
         session = cls(agent, ledger, session_id, at, memory)
@@ -157,4 +159,6 @@ class Session:
 
     def save(self) -> None:
         if self.over or vars(self.memory) != self._stored:
-            self.ledger.remember(memos.session_of(self.own_id), None if self.over else vars(self.memory))
+            self.ledger.remember(
+                memos.session_of(self.own_id), None if self.over else dict(vars(self.memory))
+            )

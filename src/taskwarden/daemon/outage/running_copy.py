@@ -48,6 +48,7 @@ class RunningCopy:
         self._host = ""
         self._not_before = self._idle_until = 0.0
         self._serial = 0
+        self._edition: object = None  # of the store, when the snapshot was taken
         self._counted: Mapping[str, str] = {}  # the tasks that there were when it last rose
 
     def some_task(self) -> Task | None:
@@ -64,9 +65,12 @@ class RunningCopy:
             self._not_before = max(self._not_before, began - _BURST) + min(_SHARE * took, _BURST)
 
     def _renew(self, db: Database, now: float) -> None:
+        if (edition := db.edition()) == self._edition:
+            self.snapshot = self.snapshot._replace(at=now, outdated=frozenset())
+            return
         snapshot = _take(db, self._host, now)
         if not self._is_another(db):
-            self.snapshot = snapshot
+            self.snapshot, self._edition = snapshot, edition
 
     def _is_another(self, db: Database) -> bool:
         return serial.stored(db, self._host) < self._serial

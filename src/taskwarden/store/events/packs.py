@@ -38,7 +38,8 @@ def decode(body: bytes) -> list[Row] | None:
 
 def may_hold(body: bytes, word: str) -> bool:
     """Without parsing it, so a word in our own keys counts too."""
-    return texts.as_stored(word).encode() in _opened(body).lower()
+    wanted, text = texts.as_stored(word).encode(), _opened(body)
+    return wanted in (text if wanted == wanted.upper() else text.lower())
 
 
 def _opened(body: bytes) -> bytes:

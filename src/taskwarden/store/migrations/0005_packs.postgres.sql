@@ -13,6 +13,9 @@ ALTER TABLE packs ALTER bloom SET STORAGE EXTERNAL, ALTER body SET STORAGE EXTER
 
 ALTER TABLE events ADD COLUMN folded TEXT;
 
+DROP INDEX tasks_linked;
+CREATE INDEX tasks_linked ON tasks (host, links, state, active_at) WHERE links IS NOT NULL;
+
 CREATE TABLE upgrades (
     n BIGINT PRIMARY KEY,
     task_id TEXT NOT NULL

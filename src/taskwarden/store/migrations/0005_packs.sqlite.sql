@@ -12,6 +12,10 @@ CREATE TABLE packs (
 -- The words of `data` that a search spells otherwise, beyond the case of ASCII letters.
 ALTER TABLE events ADD COLUMN folded TEXT;
 
+-- So that pollers pass over resting sessions without reading their rows.
+DROP INDEX tasks_linked;
+CREATE INDEX tasks_linked ON tasks (host, links, state, active_at) WHERE links IS NOT NULL;
+
 -- The tasks that are still to be packed and indexed anew. The row with no task stands for the last step.
 CREATE TABLE upgrades (
     n BIGINT PRIMARY KEY,

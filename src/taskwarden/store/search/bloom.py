@@ -11,7 +11,7 @@ from collections.abc import Iterable
 # up to three bytes has a single run to go by, so the short runs set more bits.
 _SHORT, _LONG = (1, 3, 5), (7, 9)
 _SPREAD = 1_000_003  # or a number below the size would set the same bit each time
-_BITS_EACH = 1.7  # which leaves over half of them clear
+_BITS_EACH = 2.2  # which leaves nearly two thirds of them clear
 _MOST_TESTS = 24
 _GAP = b"\0\0\0"
 

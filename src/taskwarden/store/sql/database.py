@@ -79,6 +79,10 @@ class Database(ABC):
         """Another store has taken its place, and nothing is under way on this one."""
         return False
 
+    def edition(self) -> object:
+        """It stays equal only for as long as nothing is written."""
+        return object()
+
     def measure_skew(self) -> None:  # noqa: B027  (a file has no clock of its own)
         """Bring `skew` up to date."""
 

@@ -69,6 +69,9 @@ class Sqlite(Database):
     def replaced(self) -> bool:
         return not self._in_transaction and self._identity() != self._file
 
+    def edition(self) -> object:
+        return self, self.value("PRAGMA data_version"), self._connection.total_changes
+
     def choose_journal(self) -> None:
         """Called only once the store is known to be ours and sound, because it may write."""
         wanted = "wal" if wal_is_safe(tuple(map(int, sqlite3.sqlite_version.split(".")))) else "delete"

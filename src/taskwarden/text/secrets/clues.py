@@ -33,10 +33,11 @@ def words_in(text: str) -> set[bytes]:
     raw = text.encode("ascii", "replace")
     if "%" in text:
         raw = re.sub(rb"%[0-7][0-9A-F]", b" ", raw)
+    distinct = set(raw.translate(_SPACED).split())
     words = {sign for sign in (b"@", b"*:", b":AA") if sign in raw}
-    for word in set(raw.translate(_SPACED).split()):
-        words.add(word.lower())
-        if len(word) >= LONG and not (word.isdigit() or (word.isalpha() and word[1:].islower())):
+    words.update(b" ".join(distinct).lower().split())
+    for word in [word for word in distinct if len(word) >= LONG]:
+        if not (word.isdigit() or (word.isalpha() and word[1:].islower())):
             words.update((MIXED_WORD, word[:3].lower() + MIXED_WORD))
     return words - _HARMLESS
 

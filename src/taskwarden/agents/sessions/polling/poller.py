@@ -1,17 +1,25 @@
 """Looking at running sessions, for what no hook reports."""
 
+from functools import lru_cache
+
 from taskwarden.agents.sessions.agent import SessionAgent
 from taskwarden.core.links import TaskLink
 from taskwarden.core.task import Task
-from taskwarden.store import tasks
+from taskwarden.store.polled import PolledTasks
 from taskwarden.system import process_load
 from taskwarden.warden import Warden
 
 _PAUSE, _LEAST_PAUSE = 1.0, 0.1
 
 
+@lru_cache(16)
+def _sessions_of(warden: Warden, program: str) -> PolledTasks:
+    return PolledTasks([TaskLink.PROGRAM], program)
+
+
 def poll(agent: SessionAgent, warden: Warden) -> float | None:
-    watched = tasks.running(warden.db, warden.host, link=TaskLink.PROGRAM, value=agent.name)
+    sessions = _sessions_of(warden, agent.name)
+    watched = sessions.due(warden.db, warden.host, warden.now())
     trouble = None
     for task in watched:
         try:
@@ -20,7 +28,7 @@ def poll(agent: SessionAgent, warden: Warden) -> float | None:
             trouble = error
     if trouble:
         raise trouble
-    if not watched:
+    if not sessions.any_awake:
         return None
     threshold = min(task.stale_after or warden.settings.policy.stale_after for task in watched)
     return min(_PAUSE, max(_LEAST_PAUSE, process_load.interval(threshold) / 2))
