@@ -22,10 +22,10 @@ from benchmarks import stores, team_plan, uses
 from benchmarks.common import TASKWARDEN, cpu, daemon, scratch
 from taskwarden.api import Tracker
 from taskwarden.config.settings import Settings
-from taskwarden.core.events import Rest
+from taskwarden.core.events import Ask
 from taskwarden.core.questions.question import Question, QuestionKind, new_id
-from taskwarden.core.questions.rules import TurnOver
 from taskwarden.core.wake.schedule import WakeOptions
+from taskwarden.system.processes import current
 from taskwarden.warden import Warden
 from tests import postgres
 from tests.support import Receiver
@@ -62,8 +62,8 @@ class Site:
 
     def question(self):
         task_id, now = self.new(), time.time()
-        question = Question(new_id(task_id), task_id, QuestionKind.REPLY, "Shall I go on?", now)
-        self.tracker.warden.apply(Rest(task_id, now, question.text), TurnOver(task_id, now, question))
+        question = Question(new_id(task_id), task_id, QuestionKind.PERMISSION, "make", now, waiter=current())
+        self.tracker.warden.apply(Ask(task_id, now, question.text, question))
         return question.id
 
     def folder(self):

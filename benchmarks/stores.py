@@ -9,6 +9,8 @@ from taskwarden.core.events import Checkpoint, End, Open, Prompt, ToolCall
 from taskwarden.store import tasks
 from taskwarden.store.events import writing
 from taskwarden.usage import sums
+from taskwarden.usage.pricing import editions
+from taskwarden.usage.pricing.prices import PriceList
 from taskwarden.warden import Warden
 
 MONTH = 29 * 86400
@@ -54,6 +56,7 @@ def fill(env, size):
     with warden.ledger() as ledger:
         session(ledger, "ended", now - size.calls - 9, size.calls, seed=-1)
         session(ledger, "running", now - size.calls - 9, size.calls, seed=-2, ends=False)
+    editions.note(warden.db, warden.host, PriceList(warden.settings).edition, None)
     warden.db.execute("UPDATE outbox SET status = 'sent', finished_at = created_at")
     if warden.db.dialect == "postgres":
         warden.db.execute_script("VACUUM ANALYZE")

@@ -18,7 +18,7 @@ COMMANDS = (
     *("list --project project-3", "trace-summary ended", "trace ended", "similar 'return the file name'"),
     *(f"search '{text}'" for text in _SEARCHES),
     *("failures", "stats", "usage", "usage --by task", "spend running --cost-usd 0.1", "budget running $900"),
-    *("digest", "questions", "answer {question} --text yes", "away", "back", "mute {new}", "pair --list"),
+    *("digest", "questions", "answer {question} --allow", "away", "back", "mute {new}", "pair --list"),
     *("heartbeat {new} --status working", "progress {new} --next-action test", "brief running", "wake {new}"),
     *("clawteam init {id}", "clawteam gate {team} 1", "clawteam notify {team} worker hello"),
     *("clawteam status {team}", "clawteam complete {team}", "clawteam fail {team}"),
@@ -65,7 +65,7 @@ POSTS = {
     "/api/tasks/{new}/wait": {"duration": "1h"},
     **{f"/api/tasks/{{new}}/{verb}": {} for verb in ("complete", "fail", "cancel", "pause", "resume")},
     **{f"/api/tasks/{{new}}/{verb}": {} for verb in ("wake", "mute", "unmute")},
-    "/api/questions/{question}/write": {"text": "yes"},
+    "/api/questions/{question}/allow": {},
     **{f"/api/{path}": {} for path in ("away", "back", "deliveries/retry", "deliveries/dismiss", "seen")},
 }
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -49,6 +50,15 @@ def on_release(warden, rung, count):
     return lateness(rung, ended)
 
 
+def without_us(env, count):
+    """How long this machine takes only to run the route's program that often, on all its cores."""
+    began = time.time()
+    names = "\n".join(f"bare-{n}" for n in range(count))
+    command = ["xargs", f"-P{os.cpu_count()}", "-n1", *BELL[:2], 'cat >>"$HOME/$0" </dev/null']
+    subprocess.run(command, input=names.encode(), env=env, check=True)
+    return f"{time.time() - began:.2f} s"
+
+
 def main(waiting):
     with scratch() as env:
         rung = Path(env["HOME"], "rung")
@@ -61,7 +71,8 @@ def main(waiting):
             report(f"{name}: 1,000 due within 20 s", on_time(warden, rung, "spread", 1000, 0.02), "1 s")
             report(f"{name}: 50 whose awaited task ends", on_release(warden, rung, 50), "1 s")
             report(f"{name}: 100 due at one instant", on_time(warden, rung, "some", 100, 0), "1 s")
-            report(f"{name}: 1,000 due at one instant", on_time(warden, rung, "all", 1000, 0))
+            report(f"{name}: 1,000 due at one instant", on_time(warden, rung, "all", 1000, 0), "1 s")
+            report("the same 1,000 programs, run by xargs", without_us(env, 1000))
             time.sleep(1)
         texts = {path.name: path.read_text(encoding="utf-8") for path in rung.iterdir()}
         wrong = sum(

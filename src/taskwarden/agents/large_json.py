@@ -26,11 +26,11 @@ _FirstItems = msgspec.defstruct(
 
 def shortened(data: memoryview, size: int) -> Any:
     """With about `size` bytes of it. Raises ValueError if it is no JSON."""
-    data = data[len(codecs.BOM_UTF8) :] if data[:3] == codecs.BOM_UTF8 else data
+    data = data[len(codecs.BOM_UTF8) :] if bytes(data[:3]) == codecs.BOM_UTF8 else data
     try:
         return _value(memoryview(msgspec.json.decode(data, type=msgspec.Raw)), size, _MOST_DEPTH)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        if "truncated" in str(error):
+        if not bytes(data[-100:]).rstrip().endswith(b"}"):  # it was cut off
             raise ValueError(error) from None
         return _whole(data)  # JavaScript writes half a surrogate pair, which only this parser takes
 
@@ -42,10 +42,10 @@ def _whole(data: memoryview) -> Any:
 def _value(data: memoryview, size: int, depth: int) -> Any:
     if len(data) <= size or data[0] not in b'"[{':
         return _whole(data)
-    if data[:1] == b"{" and depth:
+    if data[0] == ord("{") and depth:
         fields = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
         return dict(zip(fields, _shared(list(fields.values()), size, depth), strict=True))
-    if data[:1] == b"[" and depth:
+    if data[0] == ord("[") and depth:
         items = list(filter(len, msgspec.structs.astuple(msgspec.json.decode(data, type=_FirstItems))))
         if len(items) <= _MOST_ITEMS:
             return _shared(items, size, depth)
@@ -63,7 +63,7 @@ def _shared(parts: list[msgspec.Raw], size: int, depth: int) -> list[Any]:
 
 
 def _as_text(data: memoryview, size: int) -> str:
-    quoted = data[:1] == b'"'
+    quoted = data[0] == ord('"')
     rest, head, last, tail, length = data[1:-1] if quoted else data, "", "", "", 0
     while rest:
         used, text = _beginning(rest, min(size // 2, _PIECE) + _LONGEST_ESCAPE, quoted=quoted)

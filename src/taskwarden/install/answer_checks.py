@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from taskwarden.agents.installer import Check
-from taskwarden.answers.chat import listening
 from taskwarden.messages import setup as messages
 from taskwarden.messages.words import say
 from taskwarden.notify.addressing import Addresser
@@ -49,6 +48,8 @@ def _service(warden: Warden, people: list[pairing.Person], daemon_runs: bool) ->
         return Check(
             name, False, messages.NO_WAY.say(language, who=who, service=service), "listen = true", advice=True
         )
+    from taskwarden.answers.chat import listening  # slow, and most homes have nobody paired
+
     trouble = listening.state(settings.home).get(chat.name) if daemon_runs else None
     failure = attempt(chat, lambda: chat.probe_listening(ours_is_open=trouble is not None))
     if why := failure or ("" if trouble == listening.CONNECTING else trouble):

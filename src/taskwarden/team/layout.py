@@ -1,6 +1,6 @@
 """Laying out a team's folder, and noting what had happened before taskwarden came."""
 
-from importlib.resources import files
+from pathlib import Path
 
 from taskwarden.config.checkouts import remember_checkout
 from taskwarden.config.team_folders import FOLDER
@@ -37,7 +37,7 @@ def lay_out(checkout: Checkout) -> list[str]:
 
 
 def _template(name: str, language: Language) -> bytes:
-    folder = files(__package__) / "templates"
+    folder = Path(__file__).parent / "templates"
     own = folder / language / name
     return (own if own.is_file() else folder / name).read_bytes()
 

@@ -10,21 +10,21 @@ from taskwarden.store.sql.database import Database
 if TYPE_CHECKING:
     from taskwarden.store.events.packs import Row
 
+_AT_ONCE = 40  # tasks. Without WAL, a long statement keeps writers waiting
+
 
 class PackedWord:
     def __init__(self, db: Database, word: str) -> None:
-        self._db, self._word = db, word
+        self._db, self._word, self._may_hold = db, word, bloom.may_hold("bloom", word)
         self._blocks: dict[str, list[int]] = {}  # by task, those whose filters do not rule it out
         self._newest: dict[str, Row | None] = {}
 
     def may_be_in(self, task_ids: Sequence[str]) -> set[str]:
-        if task_ids:
-            self._blocks |= {task_id: [] for task_id in task_ids}
-            sql = (
-                f"SELECT task_id, block FROM packs WHERE task_id IN ({', '.join('?' * len(task_ids))})"
-                f" AND {bloom.may_hold('bloom', self._word)}"
-            )
-            for task_id, block in self._db.execute(sql, task_ids):
+        self._blocks |= {task_id: [] for task_id in task_ids}
+        for start in range(0, len(task_ids), _AT_ONCE):
+            some = task_ids[start : start + _AT_ONCE]
+            sql = f"SELECT task_id, block FROM packs WHERE task_id IN ({', '.join('?' * len(some))})"
+            for task_id, block in self._db.execute(f"{sql} AND {self._may_hold}", some):
                 self._blocks[task_id].append(block)
         return {task_id for task_id in task_ids if self._blocks[task_id]}
 

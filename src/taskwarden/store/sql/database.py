@@ -16,7 +16,7 @@ LONG_WAIT = 2.0
 PATIENCE, WATCHER_PATIENCE, LONG_PATIENCE = 30.0, 4.0, 3600.0
 
 # Long work holds the store for a slice, and then leaves it for longer than a writer pauses by then.
-_SLICE, _GAP = 0.05, 0.015
+_SLICE, _GAP = 0.03, 0.015
 
 
 class Rows(list[Any]):

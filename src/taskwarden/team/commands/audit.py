@@ -2,8 +2,10 @@
 
 import contextlib
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
+from taskwarden.config.team_folders import FOLDER
 from taskwarden.messages.words import joined, say
 from taskwarden.team.attempts import launch, reconcile, roster
 from taskwarden.team.checkout import Checkout
@@ -28,6 +30,7 @@ class Finding(NamedTuple):
 
 
 def findings(checkout: Checkout, plan: TeamPlan) -> list[Finding]:
+    _last_commits.cache_clear()
     return [
         Finding(card.id, *found)
         for card in plan.board.cards.values()
@@ -108,8 +111,17 @@ def _since(checkout: Checkout, card: Card) -> float:
     for value in (updated, card.values.get("created_at")):
         with contextlib.suppress(ValueError):
             return read_time(value, checkout.zone)
-    committed = checkout.repo.ask("log", "-1", "--format=%ct", "--", checkout.committer.prefix + card.path)
-    return float(committed) if committed else (checkout.root / card.path).stat().st_mtime
+    committed = _last_commits(checkout).get(checkout.committer.prefix + card.path)
+    return committed or (checkout.root / card.path).stat().st_mtime
+
+
+@lru_cache(1)
+def _last_commits(checkout: Checkout) -> dict[str, float]:
+    """When each task file was last committed. Asking git about each would take most of an audit's time."""
+    folder = checkout.committer.prefix + FOLDER
+    log = checkout.repo.ask("log", "--format=%x01%ct", "--name-only", "--no-renames", "-z", "--", folder)
+    commits = [commit.replace("\0\n", "\0", 1).split("\0") for commit in (log or "").split("\x01")[1:]]
+    return {path: float(at) for at, *paths in reversed(commits) for path in paths}
 
 
 def fix_before_starts(checkout: Checkout, board: Board) -> bool:

@@ -7,8 +7,6 @@ import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from taskwarden.core.errors import Refusal
 from taskwarden.messages.words import say
 from taskwarden.system.files import write_atomic
@@ -31,6 +29,8 @@ def round_lock(
     root: Path, git: Git, clock: Callable[[], float], refresh: float = REFRESH_EVERY
 ) -> Iterator[None]:
     """Between our own rounds an OS lock decides, which no crash leaves behind and no sleep lets expire."""
+    from filelock import FileLock, Timeout  # slow to load, and most who import this take no lock
+
     file = root / ROUND_LOCK
     signature = f"taskwarden {fingerprint([os.uname().nodename, str(root)])}"
     ours = FileLock(git.state / f"round-{fingerprint(str(root))}.lock")
