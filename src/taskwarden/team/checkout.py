@@ -29,6 +29,7 @@ class Checkout:
         self.root, self.warden, self.settings, self.clock = root, warden, warden.settings, warden.now
         self.rules = self.settings.section(TeamSettings)
         self.zone = self.settings.zone
+        self._board: Board | None = None  # as last read
         self.repo = Repo(root)
         self.committer = Committer(self.repo, root)
 
@@ -49,7 +50,8 @@ class Checkout:
             logging.getLogger(__name__).warning("%s", say("This may be out of date. {why}", why=error))
 
     def board(self) -> Board:
-        return Board(self.root, self.zone, self.rules.baselines)
+        self._board = Board(self.root, self.zone, self.rules.baselines, self._board)
+        return self._board
 
     def reread(self, card: Card, root: Path | None = None) -> Card | None:
         """The card as it reads now, here or in a worktree; None if it is gone or broken."""

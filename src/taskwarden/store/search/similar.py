@@ -63,10 +63,11 @@ class Goals:
         """`weights` has the rarest term first."""
         pool = max(self._budget // 100, 2 * k)
         required = [status_term(status)] if status else []
+        first = 0 if after is None else self._first_after(after)
         selects, params, left = [], list[object](), self._budget
         for term, weight in weights.items():
             if left > 0:
-                sql, match = self._matching([term, *required])
+                sql, match = self._matching([term, *required], first)
                 selects.append(f"SELECT n, {weight:.4f} AS w FROM ({sql} ORDER BY n DESC LIMIT {left}) h")
                 params.append(match)
                 left -= self._count(term)
@@ -82,12 +83,21 @@ class Goals:
         )
         return f"SELECT n FROM ({entries} {best}) b UNION SELECT n FROM ({whole}) w", [*params, match]
 
-    def _matching(self, wanted: list[str]) -> tuple[str, str]:
-        """SQL for the numbers of the digests that have all these terms, and its one parameter."""
+    def _first_after(self, at: float) -> int:
+        """No digest of a task that ended later has a lower number. Most often few have ended since."""
+        sql = (
+            f"SELECT min(n), count(*) FROM (SELECT n FROM digests WHERE ended_at > ? LIMIT {self._budget}) d"
+        )
+        first, count = self._db.execute(sql, (at,))[0]
+        return int(first) if 0 < count < self._budget else 0
+
+    def _matching(self, wanted: list[str], first: int = 0) -> tuple[str, str]:
+        """SQL for the numbers, from `first`, of the digests with all these terms; and its one parameter."""
         if self._db.dialect == "postgres":
             sql = "SELECT n FROM digests WHERE string_to_array(terms, ' ') @> string_to_array(?, ' ')"
-            return sql, " ".join(wanted)
-        return "SELECT rowid AS n FROM digest_terms(?)", " ".join(f'"{term}"' for term in wanted)
+            return sql + f" AND n >= {first}" * bool(first), " ".join(wanted)
+        sql = "SELECT rowid AS n FROM digest_terms(?)" + f" WHERE rowid >= {first}" * bool(first)
+        return sql, " ".join(f'"{term}"' for term in wanted)
 
     def _count(self, term: str) -> int:
         if term not in self._counts:

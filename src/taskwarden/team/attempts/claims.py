@@ -1,7 +1,7 @@
 """Who may start what, and the claim that makes sure only one does."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from taskwarden.core.errors import Refusal
 from taskwarden.messages.words import say
@@ -44,10 +44,20 @@ def busy_agents(board: Board) -> dict[str, Card]:
 
 def why_closed(plan: TeamPlan, card: Card, agent: str) -> str | None:
     """Why `agent` cannot start this card now."""
-    busy = busy_agents(plan.board)
+    return why_each_closed(plan, [(card, agent)])[0]
+
+
+def why_each_closed(plan: TeamPlan, asked: Iterable[tuple[Card, str]]) -> list[str | None]:
+    busy, due = busy_agents(plan.board), {(card.path, name.casefold()) for card, name in openings(plan)}
+    return [_why_closed(plan, card, agent, busy, due) for card, agent in asked]
+
+
+def _why_closed(
+    plan: TeamPlan, card: Card, agent: str, busy: Mapping[str, Card], due: set[tuple[str, str]]
+) -> str | None:
     if not card.agents and agent.casefold() in busy:
         return _busy(agent, busy)
-    if any(one is card and name.casefold() in ("", agent.casefold()) for one, name in openings(plan)):
+    if not due.isdisjoint({(card.path, ""), (card.path, agent.casefold())}):
         return None
     if card.agents and agent.casefold() not in map(str.casefold, card.agents):
         return say("it is assigned to {agents}", agents="+".join(card.agents))

@@ -271,9 +271,9 @@ class Round:
         checkout, board = self.checkout, plan.board
         resume = pacing.paused_until(checkout)
         held = {key: plan.why(key) for key in plan.held}
-        for card in plan.order:
-            agent = card.agents[0] if card.agents else ""
-            reason = self.refused.get(card.key) or claims.why_closed(plan, card, agent)
+        asked = [(card, card.agents[0] if card.agents else "") for card in plan.order]
+        for (card, agent), closed in zip(asked, claims.why_each_closed(plan, asked), strict=True):
+            reason = self.refused.get(card.key) or closed
             held[card.key] = (
                 reason or (agent and launch.obstacle(checkout, agent)) or say("ready for the next round")
             )

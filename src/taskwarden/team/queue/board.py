@@ -28,7 +28,16 @@ class Problem(NamedTuple):
 
 
 class Board:
-    def __init__(self, root: Path, zone: tzinfo | None = None, baselines: Mapping[str, str] = {}) -> None:
+    """The cards of an `earlier` board are used again where their files have not changed."""
+
+    def __init__(
+        self,
+        root: Path,
+        zone: tzinfo | None = None,
+        baselines: Mapping[str, str] = {},
+        earlier: "Board | None" = None,
+    ) -> None:
+        self._known = {card.path: card for card in earlier.cards.values()} if earlier else {}
         self.root, self.zone, self.baselines = root, zone, baselines
         self.cards: dict[str, Card] = {}
         self.problems: list[Problem] = []
@@ -87,7 +96,8 @@ class Board:
                         yield from self._read(path)
                     # Unlike `is_file`, `stat` complains of a link that leads nowhere.
                     elif name[-5:].lower() == ".json" and (entry.is_file() or S_ISREG(entry.stat().st_mode)):
-                        yield read_card(path, read_bytes(name, inside), self.zone)
+                        data, known = read_bytes(name, inside), self._known.get(path)
+                        yield known if known and known.data == data else read_card(path, data, self.zone)
                 except OSError as error:
                     if entry.is_symlink() and error.errno in (errno.ELOOP, errno.ENOENT):
                         self._reject(path, say("a link that leads to no file"), file_key(path))
