@@ -16,6 +16,9 @@ ALTER TABLE events ADD COLUMN folded TEXT;
 DROP INDEX tasks_linked;
 CREATE INDEX tasks_linked ON tasks (host, links, state, active_at) WHERE links IS NOT NULL;
 
+ALTER TABLE digests ADD COLUMN work BIGINT;
+CREATE INDEX digests_done ON digests (work, ended_at) WHERE status = 'completed';
+
 CREATE TABLE upgrades (
     n BIGINT PRIMARY KEY,
     task_id TEXT NOT NULL

@@ -16,6 +16,12 @@ ALTER TABLE events ADD COLUMN folded TEXT;
 DROP INDEX tasks_linked;
 CREATE INDEX tasks_linked ON tasks (host, links, state, active_at) WHERE links IS NOT NULL;
 
+-- A hash of the goal and of where it was pursued; null if there is no goal.
+ALTER TABLE digests ADD COLUMN work BIGINT;
+DROP INDEX digests_failed;
+CREATE INDEX digests_failed ON digests (ended_at, step, cause, agent, status, work) WHERE cause IS NOT NULL;
+CREATE INDEX digests_done ON digests (work, ended_at) WHERE status = 'completed';
+
 -- The tasks that are still to be packed and indexed anew. The row with no task stands for the last step.
 CREATE TABLE upgrades (
     n BIGINT PRIMARY KEY,

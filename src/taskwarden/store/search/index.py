@@ -7,6 +7,7 @@ from taskwarden.core.task import Task
 from taskwarden.store import memos, task_body, tasks
 from taskwarden.store.memos import Memo
 from taskwarden.store.search import causes, texts
+from taskwarden.store.search.same_work import work_of
 from taskwarden.store.search.terms import terms
 from taskwarden.store.sql.database import Database
 
@@ -28,7 +29,7 @@ def index(db: Database, task: Task) -> None:
         db.execute("DELETE FROM digests WHERE task_id = ?", (task.id,))
     db.execute(
         "INSERT INTO digests (task_id, status, agent, created_at, stalls, ended_at, duration, step, cause,"
-        " size, terms, pieces) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " size, terms, pieces, work) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             *(task.id, task.status, task.agent, task.created_at, task.stalls),
             *((result.at, result.duration_ms / 1000) if result else (None, None)),
@@ -36,6 +37,7 @@ def index(db: Database, task: Task) -> None:
             sum(weights.values()),
             " ".join([status_term(task.status), *weights]),
             " ".join(sorted(texts.words_in(said))),
+            work_of(task),
         ),
     )
     _add_to_totals(db, task, *(before or ("running", 0)))
