@@ -83,10 +83,10 @@ def background_commands(db: Database, parents: Sequence[Summary]) -> dict[str, l
 
 def _summary(row: Sequence[Any]) -> Summary:
     """The host is from its own column, which a move to another store changes."""
-    return Summary._make((*row[:-2], read_place(row[-2]) | {"host": row[-1]}))
+    return Summary._make((*row[:-2], _read_place(row[-2]) | {"host": row[-1]}))
 
 
-def read_place(stored: str | None) -> dict[str, str]:
+def _read_place(stored: str | None) -> dict[str, str]:
     with suppress(ValueError, TypeError):
         return dict(json.loads(stored)) if stored else {}
     return {}

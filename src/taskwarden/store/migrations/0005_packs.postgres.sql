@@ -8,7 +8,7 @@ CREATE TABLE packs (
     body BYTEA NOT NULL,
     PRIMARY KEY (task_id, block)
 );
--- Neither can be compressed further, and a search reads single bytes of a filter.
+-- Neither can be compressed further.
 ALTER TABLE packs ALTER bloom SET STORAGE EXTERNAL, ALTER body SET STORAGE EXTERNAL;
 
 ALTER TABLE events ADD COLUMN folded TEXT;

@@ -32,7 +32,8 @@ _DEFAULTS = {
     "keepalives_interval": 3,
 }
 # A daemon that is suspended in mid-transaction must not hold its rows against the others for long.
-_SESSION = "SET idle_in_transaction_session_timeout = '15s'; SET lock_timeout = '20s'"
+# And compiling a query would take longer than any of ours runs.
+_SESSION = "SET idle_in_transaction_session_timeout = '15s'; SET lock_timeout = '20s'; SET jit = off"
 _REFUSALS = (
     psycopg.errors.InsufficientPrivilege,
     psycopg.errors.InvalidSchemaName,
