@@ -10,7 +10,7 @@ from taskwarden.core.errors import Refusal, Unavailable
 from taskwarden.core.states import Status, StatusName
 from taskwarden.core.task import Task, check_id, split_steps
 from taskwarden.messages.words import say
-from taskwarden.system import daemon_contact, processes
+from taskwarden.system import processes
 from taskwarden.text.durations import parse_duration
 from taskwarden.warden import Warden
 
@@ -199,5 +199,5 @@ class Tracker:
         for folder in {self.warden.settings.signal_dir, *cleaned.signal_folders}:
             old_signals.remove(folder, cleaned.task_ids, cleaned.signal_ids)
             old_signals.prune(folder, self.warden.now())
-        self.warden.db.shrink(alone=not daemon_contact.runs(self.warden.settings.home))
+        cleanup.give_space_back(self.warden.db, self.warden.settings.home)
         return cleaned.tasks

@@ -1,5 +1,6 @@
 """Finishing a migration of the store before a person's command, if no daemon is doing so."""
 
+import math
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -21,7 +22,8 @@ def finish(db: Database, home: str) -> None:
     with suppress(Unavailable):  # the command works without it, only more slowly
         steps = upgrading.steps(db)
         db.in_slices(_shown(steps, upgrading.tasks_left(db)) if sys.stderr.isatty() else steps)
-        upgrading.finish(db, alone=True)
+        db.shrink()
+        upgrading.finish(db, math.inf)
 
 
 def _shown(steps: Iterator[int], total: int) -> Iterator[int]:

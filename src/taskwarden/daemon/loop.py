@@ -20,6 +20,7 @@ from taskwarden.daemon.outage.monitor import OutageMonitor
 from taskwarden.daemon.outage.notices import Trouble
 from taskwarden.daemon.reloading import SettingsFile
 from taskwarden.daemon.reports import ReportServer
+from taskwarden.daemon.upgrade import Upgrader
 from taskwarden.daemon.workers import LaneWorkers
 from taskwarden.messages import watcher as messages
 from taskwarden.messages.words import say
@@ -40,13 +41,12 @@ _WRITERS_TURN = 0.02
 _BEHIND = 0.3
 # A home that is being deleted, or copied back, is left alone for this long.
 _HOME_WAIT = 3.0
-_CHECK_SECONDS = 600
+_LONG_WORK = 600
 _DUTIES: dict[str, pollers.Poll] = {
     "dead-man URL": deadman.poll,
     "team schedule": team_cron.poll,
     "team requests": team_requests.poll,
     "digest": pollers.digest,
-    "upgrade": pollers.upgrade,
 }
 _CHATS = "chats"
 
@@ -69,7 +69,8 @@ class Daemon:
         self._monitor = OutageMonitor(warden.settings, warden.now, self._worked_at)
         self._workers = LaneWorkers(on_done=self._wake_up, on_signal=on_signal)
         self._pollers: dict[str, pollers.Poller] = {}
-        self._duties = _DUTIES | {_CHATS: Chats(lambda: self.warden).poll}
+        self._upgrader = Upgrader()
+        self._duties = _DUTIES | {_CHATS: Chats(lambda: self.warden).poll, "upgrade": self._upgrader.poll}
         self._reports = ReportServer(lambda: self.warden, self.lock.stands)
         self._deaths, self._other_hosts, self._freezes = (
             DeathDetector(),
@@ -240,10 +241,8 @@ class Daemon:
 
     def _check_store(self) -> None:
         monitor = self._monitor
-        if not self._checked:  # it reads the whole store
-            db, self._turned_at = self.warden.db, time.monotonic() + _CHECK_SECONDS
-            db.check()
-            self._turned_at = time.monotonic()
+        if not self._checked:
+            self._at_length(self.warden.db.check)
         self._checked = True
         if monitor.copy.check(self.warden):
             log().warning(say("The store has been replaced"))
@@ -256,6 +255,12 @@ class Daemon:
             if not monitor.notices.is_open(daemon_contact.OUTAGE):
                 monitor.notices.say_mended(messages.REPLACED, count=len(monitor.copy.snapshot.bodies))
         monitor.store_answers()
+
+    def _at_length(self, work: Callable[[], None]) -> None:
+        """Without seeming stuck."""
+        self._turned_at = time.monotonic() + _LONG_WORK
+        work()
+        self._turned_at = time.monotonic()
 
     def _go_deaf(self, since: float) -> None:
         self._lost.add(since)
@@ -350,6 +355,8 @@ class Daemon:
         notices.check_settings(file.mistake)
 
     def _tidy(self) -> None:
+        if self._upgrader.only_finish_is_left:
+            self._at_length(lambda: self._upgrader.finish(self.warden))
         now = time.monotonic()
         if now >= self._sweep_at:
             self._sweep_at = now + 600

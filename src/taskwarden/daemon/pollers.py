@@ -8,13 +8,11 @@ while nothing at all is happening.
 import threading
 import time
 from collections.abc import Callable
-from itertools import takewhile
 
 from taskwarden.agents.base import agents_with
 from taskwarden.answers import presence
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Finished, TryLater
-from taskwarden.store.upkeep import upgrading
 from taskwarden.system.logger import log_failure
 from taskwarden.usage import intake
 from taskwarden.wake import awaited
@@ -24,7 +22,6 @@ Poll = Callable[[Warden], float | None]
 
 _IDLE_PAUSE, _QUIET_PAUSE, _QUIET_AFTER = 1.0, 8.0, 10.0
 _ERROR_PAUSE = 5.0
-_UPGRADE_PAUSE = 0.1
 
 
 def observers(settings: Settings) -> dict[str, Poll]:
@@ -84,17 +81,6 @@ class Poller(threading.Thread):
         self._pauses_long = True  # first, so that news which comes meanwhile is not missed
         self._pauses_long = time.monotonic() - self._news_at > _QUIET_AFTER
         return _QUIET_PAUSE if self._pauses_long else _IDLE_PAUSE
-
-
-def upgrade(warden: Warden) -> float | None:
-    """The slow part of a migration, a second at a time."""
-    if not upgrading.tasks_left(warden.db):
-        return None
-    deadline = time.monotonic() + 1
-    warden.db.in_slices(takewhile(lambda _: time.monotonic() < deadline, upgrading.steps(warden.db)))
-    if time.monotonic() < deadline:
-        upgrading.finish(warden.db, alone=False)
-    return _UPGRADE_PAUSE
 
 
 def digest(warden: Warden) -> float | None:

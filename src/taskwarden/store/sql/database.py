@@ -68,8 +68,11 @@ class Database(ABC):
         """Refuse a store that is damaged. It is quick, so it may pass over old histories."""
 
     @abstractmethod
-    def shrink(self, *, alone: bool) -> None:
-        """Give the space of deleted rows back. Unless `alone`, without keeping others waiting for long."""
+    def shrink(self) -> None:
+        """Give the space of deleted rows back, without keeping others waiting."""
+
+    def rewrite(self, most_bytes: float) -> None:  # noqa: B027  (a server's files are its own)
+        """Once, for a file of an earlier format that cannot shrink, unless it is larger. Writers wait."""
 
     @abstractmethod
     def close(self) -> None: ...

@@ -151,7 +151,7 @@ class Postgres(Database):
     def check(self) -> None:
         """The server looks after its own files."""
 
-    def shrink(self, *, alone: bool) -> None:
+    def shrink(self) -> None:
         self.execute_script("VACUUM tasks, events, packs, digests, outbox")
 
     def notify(self, host: str) -> None:

@@ -13,8 +13,8 @@ from taskwarden.store.sql.database import LONG_WAIT, PATIENCE, Database, Rows
 from taskwarden.system.files import free_bytes
 
 MEMORY = ":memory:"
-# Reading or rewriting more than this in one statement would keep writers waiting.
-_CHECKED_WHOLE, _REWRITTEN_IN_USE = 32 << 20, 400 << 20
+# Reading more than this in one statement would keep writers waiting.
+_CHECKED_WHOLE = 32 << 20
 _BULKY = ("packs", "digest_pieces_data", "usage_calls")
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _PASSING = (
@@ -160,13 +160,13 @@ class Sqlite(Database):
         """It takes effect in a new file, or when the file is next rewritten."""
         self.execute("PRAGMA auto_vacuum = FULL")
 
-    def shrink(self, *, alone: bool) -> None:
+    def shrink(self) -> None:
         for index in ("digest_terms", "digest_pieces"):
             self.in_slices(self._merging(index))
-        used = self._used_bytes()
-        if self.value("PRAGMA auto_vacuum") or not (alone or used < _REWRITTEN_IN_USE):
-            return
-        if free_bytes(os.path.dirname(self.name)) > 3 * used:  # for a copy, and a journal
+
+    def rewrite(self, most_bytes: float) -> None:
+        room = free_bytes(os.path.dirname(self.name)) / 3  # for a copy, and a journal
+        if not self.value("PRAGMA auto_vacuum") and self._used_bytes() < min(most_bytes, room):
             self.shrink_at_each_commit()
             self.execute("VACUUM")
 

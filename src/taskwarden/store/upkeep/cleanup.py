@@ -1,5 +1,6 @@
 """Deleting old tasks."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,8 +11,10 @@ from taskwarden.store import memos, tasks
 from taskwarden.store.events import writing
 from taskwarden.store.search import index
 from taskwarden.store.sql.database import Database, Rows
+from taskwarden.system import daemon_contact
 
 _DETAILS = (Kind.TOOL_CALL, Kind.PROMPT)
+_REWRITTEN_IN_USE = 16 << 20  # more would keep reporters waiting, and a daemon would tell of an outage
 
 
 class Cleaned(NamedTuple):
@@ -35,6 +38,11 @@ def cleanup(db: Database, ended_before: float, *, keep_results: bool) -> Cleaned
         _remove_leftovers(db, ended_before, cleaned)
     cleaned.signal_folders.discard("")
     return cleaned
+
+
+def give_space_back(db: Database, home: str) -> None:
+    db.shrink()
+    db.rewrite(_REWRITTEN_IN_USE if daemon_contact.runs(home) else math.inf)
 
 
 def _if_still_old(db: Database, task_id: str, ended_before: float) -> Rows:

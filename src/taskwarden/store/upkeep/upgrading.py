@@ -38,8 +38,8 @@ def steps(db: Database) -> Iterator[int]:
         yield 1
 
 
-def finish(db: Database, *, alone: bool) -> None:
-    """Once there are no more steps."""
+def finish(db: Database, most_bytes: float) -> None:
+    """Once there are no more steps, and the store has shrunk."""
     with suppress(Unavailable):  # the free space is reused anyway, and `cleanup` tries again
-        db.shrink(alone=alone)
+        db.rewrite(most_bytes)
     db.execute("DELETE FROM upgrades WHERE task_id = ''")
