@@ -47,8 +47,8 @@ class Warden:
     `patience` is how long a call to the store may take in the thread that makes the warden.
     """
 
-    # What this process does with its first connection, given the home folder.
-    at_first_connection: ClassVar[list[Callable[[Database, str], None]]] = []
+    # What this process does with its first connection.
+    at_first_connection: ClassVar[list[Callable[["Warden", Database], None]]] = []
 
     def __init__(
         self,
@@ -84,7 +84,7 @@ class Warden:
     def _connect(self) -> Database:
         db = schema.connect(self.settings, self._patience if self.in_own_thread else PATIENCE)
         while self.at_first_connection:
-            self.at_first_connection.pop()(db, self.settings.home)
+            self.at_first_connection.pop()(self, db)
         return db
 
     def _disconnect(self, db: Database) -> None:

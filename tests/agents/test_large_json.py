@@ -35,9 +35,16 @@ def test_results_that_differ_in_the_middle_stay_different():
     assert len({steady_hash(huge(result=half + middle + half)["result"]) for middle in "aab"}) == 2
 
 
-@pytest.mark.parametrize("given", [{"command": "数" * 900_000}, {"items": list(range(900_000))}])
+@pytest.mark.parametrize(
+    "given", [{"command": "数" * 900_000}, {"items": list(range(900_000))}, dict.fromkeys(range(400_000))]
+)
 def test_a_shortened_request_never_passes_for_a_whole_one(given):
     assert requests.question_of(huge(tool_input=given), "t", 0).hides == "cut"
+
+
+def test_a_long_list_keeps_its_first_items():
+    calls = huge(calls=[{"id": n, "output": "x" * 9000} for n in range(500)])["calls"]
+    assert [call["id"] for call in calls[:-1]] == list(range(200))
 
 
 def test_what_only_the_slower_parser_takes_and_what_none_does():

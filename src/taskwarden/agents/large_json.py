@@ -1,13 +1,14 @@
 """Parsing a very large JSON value without building all of it, which can take ten times its size.
 
-What is too long becomes a text with its beginning and its end, and says how long it was. Far more is kept
-than any field stores or any question shows.
+A text that is too long keeps its beginning and its end, and says how long it was. A list or an object keeps
+its first items. Far more is kept than any field stores or any question shows.
 """
 
 import codecs
 import json
 import zlib
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -42,14 +43,19 @@ def _whole(data: memoryview) -> Any:
 def _value(data: memoryview, size: int, depth: int) -> Any:
     if len(data) <= size or data[0] not in b'"[{':
         return _whole(data)
-    if data[0] == ord("{") and depth:
+    if data[0] == ord('"') or not depth:
+        return _as_text(data, size)
+    names, parts = None, list[msgspec.Raw]()
+    if data[0] == ord("{"):
         fields = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
-        return dict(zip(fields, _shared(list(fields.values()), size, depth), strict=True))
-    if data[0] == ord("[") and depth:
-        items = list(filter(len, msgspec.structs.astuple(msgspec.json.decode(data, type=_FirstItems))))
-        if len(items) <= _MOST_ITEMS:
-            return _shared(items, size, depth)
-    return _as_text(data, size)
+        names, parts = list(islice(fields, _MOST_ITEMS)), list(islice(fields.values(), _MOST_ITEMS + 1))
+    else:
+        parts += filter(len, msgspec.structs.astuple(msgspec.json.decode(data, type=_FirstItems)))
+    more = len(parts) > _MOST_ITEMS
+    values = _shared(parts[:_MOST_ITEMS], size // (1 + more), depth)
+    if more:  # one more item stands for the rest
+        values.append(_as_text(data, size // 2))
+    return values if names is None else dict(zip([*names, "..."], values, strict=False))
 
 
 def _shared(parts: list[msgspec.Raw], size: int, depth: int) -> list[Any]:

@@ -56,11 +56,9 @@ _FOR_PEOPLE = (
     "mute",
     "budget",
 )
-# No agent and no alert waits for these, so they finish a long migration of the store.
-_MAY_WAIT = {
-    *(name for heading in ("Look", "Data") for names in COMMANDS[heading].values() for name in names.split()),
-    *("doctor", "top", "serve", "usage"),
-}
+# No alert waits for these, so they finish a long migration of the store.
+_LOOKING = {"usage", *" ".join(COMMANDS["Look"].values()).split()}
+_MAY_WAIT = {*_LOOKING, "doctor", "top", "serve", *" ".join(COMMANDS["Data"].values()).split()}
 _ENDINGS = ("complete", "fail", "timeout")
 
 
@@ -126,7 +124,8 @@ def cli(ctx: click.Context) -> None:
         from taskwarden.cli import upgrading
         from taskwarden.warden import Warden
 
-        Warden.at_first_connection[:] = [upgrading.finish]
+        looks = ctx.invoked_subcommand in _LOOKING
+        Warden.at_first_connection[:] = [upgrading.finish_unless_awaited if looks else upgrading.finish]
 
 
 def run(argv: list[str]) -> int:

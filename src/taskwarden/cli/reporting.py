@@ -24,6 +24,8 @@ def warn_if_unwatched(warden: Warden) -> None:
                 seconds=round(warden.now() - beat),
             )
         )
+    elif not warden.settings.autostart and daemon_contact.outdated_pid(home):
+        output.warn(say("the daemon is of an earlier version and sends no alerts; restart it"))
     elif beat is None and not daemon_contact.starting(home) and tasks.any_running(warden.db, warden.host):
         output.warn(
             say("tasks are running but no daemon is watching them; start one with `taskwarden watch`")

@@ -4,24 +4,33 @@ import math
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
-from taskwarden.core.errors import Unavailable
+from taskwarden.core.errors import StoreTrouble
 from taskwarden.messages.words import say
 from taskwarden.store.sql import schema
 from taskwarden.store.sql.database import Database
 from taskwarden.system import daemon_contact
+from taskwarden.warden import Warden
 
 
-def finish(db: Database, home: str) -> None:
+def finish_unless_awaited(warden: Warden, db: Database) -> None:
+    """An agent may be waiting for the reply, so it is left to a daemon if one may be started."""
+    if sys.stderr.isatty() or not warden.settings.autostart:
+        finish(warden, db)
+    elif db.value("SELECT 1 FROM upgrades LIMIT 1"):
+        warden.ensure_daemon(b"")
+
+
+def finish(warden: Warden, db: Database) -> None:
     if not db.value("SELECT 1 FROM upgrades LIMIT 1"):
         return
-    if (daemon_contact.holder_of(home) or {}).get("format") == schema.latest():
+    if (daemon_contact.holder_of(warden.settings.home) or {}).get("format") == schema.latest():
         return
     from taskwarden.store.upkeep import upgrading
 
-    with suppress(Unavailable):  # the command works without it, only more slowly
-        steps = upgrading.steps(db)
-        db.in_slices(_shown(steps, upgrading.tasks_left(db)) if sys.stderr.isatty() else steps)
+    with suppress(StoreTrouble):  # the command works without it, only more slowly
+        upgrading.work(db, partial(_shown, total=upgrading.tasks_left(db)) if sys.stderr.isatty() else iter)
         db.shrink()
         upgrading.finish(db, math.inf)
 

@@ -7,6 +7,7 @@ import signal
 import time
 from contextlib import suppress
 
+import psutil
 from filelock import FileLock, Timeout
 
 from taskwarden.core.errors import Refusal
@@ -44,11 +45,12 @@ class DaemonLock:
             with suppress(Timeout):
                 self._lock.acquire(timeout=0.1)
                 break
+            if (pid := daemon_contact.outdated_pid(self._home)) and time.monotonic() < deadline:
+                self._stop_outdated(pid)
+                continue
             holder = daemon_contact.holder_of(self._home)
             if holder and daemon_contact.seems_frozen(self._home) and time.monotonic() < deadline:
                 if time.monotonic() - began < _THAW_SECONDS:
-                    # One of a version that cannot say that it lives need not be frozen to be replaced.
-                    daemon_contact.send(self._home, b"" if "format" in holder else daemon_contact.GIVE_WAY)
                     continue
                 if self._end(Process(holder.get("pid", 0), holder.get("started", ""))):
                     continue
@@ -56,9 +58,9 @@ class DaemonLock:
                 self._arrived()
                 return False
             if (holder and not holder.get("background", True)) or time.monotonic() > deadline:
-                pid = (holder or {}).get("pid") or say("unknown")
+                known = (holder or {}).get("pid") or say("unknown")
                 raise AlreadyWatched(
-                    say("A daemon is already watching {home} (pid {pid})", home=self._home, pid=pid)
+                    say("A daemon is already watching {home} (pid {pid})", home=self._home, pid=known)
                 )
             daemon_contact.send(self._home, daemon_contact.GIVE_WAY)
         # Written in place, which needs no new space on a disk that is full.
@@ -75,6 +77,14 @@ class DaemonLock:
         self.open()
         self._arrived()
         return True
+
+    def _stop_outdated(self, pid: int) -> None:
+        """It gave no start time, so it is known by having our lock open. A service starts it anew."""
+        daemon_contact.send(self._home, daemon_contact.GIVE_WAY)
+        with suppress(psutil.Error):
+            process, lock = psutil.Process(pid), os.path.realpath(self._path(daemon_contact.LOCK))
+            if pid != os.getpid() and lock in (file.path for file in process.open_files()):
+                process.terminate()
 
     def _end(self, frozen: Process) -> bool:
         """It may hold the store's lock too, so it is not enough to pass it by."""

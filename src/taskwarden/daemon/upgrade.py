@@ -19,7 +19,7 @@ class Upgrader:
             return None
         if not self.only_finish_is_left:
             deadline = time.monotonic() + _TURN
-            db.in_slices(takewhile(lambda _: time.monotonic() < deadline, upgrading.steps(db)))
+            upgrading.work(db, lambda steps: takewhile(lambda _: time.monotonic() < deadline, steps))
             if time.monotonic() < deadline:
                 db.shrink()
                 self.only_finish_is_left = True

@@ -98,7 +98,10 @@ def _daemon(warden: Warden) -> Iterator[Check]:
             "stop pid {pid}, then run `taskwarden setup service` or `taskwarden watch` from this shell",
             pid=pid,
         )
-        if quiet := _unanswered(warden, beat):
+        if daemon_contact.outdated_pid(home):
+            detail = say("pid {pid} is of an earlier version, which cannot use the store", pid=pid)
+            yield Check(say("daemon"), False, detail, restart)
+        elif quiet := _unanswered(warden, beat):
             fix = joined("; ", [say("read {path}", path=os.path.join(home, daemon_contact.LOG)), restart])
             stuck = say(
                 "pid {pid} has finished no scan for {span}", pid=pid, span=span(quiet, settings.language)

@@ -1,6 +1,6 @@
 """Choosing the tasks that a poller looks at, so that sessions left open for weeks cost next to nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from taskwarden.core.states import State
@@ -28,13 +28,15 @@ class PolledTasks:
         self._looked_at: float | None = None
         self.any_awake = False  # at the last look
 
-    def due(self, db: Database, host: str, now: float) -> list[Task]:
-        """At first all. Then those at work and their parents, and in turn a few of those that rest."""
+    def due(self, db: Database, host: str, now: float, also: Iterable[str] = ()) -> list[Task]:
+        """At first all. Then `also`, those at work and their parents, and in turn a few that rest."""
         rows = db.execute(f"SELECT id, parent_id {_LINKED} AND {_AWAKE}", (host, now - _SETTLING))
         awake = {task_id for row in rows for task_id in row if task_id}
         where, params = _LINKED, list[Any]([host])
         if self._looked_at is not None:
-            ids = awake.union(self._take_turns(db, host, now, int(_EACH_SECOND * (now - self._looked_at))))
+            ids = awake.union(
+                also, self._take_turns(db, host, now, int(_EACH_SECOND * (now - self._looked_at)))
+            )
             if len(ids) <= _MOST_NAMED:
                 # The `|| ''` keeps SQLite from walking all of the host's tasks.
                 where = f"FROM tasks WHERE host || '' = ? AND id IN ({', '.join('?' * len(ids)) or 'NULL'})"

@@ -87,7 +87,13 @@ def seems_frozen(home: str) -> bool:
     try:
         return os.stat(os.path.join(home, ALIVE)).st_mtime < time.time()
     except OSError:  # it is of a version that kept no such file
-        return "format" not in (holder_of(home) or {"format": 0})
+        return bool(outdated_pid(home))
+
+
+def outdated_pid(home: str) -> int | None:
+    """Of a daemon of the first release. It can neither use the store any more nor restart by itself."""
+    holder = holder_of(home) or {}
+    return None if "format" in holder else holder.get("pid")
 
 
 def gone_for(home: str) -> float:

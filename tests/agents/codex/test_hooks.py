@@ -138,6 +138,18 @@ def test_a_turn_that_codex_starts_itself_can_stall(codex):
     assert codex.heard == ["stale"]
 
 
+def test_a_turn_of_its_own_that_fails_between_two_looks_is_told_once(codex):
+    codex.prompt(turn_id="t1")
+    codex.stop(turn_id="t1")
+    codex.wait(60)
+    codex.write(event("task_started", "t2"))
+    codex.write(failure("unexpected status 401 Unauthorized", turn="t2"))
+    os.utime(codex.transcript, (codex.clock(), codex.clock()))
+    for _ in range(4):
+        codex.wait(30)
+    assert codex.heard == ["api_error"]
+
+
 def test_a_subagents_error_is_in_its_own_transcript(codex):
     own = codex.transcript.with_name("a1.jsonl")
     codex.prompt(turn_id="t1")

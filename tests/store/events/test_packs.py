@@ -134,6 +134,13 @@ def test_a_long_history_leaves_few_rows_whether_it_ends_or_rests(warden):
     assert warden.db.value("SELECT max(length(pieces)) FROM digests") < 100
 
 
+def test_a_row_that_is_not_text_refuses_no_later_report(warden):
+    warden.apply(Open("t", 0, "-", "-"), ToolCall("t", 0, "Bash"))
+    warden.db.execute("UPDATE events SET data = CAST(x'7b22ff227d' AS TEXT) WHERE seq = 2")
+    warden.apply(*(ToolCall("t", 0, "Bash", n) for n in range(200)), End("t", 0, "completed"))
+    assert [line.kind for line in tasks.history(warden.db, "t")][:3] == ["open", "damaged", "tool_call"]
+
+
 @pytest.mark.parametrize("damage", ["substr(body, 1, 40)", "'text'", "x''"])
 def test_a_damaged_pack_costs_only_its_own_records(warden, damage):
     warden.apply(Open("t", 0, "-", "-"), *(ToolCall("t", 0, "Bash", f"call-{n}." * 20) for n in range(200)))

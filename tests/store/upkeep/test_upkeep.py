@@ -7,15 +7,17 @@ import signal
 import sqlite3
 import threading
 from contextlib import closing, suppress
+from itertools import islice
 
 import pytest
 
 from taskwarden.api import Tracker
-from taskwarden.core.events import Checkpoint, End, Open, ToolCall
+from taskwarden.core.events import Checkpoint, End, Open, Reopen, ToolCall
 from taskwarden.store import tasks
 from taskwarden.store.search import fulltext
 from taskwarden.store.sql import schema
 from taskwarden.store.upkeep import copying, upgrading
+from taskwarden.system import daemon_contact
 from tests.released.test_released import FORMATS, Release
 from tests.support import until
 
@@ -65,8 +67,7 @@ def release(env):
 def test_an_old_store_works_before_during_and_after_its_migration(database, release, cli):
     warden = release.warden
     release.check_whole()
-    with warden.db.transaction():
-        assert sum(step for step, _ in zip(upgrading.steps(warden.db), range(15), strict=False)) < 12
+    upgrading.work(warden.db, lambda steps: islice(steps, 15))
     release.check_whole()
     assert cli("checkpoint", "child", "late", "done")["ok"]
     assert upgrading.tasks_left(warden.db)  # an agent's report does not wait for it
@@ -88,6 +89,40 @@ def test_a_migration_gives_space_back_and_shows_its_progress(release, cli):
     assert command.wait() == 0
     assert b"Upgrading the store" in shown
     assert size(release.warden) < before / 5
+
+
+def test_words_of_rows_that_stay_rows_are_found_when_their_task_runs_again(database, release, cli):
+    warden = release.warden
+    warden.db.execute(
+        """UPDATE events SET data = '{"note":"Ошибка 失败，重试"}' WHERE task_id = 'refused' AND seq = 1"""
+    )
+    cli("list")
+    warden.apply(Reopen("refused", warden.now()))
+    assert found(warden, "ошибка 失败，重试") == ["refused"]
+
+
+@pytest.mark.parametrize("damage", ["a byte", "a page"])
+def test_damage_in_one_history_stops_neither_the_migration_nor_a_command(release, cli, damage):
+    warden = release.warden
+    warden.db.execute(
+        "UPDATE events SET data = CAST(x'7b22ff227d' AS TEXT) WHERE task_id = 'done' AND seq = 9"
+    )
+    if damage == "a page":
+        with open(warden.db.name, "r+b") as file:
+            file.seek(file.read().index(b"done=>1500%") // 4096 * 4096)
+            file.write(b"\0")
+    warden.close()
+    assert cli("status", "child")["status"] == "running"
+    assert not upgrading.tasks_left(warden.db)
+    assert len(tasks.history(warden.db, "child")) > CALLS - 1
+
+
+def test_a_command_that_an_agent_may_wait_for_leaves_the_migration_to_a_daemon(release, cli):
+    assert cli("status", "done", env={"TASKWARDEN_AUTOSTART": "1"})["status"] == "completed"
+    assert daemon_contact.starting(release.warden.settings.home) or daemon_contact.runs(
+        release.warden.settings.home
+    )
+    until(lambda: not upgrading.tasks_left(release.warden.db))
 
 
 def test_the_daemon_migrates_in_the_background(database, release, cli):

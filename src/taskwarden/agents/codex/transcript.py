@@ -108,6 +108,13 @@ def _look_between_turns(session: Session, path: str) -> Reaction | None:
         # Codex starts turns of its own, towards a goal. Its prompt hook gets a moment to speak first.
         if text(event, "type") == "task_started" and memory.turn_at < at < session.at - life.SETTLE:
             return partial(_begin_turn, session, name(event, "turn_id"))
+        # Such a turn may also have begun and failed since our last look.
+        since = task.active_at if memory.turn == "none" else memory.turn_at
+        is_new = (
+            name(event, "turn_id") != memory.turn_id and since + life.SETTLE < at < session.at - life.SETTLE
+        )
+        if is_new and table(event, "error"):
+            return partial(_pass_turn, session, event | {"at": at})
     if task.state == State.IDLE and not task.process and session.at > task.active_at + _FORGOTTEN_AFTER:
         return partial(turns.session_ended, session)
     return None
@@ -116,6 +123,11 @@ def _look_between_turns(session: Session, path: str) -> Reaction | None:
 def _begin_turn(session: Session, turn_id: str) -> None:
     session.memory.turn_id = turn_id
     turns.resumed(session)
+
+
+def _pass_turn(session: Session, ending: Json) -> None:
+    _begin_turn(session, name(ending, "turn_id"))
+    _close_turn(session, ending)
 
 
 def _look_at_subagent(session: Session, child: Task) -> Reaction | None:

@@ -111,6 +111,6 @@ def migrate(file: str | None) -> None:
         raise Refusal(say("Stop this home's daemon first: it would go on writing to the old store"))
     source, warden = schema.open_file(path), Warden(settings, patience=LONG_PATIENCE)
     source.check(whole=True)
-    upgrading.finish(source, settings.home)
+    upgrading.finish(warden, source)
     output.emit({"ok": True, "verified": True, "rows": copying.copy(source, warden.db, host=warden.host)})
     warden.ensure_daemon()

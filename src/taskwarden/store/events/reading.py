@@ -54,7 +54,7 @@ def in_blocks(db: Database, task_id: str, first: int, end: int, kinds: Collectio
 def _unpacked(block: int, at: float, body: bytes) -> "list[Row]":
     from taskwarden.store.events import packs
 
-    return packs.decode(body) or [(block * BLOCK + 1, at, Kind.DAMAGED, "")]
+    return packs.decode(body) or [(block * BLOCK + 1, at if isinstance(at, float) else 0, Kind.DAMAGED, "")]
 
 
 def line(at: float, kind: Kind, text: str) -> HistoryLine:

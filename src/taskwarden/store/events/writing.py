@@ -35,6 +35,17 @@ def _row(task_id: str, seq: int, at: float, kind: Kind, fields: dict[str, Any]) 
     return task_id, seq, at, kind, data, folded
 
 
+def add_folded(db: Database, task_id: str) -> None:
+    """To rows from before that column."""
+    from taskwarden.store.search import texts
+
+    rows = db.execute("SELECT seq, data FROM events WHERE task_id = ? AND folded IS NULL", (task_id,))
+    found = ((texts.respelled(texts.of_stored(data)), task_id, seq) for seq, data in rows)
+    db.execute_many(
+        "UPDATE events SET folded = ? WHERE task_id = ? AND seq = ?", (row for row in found if row[0])
+    )
+
+
 def pack_after(db: Database, task: Task, added: int) -> None:
     """Pack the blocks that its latest records have filled; and the last one, unless more is about to come."""
     for block in range((task.records - added) // BLOCK, task.records // BLOCK):

@@ -95,9 +95,19 @@ class Sqlite(Database):
                 self.waited += took
             rows = Rows(cursor)
         except sqlite3.Error as error:
+            if str(error).startswith("Could not decode") and sql.startswith("SELECT"):
+                return self._with_damaged_text(sql, params)
             raise self._explain(error) from error
         rows.rowcount = cursor.rowcount
         return rows
+
+    def _with_damaged_text(self, sql: str, params: Sequence[Any]) -> Rows:
+        """Not always, since it makes reading slower."""
+        self._connection.text_factory = lambda raw: raw.decode(errors="replace")
+        try:
+            return self.execute(sql, params)
+        finally:
+            self._connection.text_factory = str
 
     def _when_free(self, sql: str, params: Sequence[Any], began: float) -> sqlite3.Cursor:
         """SQLite's own wait could go on after the file has been moved. It would then take the journal of the
