@@ -19,7 +19,7 @@ test: $(VENV)/.dev
 trials: $(VENV)/.dev
 	$(BIN)/pytest -q -n 5 --dist worksteal -m 'trial and not live' $(ARGS)
 
-# Real Claude Code, Codex, OpenClaw and ClawTeam on a scripted model. They are installed into .cache/.
+# The real coding agents, OpenClaw and ClawTeam on a scripted model. They are installed into .cache/.
 live: $(VENV)/.dev
 	$(BIN)/pytest -q -m '$(or $(ONLY),live)' $(ARGS)
 

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 AGENTS = {
     "claude-code": "taskwarden.agents.claude_code.agent:ClaudeCode",
     "codex": "taskwarden.agents.codex.agent:Codex",
+    "qwen-code": "taskwarden.agents.qwen_code.agent:QwenCode",
+    "opencode": "taskwarden.agents.opencode.agent:OpenCode",
     "openclaw": "taskwarden.agents.openclaw.agent:OpenClaw",
     "clawteam": "taskwarden.agents.clawteam.agent:ClawTeam",
     "heartbeat-file": "taskwarden.agents.heartbeat_file.agent:HeartbeatFile",

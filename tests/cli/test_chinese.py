@@ -78,7 +78,17 @@ CALLS = {
     "clawteam complete": ["甲队 好了", "! 无"],
     "clawteam fail": ["甲队 坏了", "! 无"],
     "clawteam status": ["甲队", "! 无"],
-    "setup": ["--dry-run", "claude-code", "codex", "service", "--remove", "! openclaw", "! notify --remove"],
+    "setup": [
+        "--dry-run",
+        "claude-code",
+        "codex",
+        "qwen-code",
+        "opencode",
+        "service",
+        "--remove",
+        "! openclaw",
+        "! notify --remove",
+    ],
     "doctor": ["!"],
     "notify list": ["", "--limit 1", "--status sent"],
     "notify retry": ["--task 完成", "!", "! 无"],
@@ -143,6 +153,7 @@ NOT_PROSE = (
 WORD = r"[A-Za-z][A-Za-z_]+"
 NAMES = (
     "ID PID API HTTP JSON URL AI TERM KILL PATH Ctrl SQLite PostgreSQL OpenClaw ClawTeam Claude Code Codex "
+    "Qwen OpenCode qwen-code opencode "
     "claude-code codex openclaw clawteam-team service token tokens shell cron systemd launchd autostart "
     f"default_user {os.uname().nodename}"
 )
@@ -244,7 +255,7 @@ def test_help_and_usage_errors(terminal):
         ("serve --port 甲", "'甲' 不是有效的整数。"),
         ("serve --port -1", "-1 不在 0<=x<=65535 的范围内。"),
         ("serve --port", "错误：选项 '--port' 需要一个值。"),
-        ("hook", "错误：缺少参数 '{claude-code|codex}'。可选："),
+        ("hook", "错误：缺少参数 '{claude-code|codex|qwen-code|opencode}'。可选："),
         ("progress --subtask 甲", "'甲' 不符合“ID=状态”的格式"),
         ("trace", "错误：请指定一个任务"),
         ("completion", "错误：请指明你的 shell"),

@@ -55,6 +55,12 @@ stream_max_retries = 0
 trust_level = "trusted"
 """
 
+QWEN_SETTINGS = {
+    "security": {"auth": {"selectedType": "openai"}},
+    "general": {"enableAutoUpdate": False},
+    "privacy": {"usageStatisticsEnabled": False},
+}
+
 
 class Lab:
     def __init__(self):
@@ -113,6 +119,30 @@ class Lab:
         config = CODEX_CONFIG.format(url=self.model_url, project=self.project)
         (self.home / ".codex" / "config.toml").write_text(config)
         self.run("git", "init", "--quiet")
+
+    def add_qwen(self):
+        self.link(program("node"))
+        self.link(program("qwen"))
+        self.env |= {
+            "OPENAI_BASE_URL": f"{self.model_url}/v1",
+            "OPENAI_API_KEY": API_KEY,
+            "OPENAI_MODEL": "qwen3-coder-plus",
+        }
+        (self.home / ".qwen").mkdir(exist_ok=True)
+        (self.home / ".qwen" / "settings.json").write_text(json.dumps(QWEN_SETTINGS, indent=2))
+
+    def add_opencode(self, **more):
+        self.link(program("opencode"))
+        self.env |= {"OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_AUTOUPDATE": "1"}
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{self.model_url}/v1", "apiKey": API_KEY},
+            "models": {"qwen3-coder-plus": {}},
+        }
+        config = {"model": "scripted/qwen3-coder-plus", "provider": {"scripted": provider}, **more}
+        folder = self.home / ".config" / "opencode"
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "opencode.json").write_text(json.dumps(config))
 
     def configure(self, text):
         """Write taskwarden's config.toml."""

@@ -1,4 +1,4 @@
-"""A scripted stand-in for the Anthropic Messages and OpenAI Responses APIs.
+"""A scripted stand-in for the Anthropic Messages API, and OpenAI's Responses and Chat Completions APIs.
 
 A prompt that contains `@@name` selects `scripts[name]`, and the n-th request after that prompt gets the
 n-th step. Past the end of a script, or with no marker, the reply is "Done.". A step is one of:
@@ -58,7 +58,7 @@ def _position(items):
         if item.get("type") in ("function_call", "custom_tool_call"):
             calls += 1
         elif item.get("role") == "assistant":
-            if not any(block.get("type") == "tool_use" for block in blocks):
+            if not (item.get("tool_calls") or any(block.get("type") == "tool_use" for block in blocks)):
                 break  # a finished turn: older markers are spent
             calls += 1
         elif item.get("role") == "user":
@@ -87,8 +87,8 @@ class _Handler(BaseHTTPRequestHandler):
         path = self.path.partition("?")[0]
         if path.endswith("count_tokens"):
             return self.reply(200, {"input_tokens": 100})
-        anthropic = path.endswith("messages")
-        side_job = anthropic and not body.get("tools")  # titles and the like
+        anthropic, chat = path.endswith("messages"), path.endswith("completions")
+        side_job = (anthropic or chat) and not body.get("tools")  # titles and the like
         step = DONE if side_job else self.model.step(body)
         self.model.closing.wait(step.get("delay", 0))
         if "status" in step:
@@ -96,7 +96,12 @@ class _Handler(BaseHTTPRequestHandler):
         if anthropic and not body.get("stream"):
             self.hang_if_told(step)
             return self.reply(200, _message(body, [{"type": "text", **DONE}], "end_turn"))
+        if chat and not body.get("stream"):
+            choice = {"index": 0, "message": {"role": "assistant", "content": DONE["text"]}}
+            return self.reply(200, {"id": _id("chat"), "choices": [choice | {"finish_reason": "stop"}]})
         self.begin(200, "text/event-stream", step.get("headers"))
+        if chat:
+            return self.chat(body, step)
         return self.anthropic(body, step) if anthropic else self.openai(step)
 
     def begin(self, status, kind, headers):
@@ -113,11 +118,11 @@ class _Handler(BaseHTTPRequestHandler):
     def emit(self, kind, **fields):
         self.wfile.write(f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode())
 
-    def hang_if_told(self, step):
+    def hang_if_told(self, step, ping=None):
         if step.get("hang"):
             while not self.model.closing.wait(1):
                 if step["hang"] == "pings":
-                    self.emit("ping")
+                    ping() if ping else self.emit("ping")
             raise ConnectionAbortedError
 
     def tokens(self, step):
@@ -169,6 +174,32 @@ class _Handler(BaseHTTPRequestHandler):
         usage = USAGE | step.get("usage", {})
         usage["total_tokens"] = usage["input_tokens"] + usage["output_tokens"]
         self.emit("response.completed", response={**response, "usage": usage})
+
+    def chat(self, body, step):
+        head = {"id": _id("chat"), "object": "chat.completion.chunk", "model": body.get("model")}
+
+        def chunk(delta, reason=None, **more):
+            choices = [{"index": 0, "delta": delta, "finish_reason": reason}]
+            self.wfile.write(f"data: {json.dumps(head | {'choices': choices} | more)}\n\n".encode())
+
+        chunk({"role": "assistant", "content": "" if "tool" in step else step.get("text", "Let me")})
+        self.hang_if_told(step, lambda: self.wfile.write(b": ping\n\n"))
+        for token in self.tokens(step):
+            chunk({"content": token})
+        for index, call in enumerate(filter(None, [step, step.get("beside")]) if "tool" in step else ()):
+            function = {"name": step["tool"], "arguments": json.dumps(call["input"])}
+            chunk(
+                {
+                    "tool_calls": [
+                        {"index": index, "id": _id("call"), "type": "function", "function": function}
+                    ]
+                }
+            )
+        usage = {"prompt_tokens": USAGE["input_tokens"], "completion_tokens": USAGE["output_tokens"]}
+        usage |= step.get("usage", {})
+        usage["total_tokens"] = usage["prompt_tokens"] + usage["completion_tokens"]
+        chunk({}, "tool_calls" if "tool" in step else "stop", usage=usage)
+        self.wfile.write(b"data: [DONE]\n\n")
 
 
 def _id(kind):

@@ -8,7 +8,13 @@ from filelock import FileLock
 from tests.conftest import OUTER_ENV
 
 CACHE = Path(__file__).parents[2] / ".cache" / "agents"
-PACKAGES = {"claude": "@anthropic-ai/claude-code@2.1.358", "codex": "@openai/codex@0.177.4"}
+PACKAGES = {
+    "claude": "@anthropic-ai/claude-code@2.1.358",
+    "codex": "@openai/codex@0.177.4",
+    "qwen": "@qwen-code/qwen-code@0.24.4",
+    "opencode": "opencode-ai@1.18.33",
+    "node": "node@24.16.0",  # for the programs that need a newer one than the system's
+}
 
 
 def npm_install(*packages):

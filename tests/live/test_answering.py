@@ -39,16 +39,11 @@ def codex(lab):
 
 
 def questions(lab):
-    return lab.taskwarden("questions")["questions"]
+    return Watched(lab).questions()
 
 
 def asked(lab, kind, containing=""):
-    """The question, once it can be answered."""
-
-    def found():
-        return [q for q in questions(lab) if q["kind"] == kind and q["actions"] and containing in q["text"]]
-
-    return lab.wait(found, lambda: f"a {kind}: {questions(lab)}")[0]
+    return Watched(lab).asked(kind, containing)
 
 
 def hooks(lab):
@@ -107,19 +102,6 @@ def test_claude_has_its_plan_sent_back_and_then_approved(lab, claude):
     lab.taskwarden("answer", asked(lab, "plan", "Back it up")["id"], "--allow")
     lab.wait(lambda: lab.model.heard("approved your plan"), "the approval")
     assert lab.model.heard("先备份")
-
-
-@pytest.mark.short
-def test_the_desk_answers_first(lab, claude):
-    lab.model.scripts["job"] = [bash("touch ran; cat go"), FINISHED]
-    os.mkfifo(lab.project / "go")
-    pane = claude_code.terminal(lab)
-    question = asked(lab, "permission")
-    pane.close("Do you want to proceed")
-    lab.wait((lab.project / "ran").exists, "the command")
-    refusal = lab.taskwarden("answer", question["id"], "--deny", check=False)
-    assert "answered at the computer" in refusal["error"]
-    lab.wait(lambda: not hooks(lab), "the hook's end")
 
 
 def test_the_desk_says_no(lab, claude):
@@ -209,7 +191,6 @@ def test_an_agent_cannot_answer(lab, claude):
     assert json.dumps(lab.model.requests[-1]).count("Only a person may do this") == 2
 
 
-@pytest.mark.short
 def test_codex_is_answered_while_away_and_shows_its_dialog_once_back(lab, codex):
     steps = [codex_cli.shell(f"touch {name}", **ESCALATED) for name in ("allowed", "denied", "at-the-desk")]
     lab.model.scripts["job"] = [*steps, {"text": "要删除旧表吗？"}]

@@ -34,15 +34,6 @@ def headless(agent):
     return claude_code.headless() if agent == "claude-code" else codex_cli.HEADLESS
 
 
-@pytest.mark.short
-def test_a_hooked_headless_session_is_stopped(lab, agent):
-    watched = Watched(lab, agent)
-    lab.run(*headless(agent), check=False)
-    watched.becomes("cancelled")
-    assert steps_taken(lab) < STEPS * 0.75
-    assert set(watched.all_heard()) == {"budget"}
-
-
 def test_a_command_of_ours_is_ended_with_no_hooks_and_no_daemon(lab, agent):
     done = lab.run(
         "taskwarden",

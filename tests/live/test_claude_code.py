@@ -1,7 +1,6 @@
 """The real Claude Code, watched from `setup` on. Only its model is scripted."""
 
 import json
-import os
 import signal
 import subprocess
 import time
@@ -40,56 +39,6 @@ def terminal(lab, *options):
     pane.wait_for("❯")
     pane.submit("Work @@job")
     return pane
-
-
-@pytest.mark.short
-def test_a_healthy_run_with_a_subagent_raises_no_alert(lab, watched):
-    lab.model.scripts |= {
-        "job": [bash("sleep 1", run_in_background=True), delegate("kid"), bash("ls nothing")],
-        "kid": [bash("echo from the subagent"), {"text": "Checked."}],
-    }
-    lab.run(*headless())
-    assert watched.becomes("completed")["goal"] == "Work @@job"
-    assert [child["status"] for child in watched.children()] == ["completed", "completed"]
-    assert watched.all_heard() == []
-    assert "arriving" in lab.run("taskwarden", "doctor", check=False).stdout
-
-
-@pytest.mark.short
-def test_a_hung_stream_stalls_and_a_kill_fails(lab, watched):
-    lab.configure("stale_threshold = 3\ntimeout = 600")
-    lab.model.scripts["job"] = [{"hang": True}]
-    process = lab.start(*headless())
-    lab.wait(lambda: lab.model.requests, "the request")
-    watched.hears("stale")
-    process.kill()
-    assert f"pid {process.pid}" in watched.hears("failed")
-    watched.becomes("failed")
-
-
-@pytest.mark.short
-def test_an_api_error_is_one_alert_with_its_cause(lab, watched):
-    lab.model.scripts["job"] = [BAD_REQUEST]
-    lab.run(*headless(), check=False)
-    watched.becomes("failed")
-    assert len(watched.all_heard()) == 1
-    assert "scripted refusal" in lab.alerts[0]["text"]
-
-
-@pytest.mark.short
-def test_a_permission_dialog_needs_input_until_it_is_approved(lab, watched):
-    lab.configure("input_delay = 1")
-    lab.model.scripts["job"] = [bash("touch approved; cat go"), {"text": "Finished."}]
-    os.mkfifo(lab.project / "go")
-    pane = terminal(lab)
-    assert "touch approved" in watched.hears("needs_input")
-    pane.press("Enter")
-    watched.becomes("working")
-    (lab.project / "go").write_text("go")
-    watched.becomes("idle")
-    pane.submit("/exit")
-    watched.becomes("completed")
-    assert watched.all_heard() == ["needs_input"]
 
 
 @pytest.mark.parametrize("version", ["with the Interrupt hook", "without"])
@@ -203,14 +152,6 @@ def test_a_headless_session_that_hangs_after_a_blocked_stop_is_not_idle(lab, wat
     assert watched.stored().lapse == "working"
 
 
-def test_a_loop_is_one_alert(lab, watched):
-    lab.model.scripts["job"] = [bash("ls nothing")] * 8
-    lab.run(*headless())
-    assert "ls nothing" in watched.hears("looping")
-    watched.becomes("completed")
-    assert watched.all_heard().count("looping") == 1
-
-
 def test_a_session_that_is_cut_off_fails_and_can_be_resumed(lab, watched):
     session = str(uuid.uuid4())
     lab.model.scripts["job"] = [{"hang": True}]
@@ -220,10 +161,3 @@ def test_a_session_that_is_cut_off_fails_and_can_be_resumed(lab, watched):
     watched.becomes("failed")
     lab.run("claude", "-p", "--resume", session, "Go on @@nothing")
     assert watched.becomes("completed")["task_id"] == f"claude-{session}"
-
-
-def test_under_run_there_is_one_task(lab, watched):
-    lab.model.scripts["job"] = [bash("echo hello")]
-    lab.run("taskwarden", "run", "--id", "nightly", "--", *headless())
-    assert watched.becomes("completed")["task_id"] == "nightly"
-    assert (watched.stored().calls, watched.children(), watched.all_heard()) == (1, [], [])

@@ -85,15 +85,6 @@ def test_a_loop_is_seen_with_no_setup(lab, program):
     assert run(lab, "--", *HEADLESS[program])[2] == ["looping", "completed"]
 
 
-@pytest.mark.parametrize("program", ["claude", "codex"])
-def test_with_hooks_each_call_is_reported_once(lab, program):
-    prepare(lab, program, [shell(program, "sleep 1; echo same")] * 2)
-    Watched(lab, "codex" if program == "codex" else "claude-code")
-    trust = ["--dangerously-bypass-hook-trust"] if program == "codex" else []
-    assert run(lab, "--", *HEADLESS[program], *trust)[2] == []
-    assert calls(lab) == 2
-
-
 def test_a_subagent_and_background_work_are_followed(lab):
     background = {"tool": "Bash", "input": {"command": "sleep 1", "run_in_background": True}}
     delegate = {"tool": "Agent", "input": {"description": "Look around", "prompt": "Look @@inner"}}

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.agents.openclaw.gateway import Gateway, tool
+from tests.live.coders import CODERS
 from tests.team.files import write_card
 
 pytestmark = pytest.mark.live
@@ -42,14 +43,17 @@ def assert_round_completes(lab, remote):
     assert [alert["type"] for alert in lab.alerts] == ["team_completed"]
 
 
-@pytest.mark.short
-def test_claude_code_does_a_task_and_reports_it(lab):
-    lab.add_claude()
-    remote = start_team(lab, 'kind = "claude-code"', "Write the report @@job")
-    lab.model.scripts["job"] = [
-        {"tool": "Write", "input": {"file_path": "report.md", "content": "Findings\n"}},
-        {"tool": "Bash", "input": {"command": DONE}},
-    ]
+@pytest.mark.parametrize("kind", [pytest.param("claude-code", marks=pytest.mark.short), *list(CODERS)[1:]])
+def test_a_coding_agent_does_a_task_and_reports_it(lab, kind):
+    coder = CODERS[kind](lab)
+    remote = start_team(lab, f'kind = "{kind}"', "Write the report @@job")
+    lab.env["PWD"] = str(lab.project)  # as a shell leaves it
+
+    def write():
+        folder = re.search(r"The project is in (/[^ ]*)\.", json.dumps(lab.model.requests[-1]))[1]
+        return coder.write(f"{folder}/report.md", "Findings")
+
+    lab.model.scripts["job"] = [write, coder.shell(DONE)]
     assert_round_completes(lab, remote)
     assert lab.model.heard("I write short reports.")
 
@@ -67,14 +71,6 @@ def test_claude_codes_usage_limit_pauses_the_team(lab):
     summary = lab.taskwarden("team", "run")
     assert [row["status"] for row in summary["attempts"]] == ["retry"]
     assert 0 <= datetime.fromisoformat(summary["paused_until"]).timestamp() - reset <= 60
-
-
-def test_codex_does_a_task_and_reports_it(lab):
-    lab.add_codex()
-    remote = start_team(lab, 'kind = "codex"', "Write the report @@job")
-    command = {"cmd": f"echo Findings > report.md && {DONE}", "yield_time_ms": 30_000, "login": False}
-    lab.model.scripts["job"] = [{"tool": "exec_command", "input": command}]
-    assert_round_completes(lab, remote)
 
 
 @pytest.mark.timeout(900)

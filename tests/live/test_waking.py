@@ -183,7 +183,6 @@ def test_it_is_woken_with_its_notes_and_a_draft_survives(lab, agent):
     assert agent.all_heard() == []
 
 
-@pytest.mark.short
 def test_a_permission_dialog_stays_unanswered(lab, agent):
     agent.script(agent.dialog)
     pane = agent.terminal()

@@ -7,9 +7,10 @@ from taskwarden.warden import Warden
 
 
 class Watched:
-    def __init__(self, lab, target):
+    def __init__(self, lab, target=None):
         self.lab = lab
-        lab.run("taskwarden", "setup", target)
+        if target:
+            lab.run("taskwarden", "setup", target)
 
     def rows(self):
         return self.lab.taskwarden("list", "--all")["tasks"]
@@ -42,6 +43,19 @@ class Watched:
         with closing(Warden(Settings(self.lab.env))) as warden:
             self.lab.wait(lambda: not warden.outbox.lanes(), "delivery")
         return [alert["type"] for alert in self.lab.alerts]
+
+    def questions(self):
+        return self.lab.taskwarden("questions")["questions"]
+
+    def asked(self, kind, containing=""):
+        """The question, once it can be answered."""
+
+        def found():
+            return [
+                q for q in self.questions() if q["kind"] == kind and q["actions"] and containing in q["text"]
+            ]
+
+        return self.lab.wait(found, lambda: f"a {kind}: {self.questions()}")[0]
 
     def stored(self):
         with closing(Warden(Settings(self.lab.env))) as warden:

@@ -41,6 +41,7 @@ class Agent:
     # can live in a server, and then have no process of their own between turns.
     terminal_program = ""
     shares_a_process = False
+    coloured_hints = False  # see `wake.routes.screen`
     # The shell script behind `taskwarden hook NAME`, and the variables that it copies beyond the usual ones.
     hook_script = ""
     hook_variables: tuple[str, ...] = ()
@@ -78,7 +79,10 @@ class Agent:
         return None
 
     def poll_task(self, warden: Warden, task: Task) -> None:
-        """As `poll`, for one task that its session reports to. `run` calls it, and so needs no daemon."""
+        """As `poll`, for one task that its session reports to. `run` calls it, and so needs no daemon.
+
+        It is also called once the task's process is gone, before that counts as a death.
+        """
 
     def follower(self, warden: Warden, task_id: str, command: Sequence[str]) -> Follower | None:
         """If this command starts the agent: what reports its work to the task, should no hook do so."""
@@ -95,6 +99,9 @@ class Agent:
 
     def route(self) -> Route | None:
         return None
+
+    def listen(self, home: str) -> None:
+        """Be the hook that waits inside a session for wake-ups. Its payload is on stdin."""
 
     def session_task(self, ledger: Ledger, env: Mapping[str, str]) -> Task | None:
         """The task of its session, if one of its sessions runs the command that has this environment."""
@@ -180,3 +187,11 @@ def agent_named(settings: Settings, name: str) -> Agent | None:
     """Raises Refusal if it is a plugin's, and cannot be loaded."""
     agent: Agent | None = settings.registry.agent(name) if name in settings.registry.agents else None
     return agent
+
+
+def take_last_look(warden: Warden, task: Task) -> None:
+    """Its process has ended, and the agent's files may say how."""
+    from taskwarden.core.links import TaskLink
+
+    if name := task.links.get(TaskLink.PROGRAM):
+        ask_each(warden.settings, lambda agent: agent.poll_task(warden, task) if agent.name == name else None)

@@ -43,6 +43,7 @@ class Launcher:
     def launch(self, request: LaunchRequest) -> Launch:
         """Raises Refusal if the agent cannot be started."""
         env = dict(request.settings.env)
+        env.pop("PWD", None)  # it is ours, and some agents would work there
         # Last, so that the agent finds `taskwarden` but not our Python.
         env["PATH"] = os.pathsep.join((env.get("PATH", os.defpath), sysconfig.get_path("scripts")))
         name, *fixed = request.member.command or [self.program]

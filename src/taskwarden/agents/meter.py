@@ -5,14 +5,19 @@ import os
 import stat
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from functools import cache
-from typing import BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from taskwarden.config.settings import Settings
+from taskwarden.core.errors import Refusal
 from taskwarden.core.task import Task
+from taskwarden.messages.words import say
 from taskwarden.text.clean import Json
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
 
 MOST_TOKENS = 10**12
 _PIECE = 4 << 20
@@ -139,6 +144,35 @@ class JsonLinesMeter(Meter):
                     break
             reading.bookmark = {"offset": offset, "check": _check(file, offset), "notes": notes}
         return reading
+
+
+class SqliteMeter(Meter):
+    """For an agent that keeps its conversations in an SQLite file."""
+
+    def stamp(self, path: str) -> tuple[float, int] | None:
+        """New rows are in the log until a checkpoint. Opening the file may make an empty one."""
+        main, log = super().stamp(path), super().stamp(f"{path}-wal")
+        return (max(main[0], log[0]), main[1] + log[1]) if main and log and log[1] else main
+
+    def take(self, db: "Connection", bookmark: Json) -> MeterReading:
+        raise NotImplementedError
+
+    def read(self, path: str, bookmark: Json) -> MeterReading:
+        with opened_to_read(path) as db:
+            return self.take(db, bookmark)
+
+
+@contextmanager
+def opened_to_read(path: str) -> Iterator["Connection"]:
+    """Another program's SQLite file, which is never kept waiting. Raises Refusal."""
+    import sqlite3
+    from urllib.parse import quote
+
+    try:
+        with closing(sqlite3.connect(f"file:{quote(path)}?mode=ro", uri=True, timeout=0.2)) as db:
+            yield db
+    except sqlite3.Error as error:
+        raise Refusal(say("{path} cannot be read: {why}", path=path, why=str(error))) from None
 
 
 def _whole_lines(file: BinaryIO) -> Iterator[tuple[bytes, int]]:

@@ -13,6 +13,8 @@ def main(argv: list[str]) -> int:
     try:
         if argv[:1] == ["--answer"] and len(argv) == 2:
             return _wait_for_answer(argv[1])
+        if argv[:1] == ["--listen"] and len(argv) == 2:
+            return _listen(argv[1])
         return _ensure_daemon() if argv == ["--summon"] else _run_script(argv)
     except Refusal as error:
         from taskwarden.messages.words import worded
@@ -22,21 +24,34 @@ def main(argv: list[str]) -> int:
         return 1
 
 
+def _agents(name: str) -> Registry:
+    """Only a plugin's agent needs the settings, which are slow to read and may be broken."""
+    if name in AGENTS:
+        return Registry()
+    from taskwarden.config.settings import Settings
+
+    return Settings().registry
+
+
+def _home() -> str:
+    return os.path.expanduser(os.environ.get("TASKWARDEN_HOME") or "~/.taskwarden")
+
+
+def _listen(name: str) -> int:
+    if name in (registry := _agents(name)).agents:
+        registry.agent(name).listen(_home())
+    return 0
+
+
 def _run_script(argv: list[str]) -> int:
     name = argv[0] if len(argv) == 1 else ""
-    if name in AGENTS:
-        registry = Registry()
-    else:  # only a plugin's agent needs the settings, which are slow to read and may be broken
-        from taskwarden.config.settings import Settings
-
-        registry = Settings().registry
+    registry = _agents(name)
     if name not in registry.agents or not (agent := registry.agent(name)).hook_script:
         from taskwarden.messages.words import say
 
         names = "|".join(agent.name for agent in registry.loadable_agents() if agent.hook_script)
         raise Refusal(say("Usage: taskwarden hook {{{names}}} < payload.json", names=names))
-    home = os.path.expanduser(os.environ.get("TASKWARDEN_HOME") or "~/.taskwarden")
-    env = os.environ | {"TASKWARDEN_HOME": home, "TASKWARDEN_PYTHON": sys.executable}
+    env = os.environ | {"TASKWARDEN_HOME": _home(), "TASKWARDEN_PYTHON": sys.executable}
     env["TASKWARDEN_HOOK_VARIABLES"] = " ".join(agent.hook_variables)
     env["PATH"] = f"{env.get('PATH', '')}:{os.defpath}".lstrip(":")
     os.execve("/bin/sh", ["sh", agent.hook_script, name, str(os.getppid())], env)

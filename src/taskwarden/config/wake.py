@@ -42,6 +42,7 @@ class WakeSettings(Table, table="wake"):
     via: str = ""  # the heartbeat file's route, instead of its `tab`
 
     commands: dict[str, list[str]] = {}
+    programs: dict[str, list[str]] = {}  # by agent, what starts it
     claude_command: list[str] = ["claude"]
     codex_command: list[str] = ["codex"]
 
@@ -60,7 +61,9 @@ class WakeSettings(Table, table="wake"):
         if not 0 < self.chrome_port < 65536:
             raise Refusal(say("wake.chrome_port must be from 1 to 65535"))
         programs = {"claude_command": self.claude_command, "codex_command": self.codex_command}
-        for key, command in (programs | {f"commands.{n}": c for n, c in self.commands.items()}).items():
+        programs |= {f"programs.{name}": command for name, command in self.programs.items()}
+        programs |= {f"commands.{name}": command for name, command in self.commands.items()}
+        for key, command in programs.items():
             if not command or not command[0] or any("\0" in word for word in command):
                 raise Refusal(
                     say('wake.{key} must name a program, as in ["/path/to/program", "--flag"]', key=key)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Sequence
 
+from taskwarden.agents.base import take_last_look
 from taskwarden.core import deadlines
 from taskwarden.core.effects import Alert
 from taskwarden.core.errors import StoreTrouble
@@ -75,6 +76,8 @@ def fail_dead(
     }
     elsewhere = task_locks.marked(warden.settings.home, task_locks.SUPERVISING, list(held)) if held else ()
     ids = [task_id for task_id in held if task_id not in elsewhere]
+    for found in filter(None, map(warden.find, ids)):
+        take_last_look(warden, found)
 
     def one(ledger: Ledger, task_id: str) -> Task:
         task = ledger.get(task_id)

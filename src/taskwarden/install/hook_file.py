@@ -1,5 +1,6 @@
 """Our entries in an agent's hooks file, which is the user's: all else in it stays as it is."""
 
+import codecs
 import json
 import os
 import re
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from taskwarden.core.errors import Refusal
+from taskwarden.install import json_text
 from taskwarden.messages.words import say
 from taskwarden.system import os_errors
 from taskwarden.system.files import write_atomic
@@ -20,12 +22,12 @@ _MAX_BYTES = 10 << 20
 class HookFile:
     """`sign` is the word by which our commands are known, wherever taskwarden's home was at the time."""
 
-    def __init__(self, path: Path, sign: str) -> None:
+    def __init__(self, path: Path, sign: str, *, comments: bool = False) -> None:
         self.path = path
         self.backup = path.with_name(f"{path.name}.taskwarden.bak")
-        self._sign = sign
+        self._sign, self._comments = sign, comments
         self._raw = _read(path)
-        self.document = _parse(path, self._raw)
+        self.document = _parse(path, self._raw, comments)
 
     def commands(self) -> dict[str, tuple[int, str]]:
         """For each event that we are registered for, the number of our group and our first command."""
@@ -67,15 +69,21 @@ class HookFile:
     def restore(self) -> None:
         """Take our entries out. If nothing else has changed since the backup, bring back its very bytes."""
         raw = _read(self.backup)
-        original = _parse(self.backup, raw)
+        original = _parse(self.backup, raw, self._comments)
         rest = self._without_ours(original)
-        if rest != original:
+        if rest != original or self._notes(self._raw) != self._notes(raw):
             self._write(self._render(rest))
         elif raw is None:
             self.path.resolve().unlink()
         else:
             self._write(raw)
         self.backup.unlink(missing_ok=True)
+
+    def _notes(self, raw: bytes | None) -> str:
+        """The letters of its comments, which are as much the user's as its settings."""
+        text = (raw or b"").decode("utf-8-sig")
+        pairs = zip(text, json_text.without_comments(text), strict=True) if self._comments else ()
+        return "".join(letter for letter, bare in pairs if letter != bare)
 
     def _ours(self, group: object) -> list[Json]:
         hooks = group.get("hooks") if isinstance(group, dict) else None
@@ -116,9 +124,15 @@ class HookFile:
     def _render(self, document: Json) -> bytes:
         """In the file's own indentation and line ends, so that a diff of it shows only our entries."""
         raw = self._raw or b""
-        indent = re.search(rb'\n([ \t]+)"', raw)
-        text = json.dumps(document, ensure_ascii=False, indent=indent[1].decode() if indent else 2) + "\n"
-        return text.replace("\n", "\r\n" if b"\r\n" in raw else "\n").encode(errors="backslashreplace")
+        found, text = re.search(rb'\n([ \t]+)"', raw), raw.decode("utf-8-sig")
+        indent, newline = found[1].decode() if found else "  ", "\r\n" if b"\r\n" in raw else "\n"
+        if not self._comments:
+            text = (json.dumps(document, ensure_ascii=False, indent=indent) + "\n").replace("\n", newline)
+            return text.encode(errors="backslashreplace")
+        if not json_text.without_comments(text).strip():
+            text += newline * bool(text) + f"{{{newline}}}{newline}"
+        mark = codecs.BOM_UTF8 if raw.startswith(codecs.BOM_UTF8) else b""
+        return mark + json_text.changed(text, document, indent, newline).encode(errors="backslashreplace")
 
     def _write(self, data: bytes) -> None:
         target = self.path.resolve()  # a link into the user's dotfiles stays a link
@@ -141,9 +155,10 @@ def _read(path: Path) -> bytes | None:
     return raw
 
 
-def _parse(path: Path, raw: bytes | None) -> Json:
+def _parse(path: Path, raw: bytes | None, comments: bool) -> Json:
     try:
         text = (raw or b"").decode("utf-8-sig")
+        text = json_text.without_comments(text) if comments else text
         document = json.loads(text) if text.strip() else {}
         json.dumps(document, allow_nan=False)
     except UnicodeDecodeError:

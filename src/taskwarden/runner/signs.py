@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 
-from taskwarden.agents.base import agent_named, ask_each
+from taskwarden.agents.base import agent_named, ask_each, take_last_look
 from taskwarden.agents.follower import Follower
 from taskwarden.core.errors import Refusal
 from taskwarden.core.events import Activity, Alive
@@ -71,6 +71,10 @@ class Signs:
         for follower in self._followers:
             with suppress(Refusal, OSError):
                 follower.close()
+        with suppress(Refusal):
+            if self._reporter.online:
+                self._warden.drain()
+                take_last_look(self._warden, self._warden.get(self._reporter.task.id))
         self._see_to_spending(self._child.fresh_output(), last=True)
 
     def _see_to_spending(self, output: bytes, *, last: bool = False) -> None:

@@ -13,10 +13,9 @@ from unittest import mock
 import trustme
 
 from tests.conftest import OUTER_ENV
-from tests.live.programs import npm_install
+from tests.live.programs import npm_install, program
 
 PACKAGES = ("openclaw@2026.9.6", "@openclaw/feishu@2026.9.5")
-NODE = "node@24.16.0"
 BOT = {"id": 7001, "is_bot": True, "first_name": "Claw", "username": "claw_bot"}
 # Completion notices, runtime context and our own reports quote a child's task. That is no order.
 QUOTING = re.compile(r"INTERNAL_CONTEXT|Internal task completion|settled|\[taskwarden\]")
@@ -24,7 +23,7 @@ QUOTING = re.compile(r"INTERNAL_CONTEXT|Internal task completion|settled|\[taskw
 
 def install():
     """The folders of `node` and of `openclaw`, which refuses to be installed by an older Node."""
-    node = npm_install(NODE)
+    node = program("node").parent
     with mock.patch.dict(OUTER_ENV, PATH=f"{node}:{OUTER_ENV['PATH']}"):
         return node, npm_install(*PACKAGES)
 

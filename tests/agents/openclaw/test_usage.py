@@ -75,4 +75,4 @@ def test_a_coding_agent_that_it_drives_is_not_counted_twice(warden, store):
 def test_a_store_of_another_shape_is_named_in_a_warning(warden, store, caplog):
     store.execute("DROP TABLE transcript_events")
     assert counted(warden).cost_usd is None
-    assert "OpenClaw's token counts cannot be read" in caplog.text
+    assert "openclaw-agent.sqlite cannot be read" in caplog.text

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from taskwarden.agents.claude_code import permissions, waiting_hook, wake
+from taskwarden.agents.sessions.answering import doorbell
 from taskwarden.core.errors import Refusal
 from taskwarden.core.events import End, Open
 from taskwarden.system import processes
@@ -70,7 +71,7 @@ def session(waker, env, tmp_path):
     ],
 )
 def test_claude_code_is_resumed_with_the_rights_that_it_had(session, mode, command, resumed):
-    rights = {"rights": permissions.link(command.split())} if command else {}
+    rights = {"rights": permissions.RIGHTS.link(command.split())} if command else {}
     session.open("claude-code", permission_mode=mode, **rights)
     session.wake()
     call = session.calls[-1]
@@ -80,7 +81,7 @@ def test_claude_code_is_resumed_with_the_rights_that_it_had(session, mode, comma
 
 @pytest.mark.parametrize("words", [["--settings", "{}"], ["--disallowedTools", "x" * 5000]])
 def test_rights_that_cannot_be_carried_over_stop_a_resume(session, words):
-    session.open("claude-code", rights=permissions.link(["claude", *words]))
+    session.open("claude-code", rights=permissions.RIGHTS.link(["claude", *words]))
     with pytest.raises(Refusal, match="might allow it more"):
         session.wake()
     assert [call["words"][0] for call in session.calls] == ["agents"]
@@ -88,9 +89,9 @@ def test_rights_that_cannot_be_carried_over_stop_a_resume(session, words):
 
 @given(st.lists(st.sampled_from(["--tools", "--settings", "--max-turns", "--mcp-config", "--"]) | st.text()))
 def test_no_link_smuggles_in_another_flag(words):
-    flags = permissions.flags(json.dumps(words)) or []
+    flags = permissions.RIGHTS.flags(json.dumps(words)) or []
     assert not {"--mcp-config", "--"} & set(flags)
-    assert permissions.flags(permissions.link(flags)) == flags
+    assert permissions.RIGHTS.flags(permissions.RIGHTS.link(flags)) == flags
 
 
 def test_a_session_that_is_open_somewhere_is_not_resumed_beside_itself(session):
@@ -135,7 +136,7 @@ def test_the_waiting_hook_takes_one_text_and_gives_way_to_a_newer_one(session, e
     assert session.wake() == "Claude Code's waiting hook"
     text, code = outcome(newer)
     assert ("看 @secret.txt" in text, code) == (True, 2)
-    assert not waiting_hook.hand_over(home, "s1", "again")
+    assert not doorbell.hand_over(home, "s1", "again")
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from taskwarden.agents.meter import Meter
     from taskwarden.agents.route import Route
     from taskwarden.agents.sessions.hooks import Hooks
-    from taskwarden.agents.sessions.polling.follower import Transcripts
+    from taskwarden.agents.sessions.polling.transcripts import Transcripts
 
 
 class ClaudeCode(SessionAgent):
@@ -66,7 +66,7 @@ class ClaudeCode(SessionAgent):
     def meter(self) -> Meter:
         from taskwarden.agents.claude_code.usage import ClaudeCodeMeter
 
-        return ClaudeCodeMeter()
+        return ClaudeCodeMeter(self)
 
     def launcher(self) -> Launcher:
         from taskwarden.agents.claude_code.launch import ClaudeCodeLauncher

@@ -7,10 +7,11 @@ from typing import Self
 
 from taskwarden.agents.payload import parse, table, tables, text
 from taskwarden.agents.sessions.polling import json_lines
+from taskwarden.agents.sessions.polling.transcripts import JsonLinesTranscripts
 from taskwarden.text.clean import Json
 
 
-class ClaudeCodeTranscripts:
+class ClaudeCodeTranscripts(JsonLinesTranscripts):
     def __init__(self, folder: str, pid: int, file: Json) -> None:
         self.session_id, self._cwd = text(file, "sessionId"), text(file, "cwd")
         self.variables: Mapping[str, str] = {"CLAUDE_PID": str(pid), "CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}

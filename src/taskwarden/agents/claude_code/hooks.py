@@ -73,8 +73,8 @@ class ClaudeCodeHooks(Hooks):
             SessionLink.CONFIG_DIR: "CLAUDE_CONFIG_DIR",
         }
         links = {link: payload.env.get(variable, "") for link, variable in variables.items()}
-        if command := matching.command_line(pid) or payload.env.get("arguments", "").split("\x1f")[:-1]:
-            links[ClaudeCodeLink.RIGHTS] = permissions.link(command)
+        if command := matching.arguments(payload, pid):
+            links[SessionLink.RIGHTS] = permissions.RIGHTS.link(command)
         options = {word.partition("=")[0] for word in command}
         return Origin(links, one_shot=bool(options & {"-p", "--print"}) and not options & _FED_BY_A_PROGRAM)
 

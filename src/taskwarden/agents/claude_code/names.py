@@ -5,4 +5,3 @@ from taskwarden.core.links import Link
 
 class ClaudeCodeLink(Link):
     SOCKET = "socket"  # its inbox
-    RIGHTS = "rights"  # see `permissions`

@@ -5,16 +5,14 @@ from pathlib import Path
 from typing import ClassVar
 
 from taskwarden.agents.claude_code import waiting_hook
-from taskwarden.agents.installer import Check
 from taskwarden.agents.sessions.setup import HookInstaller, Version
-from taskwarden.config.settings import Settings
-from taskwarden.messages.words import say
 
 
 class ClaudeCodeInstaller(HookInstaller):
     command = "claude"
     folder_variable = "CLAUDE_CONFIG_DIR"
     hooks_name = "settings.json"
+    off_switch = "disableAllHooks"
     transcripts = "projects/*/*.jsonl"
     events: ClassVar[Mapping[str, Version]] = {
         **dict.fromkeys(("SessionStart", "SessionEnd", "UserPromptSubmit", "Stop"), (1, 0, 85)),
@@ -31,10 +29,3 @@ class ClaudeCodeInstaller(HookInstaller):
 
     def more_hooks(self, script: Path, event: str) -> list[dict[str, object]]:
         return [waiting_hook.hook(str(script))] if event in waiting_hook.EVENTS else []
-
-    def obstacle(self, settings: Settings) -> Check | None:
-        hooks = self.hook_file(settings)
-        if hooks.document.get("disableAllHooks"):
-            fix = say("take disableAllHooks out of {path}", path=hooks.path)
-            return Check(self.check_name, False, say("all hooks are off"), fix)
-        return None

@@ -17,12 +17,10 @@ from taskwarden.agents.meter import (
     token_count,
 )
 from taskwarden.agents.payload import number, parse, table, text
+from taskwarden.agents.sessions.polling.claims import SessionMeter
 from taskwarden.config.settings import Settings
-from taskwarden.core.links import TaskLink
-from taskwarden.core.task import Task
 from taskwarden.text.clean import Json
 
-_NAME = "claude-code"
 # The second holds the calls that leave no message, such as a compaction's.
 _ENDINGS = (".jsonl", "calls.jsonl.record")
 
@@ -49,18 +47,8 @@ class _Row(TypedDict, total=False):
     rate_limit_info: Any
 
 
-class ClaudeCodeMeter(JsonLinesMeter):
-    links = (TaskLink.SESSION_ID, "kind")
+class ClaudeCodeMeter(SessionMeter, JsonLinesMeter):
     shape = _Row
-
-    def claim(self, task: Task) -> Claim | None:
-        from taskwarden.agents.sessions.session import SessionLink
-
-        if task.links.get(TaskLink.PROGRAM) == _NAME and (session_id := task.links.get(TaskLink.SESSION_ID)):
-            return Claim(
-                _task_id(session_id), _task_id(session_id), task.links.get(SessionLink.TRANSCRIPT, "")
-            )
-        return Claim(task.id, task.id.rpartition(".")[0]) if task.agent == f"{_NAME}:subagent" else None
 
     def transcripts(self, settings: Settings) -> list[str]:
         folder = settings.path(settings.env.get("CLAUDE_CONFIG_DIR") or "~/.claude")

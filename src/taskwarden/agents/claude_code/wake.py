@@ -9,9 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 from xml.parsers.expat import ExpatError
 
-from taskwarden.agents.claude_code import permissions, waiting_hook
+from taskwarden.agents.claude_code import permissions
 from taskwarden.agents.claude_code.names import ClaudeCodeLink
 from taskwarden.agents.route import NotWoken, Wakeup
+from taskwarden.agents.sessions.answering import doorbell
 from taskwarden.agents.sessions.session import SessionLink
 from taskwarden.agents.sessions.wake import SessionRoute, process_runs, resume
 from taskwarden.core.links import TaskLink
@@ -28,6 +29,7 @@ _PROFILES = "/Library/Managed Preferences"
 class ClaudeCodeRoute(SessionRoute):
     def send(self, wakeup: Wakeup) -> str:
         task, session = wakeup.task, self.session_of(wakeup)
+        claude = self.program(wakeup, wakeup.options.claude_command)
         consent = _consent(wakeup)
         if objection := next(((file, value) for file, value in consent if value != "accept"), None):
             file, value = objection
@@ -48,30 +50,31 @@ class ClaudeCodeRoute(SessionRoute):
         # Claude Code mutes the hook after 8 wake-ups with no tool call, so a retry tries the inbox first.
         if wakeup.attempt > 1 and _post(inbox, wakeup.prompt):
             return say("Claude Code's inbox")
-        if waiting_hook.hand_over(wakeup.settings.home, session, wakeup.text):
+        if doorbell.hand_over(wakeup.settings.home, session, wakeup.text):
             return say("Claude Code's waiting hook")
         if _post(inbox, wakeup.prompt):
             return say("Claude Code's inbox")
         if running and leaving:
             raise NotWoken(say("its headless session has not ended yet"))
-        if running or _is_open(wakeup, session):
+        if running or _is_open(wakeup, claude, session):
             raise NotWoken(
                 say("its session runs, but no hook of ours waits in it: run `taskwarden setup claude-code`")
             )
-        return _resume(wakeup, session)
+        return _resume(wakeup, claude, session)
 
     def reply(self, wakeup: Wakeup) -> str:
         """The model is told that neither the waiting hook nor the inbox speaks for the user."""
         task, session = wakeup.task, self.session_of(wakeup)
+        claude = self.program(wakeup, wakeup.options.claude_command)
         if task.running and task.links.get(TaskLink.ENTRYPOINT) != "sdk-cli":
             return super().reply(wakeup)
-        if process_runs(task) or _is_open(wakeup, session):
+        if process_runs(task) or _is_open(wakeup, claude, session):
             raise NotWoken(say("its session is still open"))
-        if ClaudeCodeLink.RIGHTS not in task.links:
+        if SessionLink.RIGHTS not in task.links:
             raise NotWoken(
                 say("its options are not known; run `claude --resume {session}` yourself", session=session)
             )
-        return _resume(wakeup, session)
+        return _resume(wakeup, claude, session)
 
 
 def _consent(wakeup: Wakeup) -> list[tuple[Path, object]]:
@@ -131,41 +134,25 @@ def _env(wakeup: Wakeup) -> dict[str, str]:
     return env | ({"CLAUDE_CONFIG_DIR": folder} if folder else {})
 
 
-def _is_open(wakeup: Wakeup, session: str) -> bool:
+def _is_open(wakeup: Wakeup, claude: list[str], session: str) -> bool:
     """Resuming a session that is open somewhere would run a second agent behind its back."""
     try:
-        return session in call([*wakeup.options.claude_command, "agents", "--json"], env=_env(wakeup))
+        return session in call([*claude, "agents", "--json"], env=_env(wakeup))
     except NotWoken as error:
         if error.permanent:
             raise
         return False  # an older version, which has no such list
 
 
-def _resume(wakeup: Wakeup, session: str) -> str:
+def _resume(wakeup: Wakeup, claude: list[str], session: str) -> str:
     """A resumed session forgets its mode and flags, and the user's defaults may allow more than it had."""
     links = wakeup.task.links
-    mode, rights = (
-        links.get(SessionLink.PERMISSION_MODE, ""),
-        permissions.flags(links.get(ClaudeCodeLink.RIGHTS, "[]")),
-    )
-    lost = (
-        say("its list of tools")
-        if rights is None
-        else next((f for f in rights if f in permissions.OPAQUE), "")
-    )
-    if lost:
-        why = say(
-            "resuming would drop {lost}, and might allow it more; run `claude --resume {session}` yourself",
-            lost=lost,
-            session=session,
-        )
-        raise NotWoken(why, permanent=True)
+    mode = links.get(SessionLink.PERMISSION_MODE, "")
+    rights = permissions.RIGHTS.again(links.get(SessionLink.RIGHTS, "[]"), f"claude --resume {session}")
     # A lax mode may have been fenced in by flags that we never saw.
     mode = (
-        mode
-        if mode in (*_STRICT_MODES, *(_LAX_MODES if ClaudeCodeLink.RIGHTS in links else ()))
-        else "default"
+        mode if mode in (*_STRICT_MODES, *(_LAX_MODES if SessionLink.RIGHTS in links else ())) else "default"
     )
-    command = [*wakeup.options.claude_command, "-p", "--resume", session, "--permission-mode", mode]
-    resume(wakeup, [*command, *(rights or ())], _env(wakeup))
+    command = [*claude, "-p", "--resume", session, "--permission-mode", mode]
+    resume(wakeup, [*command, *rights], _env(wakeup))
     return say("claude --resume, in permission mode {mode}", mode=mode)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from taskwarden.agents.meter import Meter
     from taskwarden.agents.route import Route
     from taskwarden.agents.sessions.hooks import Hooks
-    from taskwarden.agents.sessions.polling.follower import Transcripts
+    from taskwarden.agents.sessions.polling.transcripts import Transcripts
     from taskwarden.core.task import Task
     from taskwarden.warden import Warden
 
@@ -65,7 +65,7 @@ class Codex(SessionAgent):
     def meter(self) -> Meter:
         from taskwarden.agents.codex.usage import CodexMeter
 
-        return CodexMeter()
+        return CodexMeter(self)
 
     def launcher(self) -> Launcher:
         from taskwarden.agents.codex.launch import CodexLauncher

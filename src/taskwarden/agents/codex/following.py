@@ -10,15 +10,15 @@ import psutil
 
 from taskwarden.agents.payload import parse, table, tables, text
 from taskwarden.agents.sessions.polling import json_lines
+from taskwarden.agents.sessions.polling.transcripts import JsonLinesTranscripts
 from taskwarden.text.clean import Json
 
 _SHELLS = ("exec_command", "shell_command", "shell")
 
 
-class CodexTranscripts:
+class CodexTranscripts(JsonLinesTranscripts):
     def __init__(self, process: psutil.Process, path: str, start: Json) -> None:
         self.session_id = text(start, "id")
-        self.variables: Mapping[str, str] = {}
         self._process = process
         self._files: dict[str, Json] = {path: {"transcript_path": path, "cwd": text(start, "cwd")}}
         self._calls: dict[str, Json] = {}

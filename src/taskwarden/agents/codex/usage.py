@@ -7,7 +7,6 @@ import os
 from collections.abc import Iterator
 
 from taskwarden.agents.meter import (
-    Claim,
     JsonLinesMeter,
     MeterReading,
     ModelCall,
@@ -19,28 +18,15 @@ from taskwarden.agents.meter import (
     token_count,
 )
 from taskwarden.agents.payload import number, table, text
+from taskwarden.agents.sessions.polling.claims import SessionMeter
 from taskwarden.config.settings import Settings
-from taskwarden.core.links import TaskLink
-from taskwarden.core.task import Task
 from taskwarden.text.clean import Json
 
 _NAME = "codex"
 _COUNTS = ("input_tokens", "output_tokens", "cache_write_input_tokens", "cached_input_tokens")
 
 
-class CodexMeter(JsonLinesMeter):
-    links = (TaskLink.SESSION_ID, "kind")
-
-    def claim(self, task: Task) -> Claim | None:
-        from taskwarden.agents.sessions.session import SessionLink
-
-        links = task.links
-        if links.get(TaskLink.PROGRAM) == _NAME and (session_id := links.get(TaskLink.SESSION_ID)):
-            return Claim(_task_id(session_id), _task_id(session_id), links.get(SessionLink.TRANSCRIPT, ""))
-        if task.agent == f"{_NAME}:subagent":
-            return Claim(task.id, task.id.rpartition(".")[0], links.get(SessionLink.OWN_TRANSCRIPT, ""))
-        return None
-
+class CodexMeter(SessionMeter, JsonLinesMeter):
     def transcripts(self, settings: Settings) -> list[str]:
         home = settings.path(settings.env.get("CODEX_HOME") or "~/.codex")
         folders = (os.path.join(home, name) for name in ("sessions", "archived_sessions"))

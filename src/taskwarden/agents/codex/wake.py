@@ -20,7 +20,7 @@ _OPEN_ELSEWHERE = "already has an active writer"
 class CodexRoute(SessionRoute):
     def send(self, wakeup: Wakeup) -> str:
         task, thread = wakeup.task, self.session_of(wakeup)
-        codex, env = wakeup.options.codex_command, wakeup.env
+        codex, env = self.program(wakeup, wakeup.options.codex_command), wakeup.env
         env["CODEX_HOME"] = task.links.get(SessionLink.CONFIG_DIR) or wakeup.settings.path("~/.codex")
         running = process_runs(task)
         headless = task.links.get(TaskLink.ENTRYPOINT) == "exec"

@@ -6,17 +6,15 @@ The plugin would hear of them only once a turn, and only with a permission to re
 import os
 import re
 import sys
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from taskwarden.agents.meter import Claim, Meter, MeterReading, ModelCall, Spender, Tokens, token_count
+from taskwarden.agents.meter import Claim, MeterReading, ModelCall, Spender, SqliteMeter, Tokens, token_count
 from taskwarden.agents.openclaw.config import binding, state_dir
 from taskwarden.agents.openclaw.names import OpenClawLink
 from taskwarden.agents.payload import number, parse, table, text
 from taskwarden.config.settings import Settings
-from taskwarden.core.errors import Refusal
 from taskwarden.core.task import Task
-from taskwarden.messages.words import say
 from taskwarden.text.clean import Json
 
 if TYPE_CHECKING:
@@ -37,7 +35,7 @@ WHERE e.rowid > ? ORDER BY e.rowid LIMIT ?
 """
 
 
-class OpenClawMeter(Meter):
+class OpenClawMeter(SqliteMeter):
     links = (OpenClawLink.CHILD,)
 
     def claim(self, task: Task) -> Claim | None:
@@ -56,20 +54,8 @@ class OpenClawMeter(Meter):
     def transcripts_of(self, settings: Settings, claim: Claim) -> list[str]:
         return self.transcripts(settings)
 
-    def stamp(self, path: str) -> tuple[float, int] | None:
-        """New rows are in the log until a checkpoint. Opening the file may make an empty one."""
-        main, log = super().stamp(path), super().stamp(f"{path}-wal")
-        return (max(main[0], log[0]), main[1] + log[1]) if main and log and log[1] else main
-
-    def read(self, path: str, bookmark: Json) -> MeterReading:
-        import sqlite3
-        from urllib.parse import quote
-
-        try:
-            with closing(sqlite3.connect(f"file:{quote(path)}?mode=ro", uri=True, timeout=0.2)) as db:
-                return _read(db, bookmark)
-        except sqlite3.Error as error:
-            raise Refusal(say("OpenClaw's token counts cannot be read: {error}", error=error)) from None
+    def take(self, db: "Connection", bookmark: Json) -> MeterReading:
+        return _read(db, bookmark)
 
 
 def _task_id(session_key: str) -> str:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from taskwarden.agents.follower import Follower
     from taskwarden.agents.sessions.hooks import Hooks
-    from taskwarden.agents.sessions.polling.follower import Transcripts
+    from taskwarden.agents.sessions.polling.transcripts import Transcripts
     from taskwarden.core.questions.question import Answer, Question
     from taskwarden.core.task import Task
     from taskwarden.store.ledger import Ledger
@@ -34,6 +34,7 @@ class SessionAgent(Agent):
     goes_on_after_limit = False  # in a terminal, it continues by itself when a usage limit resets
     reset_margin = 0  # the seconds by which a reset may come later than it says
     reports_batches = False  # a hook ends each batch of calls
+    reports_answers = False  # a payload says that a dialog was answered, so no other call stands for that
     queues_replies = False  # a reply reaches an open session with no typing
     prompts_itself = False  # with a subagent's result
     subagents_stand_alone = False  # each has its own transcript, and outlives the turn that started it

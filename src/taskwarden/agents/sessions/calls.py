@@ -5,7 +5,7 @@ from typing import Any
 
 from taskwarden.agents.payload import number, table, tables, text
 from taskwarden.agents.sessions import children, refusals
-from taskwarden.agents.sessions.hook_payload import Payload, name
+from taskwarden.agents.sessions.hook_payload import Payload, name, role
 from taskwarden.agents.sessions.session import Session
 from taskwarden.core.events import LIMITS, Plan, ToolCall, ToolStart
 from taskwarden.core.task import MAX_STEPS, Step
@@ -33,7 +33,7 @@ def started(session: Session, payload: Payload) -> None:
     tool, arguments = text(fields, "tool_name"), table(fields, "tool_input")
     asked = (number(arguments, "timeout") or number(arguments, "timeout_ms")) / 1000
     session.tell(ToolStart(actor, session.at, tool, text(fields, "tool_use_id"), _headline(arguments), asked))
-    if tool in _DELEGATES:
+    if role(fields) in _DELEGATES:
         brief = (actor, clean(text(arguments, "description"), 200))
         session.memory.briefs = (*session.memory.briefs, brief)[-_MAX_REMEMBERED:]
 
@@ -49,7 +49,7 @@ def ended(session: Session, payload: Payload, *, failed: bool = False) -> None:
     if not failed:
         _note_background(session, fields)
         _note_steps(session, actor, fields)
-        if text(fields, "tool_name") == _ANSWER:
+        if role(fields) == _ANSWER:
             answer = clean(_readable(fields.get("tool_input")) or "", LIMITS["reply"])
             memory.answers = memory.answers | {payload.agent_id: answer}
 
@@ -71,7 +71,8 @@ def batch_ended(session: Session, payload: Payload) -> None:
 
 def input_hash(call: Json) -> str:
     tool, arguments = text(call, "tool_name"), call.get("tool_input")
-    if tool == "Bash" and isinstance(arguments, dict):  # a model describes the same command in new words
+    # A model describes the same command in new words.
+    if role(call) == "Bash" and isinstance(arguments, dict):
         arguments = {key: value for key, value in arguments.items() if key != "description"}
     return shell.input_hash(tool, arguments)
 
@@ -95,7 +96,7 @@ def _report(
             call_id=call_id,
             input_hash=input_hash(call),
             output_hash=None if response is None else steady_hash(response),
-            waits=tool in _WAITS and not failed,
+            waits=role(call) in _WAITS and not failed,
             batch_id=_batch(session, actor, name(call, "tool_use_id")),
         )
     )
@@ -140,7 +141,7 @@ def _note_background(session: Session, call: Json) -> None:
 
 
 def _note_steps(session: Session, actor: str, call: Json) -> None:
-    tool, arguments = text(call, "tool_name"), table(call, "tool_input")
+    tool, arguments = role(call), table(call, "tool_input")
     if tool in ("TodoWrite", "update_plan"):
         items = tables(arguments, "todos") or tables(arguments, "plan")
         steps = [Step(text(i, "content") or text(i, "step"), text(i, "status") or "pending") for i in items]

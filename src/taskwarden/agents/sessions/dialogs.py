@@ -80,6 +80,8 @@ def _open(
 def answered_by(session: Session, payload: Payload) -> list[Dialog]:
     """Other agents, and other calls of the same agent, go on while a dialog is open."""
     own = [dialog for dialog in session.memory.dialogs if dialog["asker"] == payload.agent_id]
+    if session.agent.reports_answers:
+        return own if payload.event in _MOVES_ON else []
     if own and payload.event in _TOOL_ENDS:
         return [dialog for dialog in own if dialog["call"] in ("", calls.input_hash(payload.fields))]
     # Calls that the model asked for at once each have a dialog, which at the latest ends with their batch.

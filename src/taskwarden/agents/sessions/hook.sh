@@ -5,15 +5,16 @@
 # the model. So it only copies the payload into the spool, says nothing unless the session is to stop,
 # and always exits 0.
 # With `answer` as a third word it is our other hook, which waits at a dialog and prints the decision.
+# With `listen`, it waits for wake-ups.
 trap 'exit 0' EXIT
 umask 077
 
 python=$TASKWARDEN_PYTHON variables="$TASKWARDEN_HOOK_VARIABLES"
 home=${TASKWARDEN_HOME:-${0%/*}}
 case $home in "~/"*) home=$HOME/${home#??} ;; esac
-if [ "$3" = answer ]; then
+if [ "$3" = answer ] || [ "$3" = listen ]; then
     export TASKWARDEN_HOME="$home"
-    exec "$python" -P -m taskwarden hook --answer "$1"
+    exec "$python" -P -m taskwarden hook "--$3" "$1"
 fi
 exec 3>&1 >/dev/null 2>&1
 
@@ -22,7 +23,10 @@ max_blocks=122880 max_files=50000 max_kilobytes=524288  # a block is 512 bytes
 
 [ -n "$python" ] || variables=CLAUDE_PID  # a copy that `setup` has not filled in still sees a death
 # A headless run may be over before anyone looks at it, and resuming it needs its options.
-[ "$3$CLAUDE_CODE_ENTRYPOINT" != summonsdk-cli ] || arguments=$(tr '\000' '\037' <"/proc/$CLAUDE_PID/cmdline")
+# They go one to a line, without those that give a secret.
+[ "$3" != summon ] || arguments=$(
+    tr '\000\n' '\n ' <"/proc/$parent/cmdline" | sed -E '/^--[a-z-]*(key|password)(=|$)/{ /=/!N; d; }'
+)
 [ -d "$spool" ] || mkdir -p "$spool"
 
 # Measuring the spool costs more than all the rest, so about one call in 61 does. The mark of a full

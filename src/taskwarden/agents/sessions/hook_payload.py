@@ -48,3 +48,8 @@ def name(fields: Json, key: str) -> str:
         return ""
     word = str(value) if isinstance(value, str | int) else ""
     return word if _SAFE_ID.fullmatch(word) else ""
+
+
+def role(call: Json) -> str:
+    """Claude Code's name for a tool that does the same, by which the shared code knows what a call means."""
+    return text(call, "tool_role") or text(call, "tool_name")

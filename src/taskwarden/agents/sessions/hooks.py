@@ -42,6 +42,14 @@ class Hooks:
     # The events at which a hook can end the turn.
     halting: ClassVar[tuple[str, ...]] = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")
 
+    # By the agent's name for a tool, the `role` of that tool.
+    roles: ClassVar[Mapping[str, str]] = {}
+
+    def translated(self, fields: Json) -> Json:
+        """A payload, or one call in it, in the shape that the handlers know."""
+        known = self.roles.get(text(fields, "tool_name"))
+        return fields | {"tool_role": known} if known else fields
+
     def pid(self, payload: Payload) -> int:
         """The agent's process, whose death fails the task; 0 if it is not known."""
         return 0
@@ -72,6 +80,7 @@ class Hooks:
 
     def read(self, agent: SessionAgent, entry: SpoolEntry, ledger: Ledger) -> None:
         payload = hook_payload.read(entry.data, entry.at)
+        payload = payload._replace(fields=self.translated(payload.fields))
         if not (handler := self.handlers.get(payload.event)) or not payload.session_id:
             return
         session = matching.match(agent, ledger, payload, self.pid(payload), self.origin)

@@ -31,14 +31,14 @@ class Origin(NamedTuple):
     one_shot: bool = False  # see SessionMemory.one_shot
 
 
-def agent_pid(payload: Payload, program: str) -> int:
+def agent_pid(payload: Payload, *programs: str) -> int:
     """The hook's parent, if that is the agent and not some wrapper that is about to exit. Otherwise 0."""
     pid = pid_in(payload, "parent")
     name = payload.env.get("program")
     if pid and name is None:  # the hook could not look it up
         name = next(iter(command_line(pid)), "")
     # On macOS, `ps` gives the whole path.
-    return pid if name and os.path.basename(name).startswith(program) else 0
+    return pid if name and os.path.basename(name).startswith(programs) else 0
 
 
 def pid_in(payload: Payload, variable: str) -> int:
@@ -53,6 +53,14 @@ def command_line(pid: int) -> list[str]:
         return psutil.Process(pid).cmdline() if pid else []
     except psutil.Error:
         return []
+
+
+def arguments(payload: Payload, pid: int) -> list[str]:
+    """Its command line, even if the process is gone and only the hook has seen it."""
+    noted = payload.env.get("arguments", "")
+    if noted.endswith("\x1f"):  # as the first release's hook wrote it, for the agent's own pid
+        return command_line(pid) or noted.split("\x1f")[:-1]
+    return command_line(pid) or (noted.split("\n") if noted and pid == pid_in(payload, "parent") else [])
 
 
 def match(
@@ -163,7 +171,8 @@ def _describe(session: Session, payload: Payload, pid: int, origin: Origin) -> N
     if not payload.agent_id:
         links |= {
             SessionLink.CWD: text(payload.fields, SessionLink.CWD),
-            SessionLink.TRANSCRIPT: text(payload.fields, "transcript_path"),
+            SessionLink.TRANSCRIPT: text(payload.fields, "transcript_path")
+            or links.get(SessionLink.TRANSCRIPT, ""),
         }
     # A nested session inherits the outer one's pane, and typing there would reach the wrong agent.
     parent = session.ledger.get(task.parent_id or "")

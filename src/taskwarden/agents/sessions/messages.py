@@ -26,3 +26,4 @@ NO_LOGIN = Words(
 REASON = Words("Its reason: {reason}")
 SEVERAL = Words(" (one or more)")
 NO_REPLY = Words("(It gave no reply.)")
+DENIED = Words("The user has denied this.")

@@ -5,7 +5,7 @@ import re
 from taskwarden.text.volatile import steady_hash
 
 _NOTICE = "<task-notification>"
-_NEWS = (_NOTICE, "<subagent_notification>", "<teammate-message")
+_NEWS = (_NOTICE, "<subagent_notification>", "<teammate-message", "<task id=")
 _ROUTINE = (
     *("[taskwarden", "Your claude.ai usage limit has reset", "Stop hook feedback", "<hook_prompt"),
     *("<goal_context", "<codex_internal_context", "Continue working toward the active thread goal"),

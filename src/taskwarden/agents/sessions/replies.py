@@ -15,9 +15,9 @@ from taskwarden.wake.names import TmuxLink
 
 def note_prompt(session: Session) -> None:
     """One that we typed for someone on the phone, or that a program gave, shows nobody at the desk."""
-    task = session.task
-    session.memory.unanswered = False
-    if not (session.headless or task.parent_id or task.answered_away == "reply"):
+    task, relayed = session.task, session.memory.relayed
+    session.memory.unanswered = session.memory.relayed = False
+    if not (relayed or session.headless or task.parent_id or task.answered_away == "reply"):
         presence.saw(db := session.ledger.db, session.at, session.ledger.outbox.now())
         if presence.read(db).forgot_to_come_back(session.at):
             presence.change(db, away_until=0)

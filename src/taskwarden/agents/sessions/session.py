@@ -24,6 +24,7 @@ class SessionLink(Link):
     TRANSCRIPT = "transcript"
     CONFIG_DIR = "config_dir"
     PERMISSION_MODE = "permission_mode"
+    RIGHTS = "rights"  # see `polling.rights`
     UNTITLED = "untitled"  # its goal is to be its first prompt
     PROMPT = "prompt"  # a hash of the last one, where several sessions report to one task
     # Of the tasks inside a session.
@@ -59,6 +60,7 @@ class SessionMemory:
     one_shot: bool = False  # its process should exit once it has nothing left to do
     forked: bool = False  # it began as a copy of another session, perhaps in the middle of a turn
     turn: Turn = "none"  # how its latest turn stands
+    looped: bool = False  # people were told so in its latest turn, which is over
     turn_id: str = ""
     turn_at: float = 0  # when `turn` last changed
     began_at: float = 0  # when its latest turn began
@@ -66,6 +68,7 @@ class SessionMemory:
     denied: Sequence[Dialog] = ()  # through us, while the desk could still have allowed them
     stopped_calls: int = 0  # in this turn, since it was told to stop
     unanswered: bool = False  # our hook has held it up in vain since its last prompt
+    relayed: bool = False  # its next prompt is one that we type for someone who is elsewhere
     reported: tuple[str, ...] = ()  # calls of the current batches whose end we have seen
     batches: dict[str, str] | None = None  # by task, its batch's first call; None until batches are reported
     briefs: tuple[tuple[str, str], ...] = ()  # subagents that are about to start: who asked, and for what

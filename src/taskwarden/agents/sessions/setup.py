@@ -1,4 +1,4 @@
-"""Setting up an agent that has hooks: a script in our home, entries in its hooks file, and the skill."""
+"""Setting up an agent with sessions: a script in our home, something that calls it, and the skill."""
 
 import json
 import os
@@ -10,7 +10,7 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from taskwarden.agents.installer import Check, told
 from taskwarden.agents.sessions import children
@@ -41,15 +41,12 @@ _SKILL = "skills/taskwarden"
 _ARRIVAL_SLACK = 60
 
 
-class HookInstaller:
+class SessionInstaller:
+    """All but the way in which the agent comes to run our script."""
+
     command: ClassVar[str]  # the agent's program; its folder is ~/.COMMAND unless `folder_variable` is set
     folder_variable: ClassVar[str] = ""
-    hooks_name: ClassVar[str]  # the file in that folder that holds its hooks
     transcripts: ClassVar[str] = ""  # a glob under that folder; each file is named after its session
-    events: ClassVar[Mapping[str, Version]]  # each with the first version that is known to have it
-    assumed: ClassVar[Version] = ()  # when the agent is not installed yet, or will not say
-    timeout: ClassVar[int] = 10
-    answers: ClassVar[bool] = True  # it takes a decision from a PermissionRequest hook
 
     def __init__(self, agent: SessionAgent) -> None:
         self.agent, self.name, self.title = agent, agent.name, agent.title
@@ -58,82 +55,39 @@ class HookInstaller:
     def check_name(self) -> str:
         return say("{name} hooks", name=self.name)
 
-    def more_hooks(self, script: Path, event: str) -> list[dict[str, object]]:
-        """Entries that follow ours. Each command must name `script`, by which removal knows it."""
-        return []
-
-    def obstacle(self, settings: Settings) -> Check | None:
-        """What the agent's own settings say against running our hooks."""
-        return None
-
     def folder(self, settings: Settings) -> Path:
         return Path(settings.path(settings.env.get(self.folder_variable) or f"~/.{self.command}"))
-
-    def hook_file(self, settings: Settings) -> HookFile:
-        return HookFile(self.folder(settings) / self.hooks_name, self._script(settings).name)
 
     def found(self, settings: Settings) -> bool:
         return bool(self._program(settings)) or self.folder(settings).is_dir()
 
-    def install(self, settings: Settings, dry_run: bool) -> list[str]:
-        hooks, version = self.hook_file(settings), self._version(settings)
-        events = self._known(version)
-        if not events:
-            raise Refusal(
-                say(
-                    "{title} {version} has no hooks; update it, then try again",
-                    title=self.title,
-                    version=_dotted(version or ()),
-                )
-            )
-        wanted = hooks.merged({event: self._hooks(settings, event) for event in events})
-        stale = {path: data for path, data in self._files(settings).items() if _contents(path) != data}
-        lines: list[str] = [say("write {path}", path=path) for path in stale]
-        if wanted != hooks.document:
-            if hooks.path.exists() and not hooks.commands():
-                lines.append(say("back up {path} as {backup}", path=hooks.path, backup=hooks.backup.name))
-            lines.append(say("register {count} hook events in {path}", count=len(events), path=hooks.path))
-        if not dry_run:
-            make_private(settings.home)
-            for path, data in stale.items():
-                self._make_folder(settings, path.parent)
-                write_atomic(path, data, mode=0o644)
-            if wanted != hooks.document:
-                self._make_folder(settings, hooks.path.parent)
-                hooks.save(wanted)
-        notes: list[str] = []
-        if version is None:
-            notes.append(
-                say("{title} was not found on PATH; run setup again once it is installed", title=self.title)
-            )
-        elif missing := self.events.keys() - events:
-            notes.append(
-                say(
-                    "{title} {version} may not know {names}: left out",
-                    title=self.title,
-                    version=_dotted(version),
-                    names=", ".join(sorted(missing)),
-                )
-            )
-        return (told(lines, dry_run) or [say("{path} is up to date", path=hooks.path)]) + notes
+    def _stale(self, settings: Settings) -> dict[Path, bytes]:
+        return {path: data for path, data in self._files(settings).items() if contents(path) != data}
 
-    def remove(self, settings: Settings, dry_run: bool) -> list[str]:
-        hooks = self.hook_file(settings)
-        ours = [path for path in self._files(settings) if path.exists()]
-        lines: list[str] = [say("remove our hooks from {path}", path=hooks.path)] if hooks.commands() else []
-        lines += [say("delete {path}", path=path) for path in ours]
-        if not dry_run:
-            if hooks.commands():
-                hooks.restore()
-            for path in ours:
-                path.unlink()
-            for folder in reversed(self._made_folders(settings)):
-                with suppress(OSError):  # it has come to hold someone else's files
-                    Path(folder).rmdir()
-            self._receipt(settings).unlink(missing_ok=True)
-            if lines:
-                unwatch(settings, self._release)
-        return told(lines, dry_run) or [say("nothing of ours is in {path}", path=hooks.path)]
+    def _write(self, settings: Settings, files: Mapping[Path, bytes]) -> None:
+        make_private(settings.home)
+        for path, data in files.items():
+            self._make_folder(settings, path.parent)
+            write_atomic(path, data, mode=0o644)
+
+    def _delete(self, settings: Settings, files: list[Path], *, was_set_up: bool) -> None:
+        for path in files:
+            path.unlink()
+        for folder in reversed(self._made_folders(settings)):
+            with suppress(OSError):  # it has come to hold someone else's files
+                Path(folder).rmdir()
+        self._receipt(settings).unlink(missing_ok=True)
+        if was_set_up:
+            unwatch(settings, self._release)
+
+    def _not_on_path(self) -> str:
+        return say("{title} was not found on PATH; run setup again once it is installed", title=self.title)
+
+    def _lost_events(self, settings: Settings) -> list[Check]:
+        if not Path(settings.home, "spool.full").exists():
+            return []
+        detail = say("it has filled up, and events were lost")
+        return [Check(say("{name} spool", name=self.name), False, detail, "taskwarden watch")]
 
     def _release(self, ledger: Ledger, now: float) -> list[Task]:
         """A task that is someone else's stays open, and goes by what else it shows."""
@@ -154,47 +108,13 @@ class HookInstaller:
                     session.tell(Rest(task.id, now))
         return own
 
-    def checks(self, warden: Warden) -> list[Check]:
-        settings, name, setup = warden.settings, self.check_name, f"taskwarden setup {self.name}"
-        hooks = self.hook_file(settings)
-        registered = {event: command for event, (_, command) in hooks.commands().items()}
-        script = self._script(settings)
-        if not registered:
-            detail = say("not set up in {path}", path=hooks.path)
-            return [Check(name, False, detail, setup, advice=not script.exists())]
-        if not script.exists() or any(
-            registered[e] != self._hook(settings, e)["command"] for e in registered
-        ):
-            detail = say("{path} does not lead to {script}", path=hooks.path, script=script)
-            return [Check(name, False, detail, setup)]
-        set_up_at = max(changed_at(str(script)), changed_at(str(hooks.path)))
-        found = [self.obstacle(settings) or self._arrival(warden, set_up_at)]
-        missing = set(self._known(self._version(settings))) - registered.keys()
-        if missing or _contents(script) != self._files(settings)[script]:
-            why = (
-                say("not registered for {names}", names=", ".join(sorted(missing)))
-                if missing
-                else say("{script} is out of date", script=script)
-            )
-            found.append(Check(say("{name} setup", name=self.name), False, why, setup, advice=True))
-        if len(hooks.ours_for("PermissionRequest")) == 1 and self.answers:
-            why = say("the hook that takes answers is not registered")
-            found.append(Check(say("{name} answers", name=self.name), False, why, setup, advice=True))
-        if Path(settings.home, "spool.full").exists():
-            detail = say("it has filled up, and events were lost")
-            found.append(Check(say("{name} spool", name=self.name), False, detail, "taskwarden watch"))
-        return found
-
     def _arrival(self, warden: Warden, set_up_at: float) -> Check:
         name = self.check_name
         warden.drain()
         with warden.ledger() as ledger:
             arrived_at = ledger.recall(last_arrival(warden.host, self.agent)) or 0
-            # Transcripts are named after their session.
-            for path in self._recent_transcripts(
-                warden.settings, max(set_up_at, arrived_at + _ARRIVAL_SLACK)
-            ):
-                session_id = path.stem[-36:]
+            since = max(set_up_at, arrived_at + _ARRIVAL_SLACK)
+            for session_id, path in self._sessions_since(warden.settings, since).items():
                 known = Session.recall(self.agent, ledger, session_id, warden.now())
                 if not known and not ledger.get(self.agent.task_id(session_id)):
                     detail = say("registered, but nothing came from the session that wrote {path}", path=path)
@@ -209,33 +129,13 @@ class HookInstaller:
         )
         return Check(name, True, detail)
 
-    def _recent_transcripts(self, settings: Settings, since: float) -> list[Path]:
+    def _sessions_since(self, settings: Settings, since: float) -> dict[str, Path]:
+        """By id, the file that shows each to have been at work."""
         found = self.folder(settings).glob(self.transcripts) if self.transcripts else ()
-        return [path for path in found if changed_at(str(path)) > since]
+        return {path.stem[-36:]: path for path in found if changed_at(str(path)) > since}
 
     def _script(self, settings: Settings) -> Path:
         return Path(settings.home, f"taskwarden-{self.name}.sh")
-
-    def _hook(self, settings: Settings, event: str) -> dict[str, object]:
-        """The line must mean the same in sh, zsh and fish, and stay as it is: Codex trusts its hash.
-
-        A shell that cannot find the script exits 2, which would block the agent; hence the `|| true`.
-        """
-        # The third word marks the events that begin work.
-        word = " summon" if event in ("SessionStart", "UserPromptSubmit") else ""
-        script = shlex.quote(str(self._script(settings)))
-        command = f'/bin/sh {script} {self.name} "$PPID"{word} 2>/dev/null || true'
-        return {"type": "command", "command": command, "timeout": self.timeout}
-
-    def _hooks(self, settings: Settings, event: str) -> list[dict[str, object]]:
-        answering = [self._answer_hook(settings)] if event == "PermissionRequest" and self.answers else []
-        return [self._hook(settings, event), *answering, *self.more_hooks(self._script(settings), event)]
-
-    def _answer_hook(self, settings: Settings) -> dict[str, object]:
-        command = (
-            f"/bin/sh {shlex.quote(str(self._script(settings)))} {self.name} 0 answer 2>/dev/null || true"
-        )
-        return {"type": "command", "command": command, "timeout": answer_hook.TIMEOUT}
 
     def _files(self, settings: Settings) -> dict[Path, bytes]:
         variables = " ".join(self.agent.hook_variables).encode()
@@ -274,14 +174,141 @@ class HookInstaller:
                     return tuple(map(int, found.groups()))
         return None
 
+
+class HookInstaller(SessionInstaller):
+    """For an agent whose hooks are entries in a JSON file."""
+
+    hooks_name: ClassVar[str]  # the file in its folder that holds them
+    off_switch: ClassVar[str] = ""  # the key in that file that turns all hooks off
+    comments: ClassVar[bool] = False  # the agent allows them in that file
+    events: ClassVar[Mapping[str, Version]]  # each with the first version that is known to have it
+    assumed: ClassVar[Version] = ()  # when the agent is not installed yet, or will not say
+    timeout: ClassVar[int] = 10
+    answers: ClassVar[bool] = True  # it takes a decision from a PermissionRequest hook
+
+    def more_hooks(self, script: Path, event: str) -> list[dict[str, object]]:
+        """Entries that follow ours. Each command must name `script`, by which removal knows it."""
+        return []
+
+    def obstacle(self, settings: Settings) -> Check | None:
+        """What the agent's own settings say against running our hooks."""
+        hooks = self.hook_file(settings)
+        if self.off_switch and hooks.document.get(self.off_switch):
+            fix = say("take {switch} out of {path}", switch=self.off_switch, path=hooks.path)
+            return Check(self.check_name, False, say("all hooks are off"), fix)
+        return None
+
+    def hook_file(self, settings: Settings) -> HookFile:
+        return HookFile(
+            self.folder(settings) / self.hooks_name, self._script(settings).name, comments=self.comments
+        )
+
+    def install(self, settings: Settings, dry_run: bool) -> list[str]:
+        hooks, version = self.hook_file(settings), self._version(settings)
+        events = self._known(version)
+        if not events:
+            raise Refusal(
+                say(
+                    "{title} {version} has no hooks; update it, then try again",
+                    title=self.title,
+                    version=dotted(version or ()),
+                )
+            )
+        wanted = hooks.merged({event: self._hooks(settings, event) for event in events})
+        stale = self._stale(settings)
+        lines: list[str] = [say("write {path}", path=path) for path in stale]
+        if wanted != hooks.document:
+            if hooks.path.exists() and not hooks.commands():
+                lines.append(say("back up {path} as {backup}", path=hooks.path, backup=hooks.backup.name))
+            lines.append(say("register {count} hook events in {path}", count=len(events), path=hooks.path))
+        if not dry_run:
+            self._write(settings, stale)
+            if wanted != hooks.document:
+                self._make_folder(settings, hooks.path.parent)
+                hooks.save(wanted)
+        notes: list[str] = []
+        if version is None:
+            notes.append(self._not_on_path())
+        elif missing := self.events.keys() - events:
+            notes.append(
+                say(
+                    "{title} {version} may not know {names}: left out",
+                    title=self.title,
+                    version=dotted(version),
+                    names=", ".join(sorted(missing)),
+                )
+            )
+        return (told(lines, dry_run) or [say("{path} is up to date", path=hooks.path)]) + notes
+
+    def remove(self, settings: Settings, dry_run: bool) -> list[str]:
+        hooks = self.hook_file(settings)
+        ours = [path for path in self._files(settings) if path.exists()]
+        lines: list[str] = [say("remove our hooks from {path}", path=hooks.path)] if hooks.commands() else []
+        lines += [say("delete {path}", path=path) for path in ours]
+        if not dry_run:
+            if hooks.commands():
+                hooks.restore()
+            self._delete(settings, ours, was_set_up=bool(lines))
+        return told(lines, dry_run) or [say("nothing of ours is in {path}", path=hooks.path)]
+
+    def checks(self, warden: Warden) -> list[Check]:
+        settings, name, setup = warden.settings, self.check_name, f"taskwarden setup {self.name}"
+        hooks = self.hook_file(settings)
+        registered = {event: command for event, (_, command) in hooks.commands().items()}
+        script = self._script(settings)
+        if not registered:
+            detail = say("not set up in {path}", path=hooks.path)
+            return [Check(name, False, detail, setup, advice=not script.exists())]
+        if not script.exists() or any(
+            registered[e] != self._hook(settings, e)["command"] for e in registered
+        ):
+            detail = say("{path} does not lead to {script}", path=hooks.path, script=script)
+            return [Check(name, False, detail, setup)]
+        set_up_at = max(changed_at(str(script)), changed_at(str(hooks.path)))
+        found = [self.obstacle(settings) or self._arrival(warden, set_up_at)]
+        missing = set(self._known(self._version(settings))) - registered.keys()
+        if missing or contents(script) != self._files(settings)[script]:
+            why = (
+                say("not registered for {names}", names=", ".join(sorted(missing)))
+                if missing
+                else say("{script} is out of date", script=script)
+            )
+            found.append(Check(say("{name} setup", name=self.name), False, why, setup, advice=True))
+        if len(hooks.ours_for("PermissionRequest")) == 1 and self.answers:
+            why = say("the hook that takes answers is not registered")
+            found.append(Check(say("{name} answers", name=self.name), False, why, setup, advice=True))
+        return found + self._lost_events(settings)
+
+    def _hook(self, settings: Settings, event: str) -> dict[str, object]:
+        """The line must mean the same in sh, zsh and fish, and stay as it is: Codex trusts its hash.
+
+        A shell that cannot find the script exits 2, which would block the agent; hence the `|| true`.
+        """
+        # The third word marks the events that begin work.
+        word = " summon" if event in ("SessionStart", "UserPromptSubmit") else ""
+        script = shlex.quote(str(self._script(settings)))
+        command = f'/bin/sh {script} {self.name} "$PPID"{word} 2>/dev/null || true'
+        return {"type": "command", "command": command, "timeout": self.timeout}
+
+    def _hooks(self, settings: Settings, event: str) -> list[dict[str, object]]:
+        answering = [self._answer_hook(settings)] if event == "PermissionRequest" and self.answers else []
+        return [self._hook(settings, event), *answering, *self.more_hooks(self._script(settings), event)]
+
+    def _answer_hook(self, settings: Settings) -> dict[str, object]:
+        return self.waiting_hook(self._script(settings), "answer") | {"timeout": answer_hook.TIMEOUT}
+
+    def waiting_hook(self, script: Path, word: Literal["answer", "listen"]) -> dict[str, object]:
+        command = f"/bin/sh {shlex.quote(str(script))} {self.name} 0 {word} 2>/dev/null || true"
+        return {"type": "command", "command": command}
+
     def _known(self, version: Version | None) -> list[str]:
         """An event that the agent does not know can stop it at a warning, or void the whole file."""
         return [event for event, since in self.events.items() if since <= (version or self.assumed)]
 
 
-def _contents(path: Path) -> bytes | None:
+def contents(path: Path) -> bytes | None:
     return path.read_bytes() if path.is_file() else None
 
 
-def _dotted(version: Version) -> str:
+def dotted(version: Version) -> str:
     return ".".join(map(str, version))

@@ -55,7 +55,8 @@ def prompted(session: Session, payload: Payload) -> None:
         return
     if prompts.is_notice(prompt):
         children.noticed(session, prompt)
-    asked = "" if fingerprint(prompt) in session.memory.cron_prompts else prompts.typed(prompt)
+    automatic = payload.fields.get("automatic") or fingerprint(prompt) in session.memory.cron_prompts
+    asked = "" if automatic else prompts.typed(prompt)
     if asked:
         dialogs.close(session)
         replies.note_prompt(session)
@@ -188,7 +189,7 @@ def fell_idle(session: Session) -> None:
 def failed(session: Session, error: ProviderError, cause: str) -> None:
     """An API error has ended the turn. `cause` is how the agent words it."""
     _close_turn(session, "failed")
-    task_id, delay = session.task_id, _delay(session)
+    task_id, delay = session.task_id, exit_delay(session)
     if error.kind == ErrorKind.LIMIT:
         session.tell(Throttle(task_id, session.at, error.message or cause, error.resets_at, delay))
         return
@@ -199,18 +200,34 @@ def failed(session: Session, error: ProviderError, cause: str) -> None:
     session.tell(Fault(task_id, session.at, cause, error.kind == ErrorKind.PASSING, delay, error.resets_at))
 
 
-def _delay(session: Session) -> float:
+def either_failed(session: Session, payload: Payload, error: ProviderError, cause: str) -> None:
+    """The session, or only a subagent. A limit will stop the session too, and be reported once, there."""
+    if not payload.agent_id:
+        failed(session, error, cause)
+    elif child := session.ledger.get(children.actor(session, payload)):
+        end_subagent(session, child, Status.FAILED, cause, quiet=error.kind == ErrorKind.LIMIT)
+
+
+def gave_up(session: Session, why: str) -> None:
+    """The agent itself has cut the turn short. If the session ends now, it has failed."""
+    _close_turn(session, "failed")
+    session.tell(Rest(session.task_id, session.at, why))
+
+
+def exit_delay(session: Session) -> float:
     return _EXIT_DELAY if session.headless or session.task.supervised else 0
 
 
 def _close_turn(session: Session, turn: Turn) -> None:
+    if session.memory.turn == "open":
+        session.memory.looped = bool(session.task.loop)
     session.set_turn(turn)
     session.memory.briefs = ()
     if session.memory.served:
-        _release_process(session)
+        release_process(session)
 
 
-def _release_process(session: Session) -> None:
+def release_process(session: Session) -> None:
     if session.task.process == session.memory.process:
         session.tell(Amend(session.task_id, session.at, process=_NO_PROCESS))
 
@@ -244,7 +261,7 @@ def session_ended(session: Session, payload: Payload | None = None) -> None:
     session.over = True
     to_be_woken = recovery.outlives(task) and not deliberate  # waking a headless session is resuming it
     if not to_be_woken:
-        _release_process(session)
+        release_process(session)
     if not to_be_woken and not task.supervised and (not memory.guest or status == Status.FAILED):
         if status == Status.TIMEOUT:
             session.tell(outcome_unknown(task.id, session.at))
@@ -270,6 +287,11 @@ def session_ended(session: Session, payload: Payload | None = None) -> None:
         session.tell(Activity(session.task_id, session.at))
 
 
+def exited(session: Session) -> None:
+    """Its process has ended in good order, as far as we know, and no hook has said so."""
+    session_ended(session, Payload(session.at, {}, {}))
+
+
 def _outcome(session: Session, deliberate: bool) -> tuple[Status, str]:
     task, turn = session.task, session.memory.turn
     unhappy: Status = Status.CANCELLED if deliberate else Status.FAILED
@@ -279,7 +301,7 @@ def _outcome(session: Session, deliberate: bool) -> tuple[Status, str]:
     if _is_cut_short(session):
         return Status.CANCELLED, task.links[TaskLink.OVER_BUDGET]
     if turn == "failed":
-        return Status.FAILED, task.fault or messages.UNEXPLAINED.say()
+        return Status.FAILED, task.fault or task.reply or messages.UNEXPLAINED.say()
     if turn == "open" and session.ledger.may_have_missed_end(task):
         return Status.TIMEOUT, ""
     if turn == "open":

@@ -36,6 +36,9 @@ class SessionRoute(Route):
             )
         return session
 
+    def program(self, wakeup: Wakeup, usual: Sequence[str]) -> list[str]:
+        return list(wakeup.options.programs.get(self.name, usual))
+
     def reply(self, wakeup: Wakeup) -> str:
         return str(wakeup.settings.registry.route("tmux").reply(wakeup))
 
@@ -53,7 +56,7 @@ def resume(wakeup: Wakeup, command: Sequence[str], env: Mapping[str, str]) -> No
     if isinstance(agent := agent_named(settings, links.get(TaskLink.PROGRAM, "")), SessionAgent):
         env = logins.restored(agent.name, agent.login_variables, links.get(TaskLink.SESSION_ID, ""), env)
     try:
-        launch(wakeup, command, wakeup.prompt, env=env, cwd=cwd)
+        launch(wakeup, command, wakeup.prompt, env={**env, "PWD": cwd}, cwd=cwd)
     except NotWoken as error:
         if read_error(error.printed, 0).kind != ErrorKind.LOGIN:
             raise

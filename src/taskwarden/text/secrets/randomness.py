@@ -53,7 +53,7 @@ def find(text: str) -> Iterator[Found]:
 
 
 def _is_random(run: str) -> bool:
-    run = run[:JUDGED]
+    run = re.sub(r"^[a-z]+-(?=ses_)", "", run[:JUDGED])  # a task that is named after a session
     if run.startswith(_PUBLIC_STARTS) or not run.strip("0123456789abcdefABCDEF-"):
         return False
     # What is left without the words and hexadecimal numbers that names are put together from.

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from taskwarden.text.clean import plain
 
-_MARKS = ("❯ ", "› ", "> ")
+_MARKS = ("❯ ", "› ", "> ", "* ")
 _STYLE = re.compile(r"\x1b\[([\d;:]*)m")
+_BUSY = re.compile(r"esc to interrupt|· esc to cancel\)|· 按 ?esc ?取消", re.I)
 _PASTED = re.compile(r"\[Pasted[^][]*\]")
 _QUESTION = re.compile(r"[?？:：]\s*$|[\[(]\s*y(es)?\s*[/|]\s*no?\b|^\W*\d+[.)]\s|\benter\b|确认|是否", re.I)
 
@@ -15,9 +16,12 @@ class Screen(NamedTuple):
     rows: list[str]  # with their escape sequences
     x: int
     y: int
+    coloured_hints: bool = False  # a hint in the input box is not dim, but in a colour that no draft has
 
     def row(self, y: int) -> str:
-        return plain(self.rows[y]).replace("\xa0", " ") if 0 <= y < len(self.rows) else ""
+        return (
+            plain(self.rows[y]).replace("\xa0", " ").replace("\u200b", "") if 0 <= y < len(self.rows) else ""
+        )
 
     def box(self) -> range | None:
         """The rows of the agent's input box, if the cursor is in one: a prompt mark between two rules."""
@@ -34,7 +38,7 @@ class Screen(NamedTuple):
 
     def draft(self, box: range) -> bool:
         """Whether the box holds anything but a hint, which is dim apart from the cell under the cursor."""
-        return len(box) > 1 or self.x != 2 or bool(_solid(self.rows[self.y])[2:].strip())
+        return len(box) > 1 or self.x != 2 or bool(_solid(self.rows[self.y], self.coloured_hints)[2:].strip())
 
     def holds(self, box: range, text: str) -> bool:
         """Whether the box shows this text and no more: its end, if it has scrolled, or a note of a paste."""
@@ -46,7 +50,7 @@ class Screen(NamedTuple):
     def busy(self, box: range) -> bool:
         """A dialog may open at any moment of a turn, and would take the Enter."""
         near = range(box.start - 6, box.stop + 4)
-        return any("esc to interrupt" in self.row(y).lower() for y in near)
+        return any(_BUSY.search(self.row(y)) for y in near)
 
     def awaits_line(self) -> bool:
         """Whether a program that reads plain lines is at the start of one, and has asked nothing."""
@@ -59,18 +63,20 @@ def _is_choice(row: str) -> bool:
     return bool(re.match(r". \d+\. ", row))
 
 
-def _solid(row: str) -> str:
-    """The row with its dim text blanked out."""
-    pieces, dim, inverse = [], False, False
+def _solid(row: str, coloured_hints: bool) -> str:
+    """The row with its hints blanked out."""
+    pieces, dim, coloured, cursor = [], False, False, False
     parts = _STYLE.split(row)
     for text, style in zip(parts[::2], [*parts[1::2], ""], strict=True):
-        pieces.append((plain(text), dim, inverse))
+        pieces.append((plain(text), dim or (coloured and coloured_hints), cursor))
         # A colour's numbers are not attributes.
-        for code in re.sub(r"\b[345]8;(5;\d+|2;\d+;\d+;\d+)", "39", style).split(";"):
+        for code in re.sub(r"\b([345]8);(5;\d+|2;\d+;\d+;\d+)", r"\1", style).split(";"):
             dim = code == "2" or (dim and code not in ("", "0", "22"))
-            inverse = code == "7" or (inverse and code not in ("", "0", "27"))
-    hinted = any(dim and text.strip() for text, dim, _ in pieces)
+            coloured = bool(re.fullmatch("[39][0-8]", code)) or (coloured and code not in ("", "0", "39"))
+            cursor = code in ("4", "7") or (cursor and code not in ("", "0", "24", "27"))
+    # The prompt mark may have a colour too.
+    hinted = bool("".join(text if hint else " " * len(text) for text, hint, _ in pieces)[2:].strip())
     return "".join(
-        " " * len(text) if dim or (inverse and hinted and len(text) == 1) else text
-        for text, dim, inverse in pieces
+        " " * len(text) if hint or (cursor and hinted and len(text) == 1) else text
+        for text, hint, cursor in pieces
     )

@@ -54,7 +54,7 @@ _ECHO_WAIT = 5.0
 _typing: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
-class _Pane:
+class TmuxPane:
     def __init__(self, wakeup: Wakeup) -> None:
         links = wakeup.task.links
         self._env = wakeup.env | ({"TMUX_TMPDIR": links[TmuxLink.FOLDER]} if TmuxLink.FOLDER in links else {})
@@ -137,7 +137,7 @@ class TmuxRoute(Route):
         return {link: value for link, value in found.items() if value}
 
     def send(self, wakeup: Wakeup) -> str:
-        pane, buffer = _Pane(wakeup), f"taskwarden-{wakeup.id}"
+        pane, buffer = TmuxPane(wakeup), f"taskwarden-{wakeup.id}"
         with _typing[pane.tty]:
             if pane.modes() & termios.ICANON:
                 _type_line(pane, wakeup.text, buffer)
@@ -146,14 +146,14 @@ class TmuxRoute(Route):
         return say("tmux pane {id}", id=pane.id)
 
     def reply(self, wakeup: Wakeup) -> str:
-        pane = _Pane(wakeup)
+        pane = TmuxPane(wakeup)
         with _typing[pane.tty]:
             _type_prompt(pane, wakeup, f"taskwarden-{wakeup.id}")
         return say("tmux pane {id}", id=pane.id)
 
     def interrupt(self, wakeup: Wakeup) -> None:
         """Press Esc, if the task's own session is in the middle of a turn there."""
-        pane, process = _Pane(wakeup), wakeup.task.process
+        pane, process = TmuxPane(wakeup), wakeup.task.process
         screen = pane.look()
         if not (process and process.pid in pane.programs() and (box := screen.box()) and screen.busy(box)):
             raise pane.unsafe(say("its session is not at work in it"))
@@ -171,7 +171,7 @@ def _is_wrapped(pid: int, programs: dict[int, list[str]]) -> bool:
     return False
 
 
-def _input_box(pane: _Pane, wakeup: Wakeup) -> tuple[Screen, range]:
+def _input_box(pane: TmuxPane, wakeup: Wakeup) -> tuple[Screen, range]:
     task, known = wakeup.task, [agent for agent in all_agents(wakeup.settings) if agent.terminal_program]
     names = {agent.terminal_program for agent in known}
     screen, programs = pane.look(), pane.programs()
@@ -191,10 +191,12 @@ def _input_box(pane: _Pane, wakeup: Wakeup) -> tuple[Screen, range]:
         raise pane.unsafe(say("it shows a dialog, a menu or something else that is not the input box"))
     if screen.busy(box):
         raise NotWoken(say("the agent in tmux pane {id} is in the middle of a turn", id=pane.id))
-    return screen, box
+    shown = {_name(word) for pid in agents for word in programs[pid][:2]}
+    hints = all(agent.coloured_hints for agent in known if agent.terminal_program in shown)
+    return screen._replace(coloured_hints=hints), box
 
 
-def _type_prompt(pane: _Pane, wakeup: Wakeup, buffer: str) -> None:
+def _type_prompt(pane: TmuxPane, wakeup: Wakeup, buffer: str) -> None:
     screen, box = _input_box(pane, wakeup)
     if screen.draft(box):
         raise pane.unsafe(say("its input box holds a draft"))
@@ -219,7 +221,7 @@ def _runs_input(command: list[str]) -> bool:
     return name in _RELAYS or (no_script and bool(_INTERPRETER.fullmatch(name)))
 
 
-def _type_line(pane: _Pane, text: str, buffer: str) -> None:
+def _type_line(pane: TmuxPane, text: str, buffer: str) -> None:
     programs = pane.programs()
     if pane.pid not in programs:
         raise pane.unsafe(say("its program cannot be seen"))

@@ -1,1 +1,1 @@
-"""What our hooks say back to a session: a person's answer, or that it must stop."""
+"""What our hooks say back to a session: a person's answer, a wake-up, or that it must stop."""

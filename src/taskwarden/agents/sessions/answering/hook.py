@@ -41,6 +41,8 @@ _MOST_HEARD = 1 << 20
 
 
 class AnswerHook:
+    longest_hold: float = TIMEOUT  # for which the agent waits for a hook that keeps its dialog from showing
+
     def __init__(self, agent: SessionAgent, warden: Warden, request: Json) -> None:
         self._agent, self._warden, self._request = agent, warden, request
         self._session_id, self._digest = name(request, "session_id"), requests.digest(request)
@@ -58,6 +60,11 @@ class AnswerHook:
             return answer and answer._replace(
                 text=_as_typed(answer.text, self._heard + answer_pipe.read(pipe))
             )
+
+    def hand_over(self, answer: Answer) -> None:
+        said = {"hookEventName": "PermissionRequest", "decision": requests.decision(self._request, answer)}
+        with suppress(OSError):
+            print(json.dumps({"hookSpecificOutput": said}), flush=True)
 
     def _find(self) -> Question | None:
         """Its question, if it may wait there."""
@@ -107,7 +114,7 @@ class AnswerHook:
 
     def _wait(self, question: Question, pipe: int) -> Answer | None:
         warden = self._warden
-        limit = warden.settings.general.hook_wait if question.holds else TIMEOUT
+        limit = min(warden.settings.general.hook_wait, self.longest_hold) if question.holds else TIMEOUT
         until = min(self._began + min(limit, TIMEOUT - 60), question.expires_at)
         while not self.stopped and warden.now() < until and not self._abandoned():
             try:
@@ -159,14 +166,12 @@ def _as_typed(stored: str, heard: bytes) -> str:
     return next((text for text in texts if mask(text) == stored), stored)
 
 
-def main(agent: SessionAgent, warden: Warden) -> None:
-    request = parse(sys.stdin.buffer.read())
+def main(agent: SessionAgent, warden: Warden, kind: type[AnswerHook] = AnswerHook) -> None:
+    request = agent.hooks().translated(parse(sys.stdin.buffer.read()))
     if request.get("hook_event_name") != "PermissionRequest":
         return
-    hook = AnswerHook(agent, warden, request)
+    hook = kind(agent, warden, request)
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: setattr(hook, "stopped", True))
     if answer := hook.run():
-        said = {"hookEventName": "PermissionRequest", "decision": requests.decision(request, answer)}
-        with suppress(OSError):
-            print(json.dumps({"hookSpecificOutput": said}), flush=True)
+        hook.hand_over(answer)

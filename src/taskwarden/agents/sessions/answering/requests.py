@@ -6,6 +6,7 @@ from itertools import count
 
 from taskwarden.agents.payload import table, tables, text
 from taskwarden.agents.sessions import messages
+from taskwarden.agents.sessions.hook_payload import role
 from taskwarden.core.questions.question import (
     Answer,
     Choice,
@@ -14,7 +15,7 @@ from taskwarden.core.questions.question import (
     has_numeric_label,
     new_id,
 )
-from taskwarden.messages.words import Sentence, censored, joined, say
+from taskwarden.messages.words import Sentence, censored, joined
 from taskwarden.text.clean import Json, clean, line
 from taskwarden.text.secrets import mask_file_values
 from taskwarden.text.showing import Shown, shown
@@ -26,7 +27,7 @@ _MOST_OPTIONS = 50
 
 
 def kind_of(request: Json) -> QuestionKind:
-    tool = text(request, "tool_name")
+    tool = role(request)
     if tool.endswith(_CHOICES) and not tool.startswith("mcp__"):
         return QuestionKind.CHOICE
     return QuestionKind.PLAN if tool == _PLAN else QuestionKind.PERMISSION
@@ -34,6 +35,7 @@ def kind_of(request: Json) -> QuestionKind:
 
 def digest(request: Json) -> str:
     facts = [request.get(key) for key in ("agent_id", "tool_name", "tool_input")]
+    facts += filter(None, [request.get("request_id")])
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
 
@@ -70,7 +72,7 @@ def _call(request: Json) -> Shown:
     tool, given = text(request, "tool_name"), request.get("tool_input")
     arguments = mask_file_values(given, None)[0]
     fields = dict(arguments) if isinstance(arguments, dict) else {"input": arguments}
-    reason = str(fields.pop("description", None) or "") if tool in _GIVE_REASONS else ""
+    reason = str(fields.pop("description", None) or "") if role(request) in _GIVE_REASONS else ""
     body = shown("\n".join(_lines(fields)))
     tool, short = line(clean(tool, 200), 200), 0 < len(body.text) < 200 and "\n" not in body.text
     lines = [messages.PERMISSION.say(call=f"{tool}: {body.text}" if short else tool)]
@@ -96,20 +98,25 @@ def _lines(fields: Json) -> list[str]:
     ] + last
 
 
+def picked(request: Json, answer: Answer) -> list[list[str]]:
+    """For each of its questions, what was written or the agent's own labels, which ours may have masked."""
+    asked = tables(table(request, "tool_input"), "questions")
+    if answer.action != "choose":
+        return [[answer.text]] * len(asked)
+    pairs = zip(asked, answer.picks, strict=False)
+    return [[text(tables(item, "options")[n], "label") for n in own] for item, own in pairs]
+
+
+def chosen(request: Json, answer: Answer) -> dict[str, str]:
+    pairs = zip(tables(table(request, "tool_input"), "questions"), picked(request, answer), strict=False)
+    return {text(item, "question"): ", ".join(own) for item, own in pairs if any(own)}
+
+
 def decision(request: Json, answer: Answer) -> Json:
     """Claude Code ignores a bare allow for a choice or a plan, and Codex takes nothing else."""
     kind, arguments = kind_of(request), table(request, "tool_input")
     if kind == QuestionKind.CHOICE and answer.action in ("choose", "write"):
-        asked = tables(arguments, "questions")
-        said = [answer.text] * len(asked)
-        if answer.action == "choose":  # the agent's own labels, which ours may have masked
-            chosen = (
-                [tables(item, "options")[n] for n in own]
-                for item, own in zip(asked, answer.picks, strict=False)
-            )
-            said = [", ".join(text(option, "label") for option in options) for options in chosen]
-        answers = {text(item, "question"): one for item, one in zip(asked, said, strict=False) if one}
-        return {"behavior": "allow", "updatedInput": arguments | {"answers": answers}}
+        return {"behavior": "allow", "updatedInput": arguments | {"answers": chosen(request, answer)}}
     if answer.action != "allow":
-        return {"behavior": "deny", "message": answer.text or say("The user has denied this.")}
+        return {"behavior": "deny", "message": answer.text or messages.DENIED.say()}
     return {"behavior": "allow"} | ({"updatedInput": arguments} if kind == QuestionKind.PLAN else {})

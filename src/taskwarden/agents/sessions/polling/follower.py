@@ -4,17 +4,14 @@ Each row becomes the payloads that hooks would have sent, so that the same rules
 """
 
 import json
-import os
 import time
-from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import psutil
 
-from taskwarden.agents.payload import parse
 from taskwarden.agents.sessions.agent import SessionAgent
-from taskwarden.agents.sessions.polling import json_lines
+from taskwarden.agents.sessions.polling.transcripts import Transcripts
 from taskwarden.core.errors import Unavailable
 from taskwarden.core.links import TaskLink
 from taskwarden.core.task import Process
@@ -25,23 +22,8 @@ from taskwarden.warden import Warden
 
 # A session that fails at once is over in a fifth of a second.
 _EAGER_SECONDS, _EAGER, _SEARCHING, _READING = 3.0, 0.03, 1.0, 0.25
-# A resumed transcript may be gigabytes long. Nothing new is further than this from its end when we find it.
-_RECENT_BYTES = 4 << 20
 # No hook has the last of these. It says that the agent's own `look` finds the turn's error.
 _ENDS_TURN = ("Stop", "StopFailure", "TurnFailed")
-
-
-class Transcripts(Protocol):
-    """One session's files, as its agent writes them."""
-
-    session_id: str
-    variables: Mapping[str, str]  # those that the agent sets for its hooks
-
-    def files(self) -> Mapping[str, Json]:
-        """By path, the fields that all its payloads have. The session's own comes first."""
-
-    def payloads(self, row: Json) -> Iterator[Json]:
-        """What hooks would have said of this row."""
 
 
 class _Followed(NamedTuple):
@@ -53,7 +35,7 @@ class _Followed(NamedTuple):
 class SessionFollower:
     def __init__(self, agent: SessionAgent, warden: Warden, task_id: str) -> None:
         self._agent, self._warden, self._task_id = agent, warden, task_id
-        self._offsets: dict[str, int] = {}
+        self._places: dict[str, int] = {}  # they outlast a session, which a retry may resume
         self._ours: set[str] = set()  # the sessions that we have reported
         self._session: _Followed | None = None
         self._hooked: bool | None = None  # unknown until its first prompt
@@ -103,25 +85,12 @@ class SessionFollower:
         if not self._session or self._hooked:
             return
         transcripts = self._session.transcripts
-        rows = [(row, shared) for path, shared in transcripts.files().items() for row in self._new_rows(path)]
-        for row, shared in sorted(rows, key=lambda pair: json_lines.written_at(pair[0])):
-            if (at := json_lines.written_at(row)) < self._since:
-                continue
-            for payload in transcripts.payloads(row):
-                if self._hooked is None:
-                    self._hooked = self._has_hooks(transcripts.session_id)
-                if self._hooked:
-                    return
-                self._send(shared | payload, at)
-
-    def _new_rows(self, path: str) -> list[Json]:
-        with suppress(OSError), open(path, "rb") as file:
-            start = self._offsets.get(path, max(0, os.fstat(file.fileno()).st_size - _RECENT_BYTES))
-            file.seek(start)
-            whole, newline, _ = file.read().rpartition(b"\n")
-            self._offsets[path] = start + len(whole) + len(newline)
-            return [row for line in whole.split(b"\n") if (row := parse(line))]
-        return []
+        for at, payload in transcripts.news(self._since, self._places):
+            if self._hooked is None:
+                self._hooked = self._has_hooks(transcripts.session_id)
+            if self._hooked:
+                return
+            self._send(payload, at)
 
     def _has_hooks(self, session_id: str) -> bool:
         """A prompt's hook runs before its row is written."""

@@ -33,6 +33,10 @@ def keep(session: Session) -> None:
         _kept.pop(next(iter(_kept)), None)
 
 
+def knows(agent: str, session_id: str) -> bool:
+    return (agent, session_id) in _kept
+
+
 def restored(agent: str, names: str, session_id: str, env: Mapping[str, str]) -> dict[str, str]:
     """The session's own login replaces ours whole, or its key could go to our provider."""
     if (agent, session_id) not in _kept:

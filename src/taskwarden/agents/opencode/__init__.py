@@ -1,0 +1,1 @@
+"""OpenCode, in its first generation: the package `opencode-ai`."""
