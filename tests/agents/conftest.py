@@ -22,7 +22,7 @@ def sample(name):
 class Agent:
     """Plays one session's side: its hook payloads and its files, a tenth of a second apart."""
 
-    def __init__(self, warden, clock, program, session_id="s1", **env):
+    def __init__(self, warden, clock, program, session_id="s1", /, **env):
         self.warden, self.clock, self.program, self.session_id = warden, clock, program, session_id
         self.env = env
         self.id = f"{program.partition('-')[0]}-{session_id}"

@@ -23,6 +23,9 @@ class Coder:
         """A step that a terminal session must ask permission for."""
         return self.shell(command)
 
+    def trust_hooks(self):
+        """So that they also run in a session that taskwarden resumes."""
+
     def write(self, path, content):
         return self.shell(f"echo {content} >{path}")
 
@@ -77,7 +80,16 @@ class Codex(Coder):
         extra = {"namespace": "multi_agent_v1"}
         return {"tool": "spawn_agent", "input": {"message": f"Check @@{script}"}, "extra": extra}
 
+    def trust_hooks(self):
+        pane = self._trusting()
+        self.lab.tmux("kill-pane", "-t", pane.id, check=False)
+
     def terminal(self, prompt="Work @@job now", *options):
+        pane = self._trusting(*options)
+        pane.submit(prompt)
+        return pane
+
+    def _trusting(self, *options):
         """Trusts the hooks as a user does."""
         lab, pane = self.lab, self.lab.terminal(*self.interactive, *options)
         pane.wait_for("Trust all and continue")
@@ -85,7 +97,6 @@ class Codex(Coder):
             lambda: self.ready in pane.screen() or pane.press("2", "Enter") or time.sleep(2), "the prompt"
         )
         lab.wait(lambda: "trusted_hash" in (lab.home / ".codex/config.toml").read_text(), "the trust")
-        pane.submit(prompt)
         return pane
 
 

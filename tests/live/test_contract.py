@@ -148,13 +148,12 @@ def test_a_session_that_declares_a_wait_is_woken(lab, coder, watched, where):
     steps = iter([coder.guarded(f"touch a; {wait}") if where == "terminal" else coder.shell(wait)])
     lab.model.scripts["job"] = [lambda: next(steps, FINISHED)]  # the wake-up quotes the prompt
     if where == "headless":
+        coder.trust_hooks()
         lab.run(*coder.headless())
     else:
         coder.terminal().close(coder.dialog)
     task_id = watched.session()["task_id"]
-    lab.wait(
-        lambda: lab.model.heard("[taskwarden #1]"), lambda: f"the wake-up: {watched.rows()} {lab.alerts}"
-    )
+    lab.wait(lambda: lab.model.heard("[taskwarden #"), lambda: f"the wake-up: {watched.rows()} {lab.alerts}")
     assert watched.becomes("idle" if where == "terminal" else "completed")["task_id"] == task_id
     assert watched.all_heard() == []
 

@@ -150,7 +150,7 @@ class SqliteMeter(Meter):
     """For an agent that keeps its conversations in an SQLite file."""
 
     def stamp(self, path: str) -> tuple[float, int] | None:
-        """New rows are in the log until a checkpoint. Opening the file may make an empty one."""
+        """New rows are in the log until a checkpoint."""
         main, log = super().stamp(path), super().stamp(f"{path}-wal")
         return (max(main[0], log[0]), main[1] + log[1]) if main and log and log[1] else main
 
@@ -164,12 +164,18 @@ class SqliteMeter(Meter):
 
 @contextmanager
 def opened_to_read(path: str) -> Iterator["Connection"]:
-    """Another program's SQLite file, which is never kept waiting. Raises Refusal."""
+    """Another program's SQLite file. Raises Refusal.
+
+    Even a read-only connection repairs the log's index under a lock, which fails a program that is just
+    starting. So we never write that index, and with no log we take no lock at all.
+    """
     import sqlite3
     from urllib.parse import quote
 
+    logged = all(os.path.exists(os.path.realpath(path) + ending) for ending in ("-wal", "-shm"))
+    address = f"file:{quote(path)}?mode=ro&{'readonly_shm' if logged else 'immutable'}=1"
     try:
-        with closing(sqlite3.connect(f"file:{quote(path)}?mode=ro", uri=True, timeout=0.2)) as db:
+        with closing(sqlite3.connect(address, uri=True, timeout=0.2)) as db:
             yield db
     except sqlite3.Error as error:
         raise Refusal(say("{path} cannot be read: {why}", path=path, why=str(error))) from None

@@ -10,9 +10,8 @@ import psutil
 from taskwarden.agents.meter import opened_to_read
 from taskwarden.agents.opencode import names
 from taskwarden.agents.payload import parse, table, text
-from taskwarden.agents.sessions.polling.transcripts import Transcripts, session_of
+from taskwarden.agents.sessions.polling.transcripts import SessionSearch, Transcripts
 from taskwarden.core.errors import Refusal
-from taskwarden.system import processes
 from taskwarden.text.clean import Json
 
 _PROMPTS = """
@@ -32,9 +31,9 @@ _STARTED, _DONE = 1, 2
 
 
 class OpenCodeTranscripts(Transcripts):
-    def __init__(self, path: str, session_id: str, cwd: str) -> None:
-        self.session_id, self._path = session_id, path
-        self._shared: Json = {"cwd": cwd, "entrypoint": "run"}
+    def __init__(self, process: psutil.Process, env: Mapping[str, str]) -> None:
+        self._search, self._path = SessionSearch(process, _is_headless), names.database(env)
+        self._shared: Json = {"cwd": self._search.folder, "entrypoint": "run"}
 
     @classmethod
     def of(cls, process: psutil.Process, env: Mapping[str, str]) -> Self | None:
@@ -44,16 +43,21 @@ class OpenCodeTranscripts(Transcripts):
         pure = "--pure" in process.cmdline() or env.get("OPENCODE_PURE", "").lower() in ("1", "true")
         if os.path.exists(os.path.join(names.settings_folder(env), names.PLUGIN)) and not pure:
             return None
-        path, cwd, since = names.database(env), process.cwd(), process.create_time() - processes.START_SLACK
-        with suppress(Refusal), opened_to_read(path) as db:
-            parts = [
-                (key, text(parse(data), "text")) for key, data in db.execute(_PROMPTS, (since * 1000, cwd))
-            ]
-            found = session_of(process, {key: said for key, said in parts if said}, _is_headless)
-            return cls(path, found, cwd) if found else None
-        return None
+        return cls(process, env)
+
+    def _find(self) -> str:
+        with suppress(Refusal), opened_to_read(self._path) as db:
+            parts = db.execute(_PROMPTS, (self._search.since * 1000, self._search.folder))
+            return self._search.choose(
+                {key: said for key, data in parts if (said := text(parse(data), "text"))}
+            )
+        return ""
 
     def news(self, since: float, places: dict[str, int]) -> Iterator[tuple[float, Json]]:
+        if not self.session_id and self._search.due():
+            self.session_id = self._find()
+        if not self.session_id:
+            return iter(())
         found: list[tuple[float, Json]] = []
         with suppress(Refusal), opened_to_read(self._path) as db:
             for key, session_id, created, updated, data in db.execute(

@@ -54,7 +54,9 @@ def _prompted(session: Session, payload: Payload) -> None:
         session.tell(Amend(session.task_id, session.at, links=links))
     _leave_behind(session)
     # `opencode run` puts quotes around each argument that has a space.
-    if session.headless and (quoted := re.fullmatch(r'"((?:[^"]|(?<=\\)")*)"\s*', text(fields, "prompt"))):
+    if session.entrypoint != "cli" and (
+        quoted := re.fullmatch(r'"((?:[^"]|(?<=\\)")*)"\s*', text(fields, "prompt"))
+    ):
         fields = fields | {"prompt": quoted[1].replace('\\"', '"')}
     turns.prompted(session, payload._replace(fields=fields))
 

@@ -13,7 +13,7 @@ import { fileURLToPath } from "node:url";
 const SCRIPT = "$TASKWARDEN_SCRIPT";
 const QUEUE_LIMIT = 5000;
 const SCRIPT_MS = 10000;
-const EXIT_MS = 1500;
+const EXIT_MS = 3000;
 // A terminal notes the time of its last key only every 8 seconds.
 const KEY_MS = 9000;
 const DAY_MS = 86400000;

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import tempfile
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,7 +11,7 @@ from taskwarden.agents.installer import Check, told
 from taskwarden.agents.meter import opened_to_read
 from taskwarden.agents.opencode import names
 from taskwarden.agents.sessions.polling.json_lines import changed_at
-from taskwarden.agents.sessions.setup import SessionInstaller, contents, dotted
+from taskwarden.agents.sessions.setup import SessionInstaller, Version, contents, dotted
 from taskwarden.config.settings import Settings
 from taskwarden.core.errors import Refusal
 from taskwarden.messages.words import say
@@ -18,6 +20,7 @@ from taskwarden.warden import Warden
 _SOURCE = Path(__file__).with_name("plugin.js")
 _SIGN = b"// Written by `taskwarden setup opencode`"
 _STAND_IN = b'{"name":"taskwarden-offline"'  # see `spareTheWait` in the plugin
+_FOLDER_VARIABLES = ("TMPDIR", *(f"XDG_{kind}_HOME" for kind in ("CONFIG", "DATA", "CACHE", "STATE")))
 _SECOND = (2,)
 # With any plugin, OpenCode starts only once npm has filled its folder or given up. Offline that takes 70 s.
 _NPM_SETTINGS = (
@@ -100,7 +103,14 @@ class OpenCodeInstaller(SessionInstaller):
             return {session_id: Path(path) for (session_id,) in db.execute(sql, (since * 1000,))}
         return {}
 
-    def _unwatched(self, settings: Settings, version: tuple[int, ...] | None) -> str:
+    def _version(self, settings: Settings, env: Mapping[str, str] | None = None) -> Version | None:
+        """It makes its folders even for that, which a dry run must not do."""
+        if not self._program(settings):
+            return None
+        with tempfile.TemporaryDirectory() as scratch:
+            return super()._version(settings, {**settings.env, **dict.fromkeys(_FOLDER_VARIABLES, scratch)})
+
+    def _unwatched(self, settings: Settings, version: Version | None) -> str:
         if version and version >= _SECOND:
             which = f"OpenCode {dotted(version)}"
         elif _has_second(settings):

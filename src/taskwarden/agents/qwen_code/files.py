@@ -1,6 +1,7 @@
 """What Qwen Code's files say that its hooks leave out."""
 
 import os
+import re
 from functools import partial
 
 from taskwarden.agents.payload import number, parse, table, tables, text
@@ -90,7 +91,7 @@ def last_step(session: Session, before: float = float("inf")) -> Json:
 def api_error(row: Json) -> Json:
     """The error, if it is of the main conversation. Subagents and side requests note theirs here too."""
     event = table(table(row, "systemPayload"), "uiEvent")
-    own = text(event, "prompt_id").startswith(f"{text(row, 'sessionId')}########")
+    own = re.fullmatch(r"[\w-]+########\d+|[0-9a-f]+", text(event, "prompt_id"))
     return event if text(event, "event.name") == "qwen-code.api_error" and own else {}
 
 

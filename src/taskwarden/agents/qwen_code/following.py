@@ -11,36 +11,39 @@ import psutil
 from taskwarden.agents.payload import table, tables, text
 from taskwarden.agents.qwen_code import files, folders
 from taskwarden.agents.sessions.polling import json_lines
-from taskwarden.agents.sessions.polling.transcripts import JsonLinesTranscripts, session_of
-from taskwarden.system import processes
+from taskwarden.agents.sessions.polling.transcripts import JsonLinesTranscripts, SessionSearch
 from taskwarden.text.clean import Json
 
 
 class QwenCodeTranscripts(JsonLinesTranscripts):
-    def __init__(self, path: str, cwd: str) -> None:
-        self.session_id = os.path.basename(path).removesuffix(".jsonl")
-        self._path, self._cwd = path, cwd
+    def __init__(self, process: psutil.Process, env: Mapping[str, str]) -> None:
+        self._search, self._path = SessionSearch(process, _is_session), ""
+        self._project = os.path.join(folders.projects(env), re.sub("[^A-Za-z0-9]", "-", self._search.folder))
         self._calls: dict[str, Json] = {}
 
     @classmethod
     def of(cls, process: psutil.Process, env: Mapping[str, str]) -> Self | None:
-        if not _is_session(process) or any(map(_is_session, process.children())):
-            return None
-        since, cwd, prompts = process.create_time() - processes.START_SLACK, process.cwd(), {}
-        chats = os.path.join(folders.projects(env), re.sub("[^A-Za-z0-9]", "-", cwd), "chats")
-        for path in glob.iglob(f"{glob.escape(chats)}/*.jsonl"):
-            on_screen = json_lines.changed_at(path.removesuffix(".jsonl") + ".runtime.json") >= since
-            if json_lines.changed_at(path) >= since and not on_screen:
+        return cls(process, env) if _is_session(process) else None
+
+    def _prompts(self) -> dict[str, str]:
+        since, prompts = self._search.since, {}
+        for path in glob.iglob(f"{glob.escape(self._project)}/chats/*.jsonl"):
+            on_screen = path.removesuffix(".jsonl") + ".runtime.json"
+            if json_lines.changed_at(path) >= since > json_lines.changed_at(on_screen):
                 row = next(json_lines.rows(path, b'"real_user"'), {})
                 if json_lines.written_at(row) >= since:
                     prompts[path] = files.words(row)
-        path = session_of(process, prompts, _is_session)
-        return cls(path, cwd) if path else None
+        return prompts
 
     def files(self) -> Mapping[str, Json]:
-        shared = {"transcript_path": self._path, "cwd": self._cwd}
+        if not self._path and self._search.due():
+            self._path = self._search.choose(self._prompts())
+            self.session_id = os.path.basename(self._path).removesuffix(".jsonl")
+        if not self._path:
+            return {}
+        shared = {"transcript_path": self._path, "cwd": self._search.folder}
         found = {self._path: shared}
-        inside = os.path.join(os.path.dirname(os.path.dirname(self._path)), "subagents", self.session_id)
+        inside = os.path.join(self._project, "subagents", self.session_id)
         for path in glob.iglob(f"{glob.escape(inside)}/agent-*.jsonl"):
             key = os.path.basename(path).removeprefix("agent-").removesuffix(".jsonl")
             found[path] = shared | {"agent_id": key, "agent_type": key.rpartition("-")[0] or key}

@@ -41,12 +41,15 @@ def _started(session: Session, payload: Payload) -> None:
 
 
 def _prompted(session: Session, payload: Payload) -> None:
-    """It fires for each batch of tool results too, with no text."""
-    if text(payload.fields, "prompt").strip() or "submitted_prompt" in payload.fields:
-        continued = (
-            session.headless and session.memory.turn != "none" and "submitted_prompt" not in payload.fields
-        )
-        turns.prompted(session, payload._replace(fields=payload.fields | {"automatic": continued}))
+    """It also fires for tool results and another hook's feedback. In vim mode, a person's has no mark."""
+    fields, memory = payload.fields, session.memory
+    typed, prompt = text(fields, "submitted_prompt").strip(), text(fields, "prompt").strip()
+    if typed:  # without the files that it names, but a long paste is only named there
+        said = prompt if "[Pasted" in typed else typed
+        turns.prompted(session, payload._replace(fields=fields | {"prompt": said}))
+    elif prompt and memory.turn != "open":
+        goes_on = memory.turn != "none" and text(fields, "prompt_id") == memory.turn_id != ""
+        turns.prompted(session, payload._replace(fields=fields | {"automatic": goes_on}))
     elif session.task.own_state == State.RATE_LIMITED and not payload.agent_id:
         session.tell(Activity(session.task_id, session.at))
 
@@ -119,6 +122,11 @@ def _notification(session: Session, payload: Payload) -> None:
     """Its input box is back. That is all it says of Esc."""
     if text(payload.fields, "notification_type") != "idle_prompt" or payload.agent_id:
         return
+    if session.headless:  # an older version leaves no other sign of its screen
+        session.memory.one_shot = False
+        session.tell(Amend(session.task_id, session.at, links={TaskLink.ENTRYPOINT: "cli"}))
+        if session.task.own_state == State.WAITING:
+            turns.go_on(session)
     overtaken = 0 < session.memory.turn_at - json_lines.written_at(payload.fields) < 5  # by a queued prompt
     if session.memory.turn == "open" and not overtaken:
         dialogs.close(session, [dialog for dialog in session.memory.dialogs if not dialog["asker"]])

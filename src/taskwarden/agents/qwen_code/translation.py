@@ -35,6 +35,7 @@ _AFTER = re.compile(r"\n(?:Error: \(none\)|Exit Code: 0|Signal: \(none\)|Process
 def translated(fields: Json) -> Json:
     """Its list of background work leaves out commands, so we go by their files instead."""
     fields = _call({key: value for key, value in fields.items() if key != "background_tasks"})
+    fields["prompt_id"] = text(fields, "prompt_id").replace("########", ":")
     if "tool_calls" in fields:
         fields["tool_calls"] = [_call(dict(call)) for call in tables(fields, "tool_calls")]
     if text(fields, "last_assistant_message") == _NO_REPLY:

@@ -164,11 +164,15 @@ class SessionInstaller:
     def _program(self, settings: Settings) -> str | None:
         return shutil.which(self.command, path=settings.env.get("PATH", ""))
 
-    def _version(self, settings: Settings) -> Version | None:
+    def _version(self, settings: Settings, env: Mapping[str, str] | None = None) -> Version | None:
         if program := self._program(settings):
             with suppress(OSError, subprocess.TimeoutExpired):
                 answer = subprocess.run(
-                    [program, "--version"], env=settings.env, input=b"", capture_output=True, timeout=20
+                    [program, "--version"],
+                    env=env or settings.env,
+                    input=b"",
+                    capture_output=True,
+                    timeout=20,
                 )
                 if found := re.search(rb"(\d+)\.(\d+)\.(\d+)", answer.stdout):
                     return tuple(map(int, found.groups()))

@@ -1,6 +1,7 @@
 """What an agent has written of a headless session, read as the payloads that hooks would have sent."""
 
 import os
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from types import MappingProxyType
@@ -9,14 +10,16 @@ import psutil
 
 from taskwarden.agents.payload import parse
 from taskwarden.agents.sessions.polling import json_lines
+from taskwarden.system import processes
 from taskwarden.text.clean import Json
 
 # A resumed transcript may be gigabytes long. Nothing new is further than this from its end when we find it.
 _RECENT_BYTES = 4 << 20
+_PAUSE = 0.5
 
 
 class Transcripts:
-    session_id: str
+    session_id = ""  # it is known by the time of the first news
     variables: Mapping[str, str] = MappingProxyType({})  # those that the agent sets for its hooks
 
     def news(self, since: float, places: dict[str, int]) -> Iterator[tuple[float, Json]]:
@@ -50,23 +53,34 @@ def _new_rows(path: str, offsets: dict[str, int]) -> list[Json]:
     return []
 
 
-def session_of(
-    process: psutil.Process, prompts: Mapping[str, str], is_agent: Callable[[psutil.Process], bool]
-) -> str:
-    """For an agent whose files name no process. Empty rather than wrong.
+class SessionSearch:
+    """For an agent whose files name no process. It can still be asked once that process is gone."""
 
-    `prompts` has, by session, each prompt that was given in its folder since it started.
-    """
-    given = _letters("".join(process.cmdline()))
-    found = [key for key, prompt in prompts.items() if _letters(prompt) and _letters(prompt) in given]
-    if prompts and not found:  # it has read its prompt from stdin
-        family, folder = {process, *process.parents()}, process.cwd()
-        for other in psutil.process_iter():
-            with suppress(psutil.Error):
-                if other not in family and is_agent(other) and other.cwd() == folder:
-                    return ""
-        found = list(prompts)
-    return found[0] if len(found) == 1 else ""
+    def __init__(self, process: psutil.Process, is_agent: Callable[[psutil.Process], bool]) -> None:
+        self.folder, self.since = process.cwd(), process.create_time() - processes.START_SLACK
+        self._process, self._is_agent = processes.identify(process.pid), is_agent
+        self._given = _letters("".join(process.cmdline()))
+        self._family = {process.pid, *(parent.pid for parent in process.parents())}
+        self._tried_at, self._alone = -_PAUSE, True
+
+    def due(self) -> bool:
+        if due := time.monotonic() >= self._tried_at + _PAUSE or not processes.alive(self._process):
+            self._tried_at = time.monotonic()
+        return due
+
+    def choose(self, prompts: Mapping[str, str]) -> str:
+        """`prompts` has each session that was prompted in its folder since it began. Empty if in doubt."""
+        found = [key for key, said in prompts.items() if _letters(said) and _letters(said) in self._given]
+        if prompts and not found:  # it has read its prompt from stdin
+            self._alone = self._alone and not any(map(self._is_rival, psutil.process_iter()))
+            found = list(prompts) if self._alone else []
+        return found[0] if len(found) == 1 else ""
+
+    def _is_rival(self, other: psutil.Process) -> bool:
+        with suppress(psutil.Error):
+            related = other.pid in self._family or other.ppid() == self._process.pid
+            return not related and self._is_agent(other) and other.cwd() == self.folder
+        return False
 
 
 def _letters(words: str) -> str:
