@@ -10,7 +10,15 @@ from taskwarden.install.json_text import changed, without_comments
 from tests.support import agent
 
 QWEN = agent("qwen-code").installer()
-KEPT = '\ufeff// 我的\r\n{\r\n\t"url": "http://a/*b*/", /* why */\r\n\t"hooks": {"Stop": [] // none\r\n\t}\r\n}'.encode()
+LINES = (
+    "\ufeff// 我的",
+    "{",
+    '\t"url": "http://a/*b*/", /* why */',
+    '\t"hooks": {"Stop": [] // none',
+    "\t}",
+    "}",
+)
+KEPT = "\r\n".join(LINES).encode()
 VALUES = st.recursive(
     st.none() | st.integers(0, 2) | st.sampled_from(["//", "/*", '"', "\\", ","]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("abc"), inner),

@@ -18,7 +18,8 @@ import os, sqlite3, sys
 for _ in range(40):
     if not os.fork():
         db = sqlite3.connect(sys.argv[1], timeout=0, isolation_level=None)
-        db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF; CREATE TABLE IF NOT EXISTS t (x)")
+        db.executescript("PRAGMA journal_mode = WAL; PRAGMA busy_timeout = 5000; PRAGMA synchronous = OFF")
+        db.execute("CREATE TABLE IF NOT EXISTS t (x)")
         db.execute("INSERT INTO t VALUES (zeroblob(9000))")
         os._exit(0)
     assert os.wait()[1] == 0

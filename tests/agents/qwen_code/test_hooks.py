@@ -38,6 +38,7 @@ def exits(qwen, process):
 def api_error(qwen, message, status, prompt_id="s1########0"):
     event = {"event.name": "qwen-code.api_error", "prompt_id": prompt_id, "status_code": status}
     qwen.write({"type": "system", "systemPayload": {"uiEvent": event | {"error_message": message}}})
+    os.utime(qwen.transcript, (qwen.clock.now, qwen.clock.now))
 
 
 def test_a_headless_session_ends_with_its_process(qwen, process):
@@ -141,7 +142,7 @@ def test_a_key_is_pressed_only_in_the_very_dialog(screen, others, expected):
     ("row", "draft"),
     [
         (
-            "\x1b[38;5;183m> \x1b[4m\x1b[39m \x1b[0m\x1b[38;5;103m\x1b[49m Type your message or @path/to/file",
+            "\x1b[38;5;183m> \x1b[4m\x1b[39m \x1b[0m\x1b[38;5;103m\x1b[49m Type your message",
             False,
         ),
         ("\x1b[38;5;183m> \x1b[4m\x1b[39md\x1b[0m\x1b[39m\x1b[49mraft", True),

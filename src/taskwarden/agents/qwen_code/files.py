@@ -17,6 +17,7 @@ from taskwarden.system import processes
 from taskwarden.text.clean import Json
 from taskwarden.text.provider_errors.types import ErrorKind, ProviderError
 
+ACP = "acp"  # the entrypoint of a session in an editor
 _ENDINGS = {"completed": Status.COMPLETED, "failed": Status.FAILED, "cancelled": Status.CANCELLED}
 # The rows of the conversation, and those of failed requests.
 _STEPS = (b'"role"', b'"qwen-code.api_error"')
@@ -43,13 +44,28 @@ def look(session: Session) -> Reaction | None:
         row = last_step(session)
         unasked = text(row, "type") == "user" and text(row, "provenance") != "real_user"
         return partial(_begin_turn, session, row) if unasked and _is_new(session, row) else None
+    return _look_in_turn(session, last_step(session))
+
+
+def _look_in_turn(session: Session, row: Json) -> Reaction | None:
+    task = session.task
+    # An editor's stop button fires no hook.
+    if session.entrypoint == ACP and _is_cut_off(row) and _is_new(session, row):
+        return partial(turns.interrupted, session) if session.at > json_lines.written_at(row) + 2 else None
     # It goes on trying for most of an hour, and fires no hook meanwhile.
-    if task.own_state != State.RATE_LIMITED and (event := api_error(row := last_step(session))):
+    if task.own_state != State.RATE_LIMITED and (event := api_error(row)):
         error = provider_error(session, text(event, "error_message"), int(number(event, "status_code")))
         if error.kind == ErrorKind.LIMIT and json_lines.written_at(row) > task.active_at:
             delay = turns.exit_delay(session)
             return partial(session.tell, Throttle(task.id, session.at, error.message, error.resets_at, delay))
     return None
+
+
+def _is_cut_off(row: Json) -> bool:
+    if text(row, "type") != "assistant":
+        return text(table(row, "toolCallResult"), "status") == "cancelled"
+    calls = any("functionCall" in part for part in tables(table(row, "message"), "parts"))
+    return "usageMetadata" not in row and not calls
 
 
 def has_exited(session: Session) -> bool:

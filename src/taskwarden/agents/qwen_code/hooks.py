@@ -47,7 +47,7 @@ def _prompted(session: Session, payload: Payload) -> None:
     if typed:  # without the files that it names, but a long paste is only named there
         said = prompt if "[Pasted" in typed else typed
         turns.prompted(session, payload._replace(fields=fields | {"prompt": said}))
-    elif prompt and memory.turn != "open":
+    elif prompt and (memory.turn != "open" or session.entrypoint == files.ACP):
         goes_on = memory.turn != "none" and text(fields, "prompt_id") == memory.turn_id != ""
         turns.prompted(session, payload._replace(fields=fields | {"automatic": goes_on}))
     elif session.task.own_state == State.RATE_LIMITED and not payload.agent_id:
@@ -176,7 +176,7 @@ class QwenCodeHooks(Hooks):
             links[SessionLink.RIGHTS] = options.RIGHTS.link(command)
         given = {word.partition("=")[0] for word in command}
         if given & {"--acp", "--experimental-acp"}:
-            return Origin(links | {TaskLink.ENTRYPOINT: "acp"})
+            return Origin(links | {TaskLink.ENTRYPOINT: files.ACP})
         if not given & {"-p", "--prompt"} and _has_screen(payload, pid):
             return Origin(links | {TaskLink.ENTRYPOINT: "cli"})
         links[TaskLink.ENTRYPOINT] = QwenCode.headless_entrypoint
