@@ -158,6 +158,13 @@ def test_a_session_that_declares_a_wait_is_woken(lab, coder, watched, where):
     assert watched.all_heard() == []
 
 
+def test_under_run_a_reply_that_streams_in_silence_lives(lab, coder):
+    lab.configure('stale_threshold = "6s"\ntimeout = "10s"\n')
+    lab.model.scripts["job"] = [{"text": "Finished.", "stream": 13}]
+    lab.run("taskwarden", "run", "--", *coder.headless())
+    assert Watched(lab).all_heard() == []
+
+
 def test_a_failed_subagent_has_its_own_alert(lab, coder, watched):
     steps = [coder.delegate("bad"), once_the_subagent_is_done(lab, watched)]
     lab.model.scripts |= {"job": steps, "bad": [refusal()]}

@@ -42,7 +42,7 @@ def run(lab, *command):
     return done, lab.taskwarden("status", "t"), [alert["type"] for alert in lab.alerts]
 
 
-@pytest.mark.parametrize("program", [pytest.param(name, marks=short) for name in HEADLESS])
+@pytest.mark.parametrize("program", [pytest.param("claude", marks=short), "bare", "codex"])
 def test_a_healthy_agent_that_prints_nothing_lives_with_no_setup(lab, program):
     steps = [shell(program, f"sleep 2; echo {n}") for n in range(2)]
     prepare(lab, program, [*steps, {"text": "Finished.", "stream": 11}])
@@ -52,8 +52,10 @@ def test_a_healthy_agent_that_prints_nothing_lives_with_no_setup(lab, program):
     assert calls(lab) == 2
 
 
-@pytest.mark.parametrize("hang", [True, pytest.param("pings", marks=short)])
-@pytest.mark.parametrize("program", ["claude", "codex"])
+@pytest.mark.parametrize(
+    ("program", "hang"),
+    [("claude", True), ("claude", "pings"), ("codex", True), pytest.param("codex", "pings", marks=short)],
+)
 def test_a_stream_that_hangs_or_only_pings_is_ended(lab, program, hang):
     prepare(lab, program, [{"hang": hang}])
     done, status, heard = run(lab, "--", *HEADLESS[program])

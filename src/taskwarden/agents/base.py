@@ -189,9 +189,17 @@ def agent_named(settings: Settings, name: str) -> Agent | None:
     return agent
 
 
-def take_last_look(warden: Warden, task: Task) -> None:
-    """Its process has ended, and the agent's files may say how."""
+def take_last_look(warden: Warden, task_id: str) -> None:
+    """Its process has ended, and its agent's files may say how. Trouble with those must not hide that end."""
+    from taskwarden.core.errors import Unavailable
     from taskwarden.core.links import TaskLink
+    from taskwarden.system.logger import log_failure
 
-    if name := task.links.get(TaskLink.PROGRAM):
-        ask_each(warden.settings, lambda agent: agent.poll_task(warden, task) if agent.name == name else None)
+    try:
+        task = warden.find(task_id)
+        if task and (agent := agent_named(warden.settings, task.links.get(TaskLink.PROGRAM, ""))):
+            agent.poll_task(warden, task)
+    except Unavailable:
+        raise
+    except Exception as error:
+        log_failure(task_id, error)

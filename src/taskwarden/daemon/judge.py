@@ -76,8 +76,8 @@ def fail_dead(
     }
     elsewhere = task_locks.marked(warden.settings.home, task_locks.SUPERVISING, list(held)) if held else ()
     ids = [task_id for task_id in held if task_id not in elsewhere]
-    for found in filter(None, map(warden.find, ids)):
-        take_last_look(warden, found)
+    for task_id in ids:
+        take_last_look(warden, task_id)
 
     def one(ledger: Ledger, task_id: str) -> Task:
         task = ledger.get(task_id)

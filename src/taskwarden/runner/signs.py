@@ -74,7 +74,7 @@ class Signs:
         with suppress(Refusal):
             if self._reporter.online:
                 self._warden.drain()
-                take_last_look(self._warden, self._warden.get(self._reporter.task.id))
+                take_last_look(self._warden, self._reporter.task.id)
         self._see_to_spending(self._child.fresh_output(), last=True)
 
     def _see_to_spending(self, output: bytes, *, last: bool = False) -> None:

@@ -16,8 +16,10 @@ from taskwarden.agents.sessions.answering import doorbell, requests
 from taskwarden.agents.sessions.answering.hook import AnswerHook
 from taskwarden.agents.sessions.hook_payload import name
 from taskwarden.agents.sessions.session import Session, SessionLink
+from taskwarden.core.change import alert_about
 from taskwarden.core.questions.question import Answer, Fate, Question, QuestionKind
 from taskwarden.core.questions.rules import Settle
+from taskwarden.core.states import AlertType
 from taskwarden.messages.words import say
 from taskwarden.store.questions import rows
 from taskwarden.text.secrets import mask
@@ -26,6 +28,7 @@ from taskwarden.wake.routes.screen import Screen
 from taskwarden.wake.routes.tmux import TmuxPane
 
 _FIRST_OPTION = re.compile(r"^\s*(?:[›❯●] )?1\. ")
+_FOR_GOOD = re.compile(r"(?i)1\. (?:always|总是|始终)")  # should a version put that first
 # Its spinner stands still at this sign while a dialog waits, in any language.
 _WAITS = "⠏"
 _POINTS_AT_CALL = "←"
@@ -149,18 +152,24 @@ class QwenCodeAnswerHook(AnswerHook):
             session.save()
 
     def _type(self, words: str, patience: float) -> None:
-        """Esc ends the turn, and the person's words begin the next."""
-        deadline = time.monotonic() + patience
+        """Esc ends the turn, and the person's words begin the next. A subagent goes on first."""
+        pressed_at, deadline, trouble = self._warden.now(), time.monotonic() + patience, ""
         while time.monotonic() < deadline and not self._agent_died():
             time.sleep(3 * _PAUSE)
-            if (session := self._session()) and session.memory.turn != "open":
-                self._note_relayed(True)
-                try:
-                    self._warden.settings.registry.route("tmux").reply(self._wakeup(session, words))
-                except NotWoken:
-                    self._note_relayed(False)
-                else:
-                    return
+            if not (session := self._session()) or session.memory.began_at > pressed_at:
+                return  # someone has spoken to it since
+            if session.memory.turn == "open":
+                continue
+            self._note_relayed(True)
+            try:
+                self._warden.settings.registry.route("tmux").reply(self._wakeup(session, words))
+                return
+            except NotWoken as error:
+                self._note_relayed(False)
+                trouble, deadline = str(error), min(deadline, time.monotonic() + _SOON)
+        if trouble and session:
+            with self._warden.ledger() as ledger:
+                ledger.announce(alert_about(session.task, AlertType.WAKE_FAILED, self._warden.now(), trouble))
 
     def _note_relayed(self, relayed: bool) -> None:
         with self._warden.ledger() as ledger:
@@ -174,7 +183,7 @@ def shows(screen: Screen, subject: str, others: list[str]) -> bool:
     lines = [screen.row(y) for y in range(len(screen.rows))]
     waits = max((y for y, line in enumerate(lines) if line.strip().startswith(_WAITS)), default=0)
     option = max((y for y in range(waits) if _FIRST_OPTION.match(lines[y])), default=0)
-    if not option or screen.box():
+    if not option or screen.box() or _FOR_GOOD.search(lines[option]):
         return False
     top = max((y for y in range(option) if _POINTS_AT_CALL in lines[y]), default=None)
     if top is None:  # a subagent's, or a long one whose head is off the screen

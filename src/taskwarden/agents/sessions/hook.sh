@@ -23,9 +23,10 @@ max_blocks=122880 max_files=50000 max_kilobytes=524288  # a block is 512 bytes
 
 [ -n "$python" ] || variables=CLAUDE_PID  # a copy that `setup` has not filled in still sees a death
 # A headless run may be over before anyone looks at it, and resuming it needs its options.
-# They go one to a line, without those that give a secret.
+# Those that give a secret are left out.
 [ "$3" != summon ] || arguments=$(
-    tr '\000\n' '\n ' <"/proc/$parent/cmdline" | sed -E '/^--[a-z-]*(key|password)(=|$)/{ /=/!N; d; }'
+    tr '\000\n' '\n ' <"/proc/$parent/cmdline" | sed -E '/^--[a-z-]*(key|password)(=|$)/{ /=/!N; d; }' |
+        tr '\n' '\037'
 )
 [ -d "$spool" ] || mkdir -p "$spool"
 

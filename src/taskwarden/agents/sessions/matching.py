@@ -57,10 +57,8 @@ def command_line(pid: int) -> list[str]:
 
 def arguments(payload: Payload, pid: int) -> list[str]:
     """Its command line, even if the process is gone and only the hook has seen it."""
-    noted = payload.env.get("arguments", "")
-    if noted.endswith("\x1f"):  # as the first release's hook wrote it, for the agent's own pid
-        return command_line(pid) or noted.split("\x1f")[:-1]
-    return command_line(pid) or (noted.split("\n") if noted and pid == pid_in(payload, "parent") else [])
+    noted = payload.env.get("arguments", "") if pid == pid_in(payload, "parent") else ""
+    return command_line(pid) or noted.split("\x1f")[:-1]
 
 
 def match(
