@@ -63,7 +63,11 @@ class _Formatter(click.HelpFormatter):
         self.write("".join(f"{' ' * indent}{line}\n" for line in rest))
 
     def write_usage(self, prog: str, args: str = "", prefix: str | None = None) -> None:
-        self._write_beside(f"{prefix or translated('Usage:')}{prog} ", _placeholders(args))
+        head, args = f"{prefix or translated('Usage:')}{prog} ", _placeholders(args)
+        if _width(head) + max(map(_width, args.split()), default=0) > self.width:  # a long list of choices
+            self._write_beside(head.rstrip(), "")
+            head = " " * 6
+        self._write_beside(head, args)
 
     def write_heading(self, heading: str) -> None:
         self._write_beside("", f"{translated(heading)}：")

@@ -9,6 +9,7 @@ import pytest
 from taskwarden.agents.qwen_code.answering import shows
 from taskwarden.wake.routes.screen import Screen
 from tests.agents.conftest import Agent, standing
+from tests.support import agent
 from tests.usage.rows import NOW, append, counted, stamp
 
 SHELL = "run_shell_command"
@@ -54,6 +55,16 @@ def test_only_its_own_api_error_explains_its_exit(qwen, process, prompt_id, caus
     api_error(qwen, "400 no such model", 400, prompt_id)
     exits(qwen, process)
     assert (qwen.heard, cause in qwen.task.result.output) == (["failed"], True)
+
+
+def test_removal_keeps_the_result_of_one_that_has_just_exited(qwen, process, warden):
+    installer = agent("qwen-code").installer()
+    installer.install(warden.settings, False)
+    qwen.stop("Fixed.")
+    process.kill()
+    process.wait()
+    installer.remove(warden.settings, False)
+    assert qwen.task.status == "completed"
 
 
 def test_a_retry_is_no_news_but_a_usage_limit_is(qwen):

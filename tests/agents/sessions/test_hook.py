@@ -168,3 +168,13 @@ def test_without_proc_a_codex_that_dies_before_its_payload_is_read_is_known_to_b
     cli("watchdog")
     cli("watchdog")
     assert cli("status", "codex-s1")["status"] == "failed"
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc"), reason="only Linux shows a command line to a shell")
+def test_the_agents_options_are_noted_without_its_key(hook, home, env):
+    line = CLAUDE.hook_file(Settings(env)).commands()["SessionStart"][1]
+    options = ["--openai-api-key", "hunter2", "--password=hunter2", "--tools", ""]
+    program = ["sh", "-c", 'sh -c "$LINE"; true', "agent", *options]
+    subprocess.run(program, input=payload("SessionStart"), env=env | {"LINE": line}, check=True)
+    [entry] = (home / "spool").iterdir()
+    assert b"\x1fagent\x1f--tools\x1f\x1f\0" in entry.read_bytes()

@@ -94,6 +94,11 @@ class SessionInstaller:
         own = []
         for task in tasks.running(ledger.db, ledger.host, link=TaskLink.PROGRAM, value=self.name):
             if session := Session.reporting_to(ledger, task, now):
+                if reaction := self.agent.hooks().look(session):  # it may have ended a moment ago
+                    reaction()
+                if not session.task.running:
+                    session.save()
+                    continue
                 for child in children.running(session):
                     children.drop(session, child)
                 session.over = True
