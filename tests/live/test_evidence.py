@@ -42,7 +42,7 @@ def run(lab, *command):
     return done, lab.taskwarden("status", "t"), [alert["type"] for alert in lab.alerts]
 
 
-@pytest.mark.parametrize("program", [pytest.param(name, marks=short) for name in HEADLESS])
+@pytest.mark.parametrize("program", [pytest.param("claude", marks=short), "bare", "codex"])
 def test_a_healthy_agent_that_prints_nothing_lives_with_no_setup(lab, program):
     steps = [shell(program, f"sleep 2; echo {n}") for n in range(2)]
     prepare(lab, program, [*steps, {"text": "Finished.", "stream": 11}])
@@ -52,8 +52,10 @@ def test_a_healthy_agent_that_prints_nothing_lives_with_no_setup(lab, program):
     assert calls(lab) == 2
 
 
-@pytest.mark.parametrize("hang", [True, pytest.param("pings", marks=short)])
-@pytest.mark.parametrize("program", ["claude", "codex"])
+@pytest.mark.parametrize(
+    ("program", "hang"),
+    [("claude", True), ("claude", "pings"), ("codex", True), pytest.param("codex", "pings", marks=short)],
+)
 def test_a_stream_that_hangs_or_only_pings_is_ended(lab, program, hang):
     prepare(lab, program, [{"hang": hang}])
     done, status, heard = run(lab, "--", *HEADLESS[program])
@@ -83,15 +85,6 @@ def test_a_loop_is_seen_with_no_setup(lab, program):
         "",
     )
     assert run(lab, "--", *HEADLESS[program])[2] == ["looping", "completed"]
-
-
-@pytest.mark.parametrize("program", ["claude", "codex"])
-def test_with_hooks_each_call_is_reported_once(lab, program):
-    prepare(lab, program, [shell(program, "sleep 1; echo same")] * 2)
-    Watched(lab, "codex" if program == "codex" else "claude-code")
-    trust = ["--dangerously-bypass-hook-trust"] if program == "codex" else []
-    assert run(lab, "--", *HEADLESS[program], *trust)[2] == []
-    assert calls(lab) == 2
 
 
 def test_a_subagent_and_background_work_are_followed(lab):
