@@ -5,8 +5,8 @@ A file is named <source>.<unique>, is renamed into place, and is dated by its mo
 
 import errno
 import os
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from taskwarden.core.errors import StoreTrouble, Unavailable, described
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from taskwarden.store.ledger import Ledger
 
 BATCH = 500
+_DELETERS = 4
 MAX_BYTES = 64 << 20
 MAX_SET_ASIDE = 100
 _KEPT_BYTES = 1 << 20
@@ -68,6 +69,19 @@ def drain(
     """Apply what is waiting, oldest first and each exactly once. Any number of processes may do so."""
     dated = oldest_first(folder, waiting(folder))
     batches = [dated[start : start + BATCH] for start in range(0, len(dated), BATCH)][::-1]
+    with _deleting(folder, aside=len(batches) > 1) as delete:
+        _work_through(folder, batches, transaction, read, delete)
+    return len(dated)
+
+
+def _work_through(
+    folder: str,
+    batches: list[list[tuple[int, str]]],
+    transaction: Callable[[], AbstractContextManager["Ledger"]],
+    read: Callable[[SpoolEntry, "Ledger"], None],
+    delete: Callable[[list[str]], None],
+) -> None:
+    """From the last batch to the first."""
     while batches:
         batch = batches.pop()
         try:
@@ -92,10 +106,33 @@ def drain(
             with transaction() as ledger:
                 ledger.db.check()  # the store's own damage must not be blamed on the entry
             _set_aside(folder, batch[0][1], error)
-        for _, name in batch:
+        delete([name for _, name in batch])
+
+
+@contextmanager
+def _deleting(folder: str, *, aside: bool) -> Iterator[Callable[[list[str]], None]]:
+    """Deleting a file can take as long as applying it, so for a backlog threads do that meanwhile."""
+
+    def now(names: list[str]) -> None:
+        for name in names:
             with suppress(FileNotFoundError):
                 os.unlink(f"{folder}/{name}")
-    return len(dated)
+
+    if not aside:
+        yield now
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    under_way: Iterator[None] = iter(())
+
+    def meanwhile(names: list[str]) -> None:
+        nonlocal under_way
+        list(under_way)  # each batch looks at all that are applied and not yet gone
+        under_way = pool.map(now, [names[start::_DELETERS] for start in range(_DELETERS)])
+
+    with ThreadPoolExecutor(_DELETERS) as pool:
+        yield meanwhile
+        list(under_way)
 
 
 def is_our_fault(error: BaseException | None) -> bool:
