@@ -65,7 +65,7 @@ class Database(ABC):
 
     @abstractmethod
     def check(self) -> None:
-        """Refuse a store that is damaged. It is quick, so it may pass over old histories."""
+        """Refuse a store that is damaged. It is quick, so it may pass over histories."""
 
     @abstractmethod
     def shrink(self) -> None:

@@ -15,7 +15,7 @@ from taskwarden.system.files import free_bytes
 MEMORY = ":memory:"
 # Reading more than this in one statement would keep writers waiting.
 _CHECKED_WHOLE = 32 << 20
-_BULKY = ("packs", "digest_pieces_data", "usage_calls")
+_BULKY = ("events", "packs", "digest", "usage_calls")  # how their names begin
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _PASSING = (
     sqlite3.SQLITE_BUSY,
@@ -155,7 +155,7 @@ class Sqlite(Database):
     def check(self, *, whole: bool = False) -> None:
         waited, parts = self.waited, ["1"]
         if not whole and self._used_bytes() > _CHECKED_WHOLE:
-            parts = [f'"{table}"' for table in self.tables() if table not in _BULKY]
+            parts = [f'"{table}"' for table in self.tables() if not table.startswith(_BULKY)]
         for part in parts:
             verdict = self.value(f"PRAGMA quick_check({part})")
             self.waited = waited  # on a large store it is slow by itself
