@@ -42,6 +42,7 @@ class Agent:
     terminal_program = ""
     shares_a_process = False
     coloured_hints = False  # see `wake.routes.screen`
+    attaches_inside_words = False  # it takes even the @ of a mail address for the start of a file's name
     # The shell script behind `taskwarden hook NAME`, and the variables that it copies beyond the usual ones.
     hook_script = ""
     hook_variables: tuple[str, ...] = ()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from taskwarden.config.checker import Table
 from taskwarden.config.settings import Settings
 from taskwarden.config.wake import WakeSettings
-from taskwarden.core.links import Links
+from taskwarden.core.links import Links, TaskLink
 from taskwarden.core.task import Process, Task
 from taskwarden.messages.words import say
 
@@ -40,7 +40,9 @@ class Wakeup:
     @property
     def prompt(self) -> str:
         """The text for an agent's input box, where "@name" would attach that file unasked."""
-        return re.sub(r"(?<![A-Za-z0-9@\\])@(?=\S)", r"\\@", self.text)
+        registry, program = self.settings.registry, self.task.links.get(TaskLink.PROGRAM, "")
+        anywhere = program in registry.agents and registry.agent(program).attaches_inside_words
+        return re.sub(r"(?<!\\)@(?=\S)" if anywhere else r"(?<![A-Za-z0-9@\\])@(?=\S)", r"\\@", self.text)
 
 
 class NotWoken(Exception):

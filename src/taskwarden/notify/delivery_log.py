@@ -27,7 +27,7 @@ SHOWN_AS = {
     deliveries.DISMISSED: "dismissed",
 }
 ADD_CHANNEL = Words(
-    "add a channel such as [notify.feishu_webhook] to config.toml, or set TASKWARDEN_WEBHOOK_URL"
+    "add a channel with `taskwarden setup notify`, in config.toml, or by setting TASKWARDEN_WEBHOOK_URL"
 )
 
 

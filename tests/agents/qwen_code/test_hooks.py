@@ -2,11 +2,13 @@
 
 import json
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from taskwarden.agents.qwen_code.answering import shows
+from taskwarden.agents.route import Wakeup
 from taskwarden.wake.routes.screen import Screen
 from tests.agents.conftest import Agent, standing
 from tests.support import agent
@@ -46,6 +48,25 @@ def test_a_headless_session_ends_with_its_process(qwen, process):
     qwen.stop("Fixed.")
     exits(qwen, process)
     assert (qwen.task.status, qwen.task.result.output, qwen.heard) == ("completed", "Fixed.", [])
+
+
+@pytest.mark.parametrize(
+    ("word", "prompted", "status", "cause"),
+    [
+        ("nightly job", False, "failed", "before its first turn"),
+        ("/about", False, "cancelled", "before any prompt"),
+        ("--max-wall-time=4s", True, "failed", "reached its --max-wall-time"),
+    ],
+)
+def test_an_exit_that_no_hook_explains(warden, clock, spawn, word, prompted, status, cause):
+    process = spawn("sh", "-c", "read _", "qwen", word, stdin=subprocess.PIPE)
+    qwen = Agent(warden, clock, "qwen-code", parent=process.pid, program="MainThread")
+    qwen.send("SessionStart", source="startup")
+    if prompted:
+        qwen.prompt(submitted_prompt="Fix the build")
+    exits(qwen, process)
+    assert (qwen.task.status, qwen.heard) == (status, ["failed"] * (status == "failed"))
+    assert cause in qwen.task.result.output
 
 
 @pytest.mark.parametrize(
@@ -163,3 +184,8 @@ def test_a_key_is_pressed_only_in_the_very_dialog(screen, others, expected):
 def test_its_hint_is_told_from_a_draft(row, draft):
     screen = Screen(["─" * 20, row, "─" * 20], 2, 1, coloured_hints=True)
     assert screen.draft(screen.box()) is draft
+
+
+def test_no_at_sign_in_a_reply_can_attach_a_file(qwen, warden):
+    wakeup = Wakeup(id="1", task=qwen.task, text="see@.env and @a, not a @ alone", settings=warden.settings)
+    assert wakeup.prompt == r"see\@.env and \@a, not a @ alone"

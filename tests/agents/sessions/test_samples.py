@@ -1,5 +1,7 @@
 """Every recording of the real programs, replayed, with the outcome that it must have."""
 
+import os
+
 import pytest
 
 from taskwarden.store import summaries, tasks
@@ -86,6 +88,17 @@ def replay(warden, clock):
         return agent
 
     return replay
+
+
+@pytest.mark.parametrize(("seconds", "outcome"), [(0, ("failed", ["failed"])), (3, ("idle", []))])
+def test_in_a_server_only_a_refusal_that_came_at_once_fails_the_task(warden, clock, seconds, outcome):
+    payloads = sample("opencode/run-refused")[:-1]
+    agent = Agent(warden, clock, "opencode", payloads[0]["session_id"], parent=os.getpid())
+    for payload in payloads:
+        clock.advance(seconds * (payload["hook_event_name"] == "PermissionReplied"))
+        agent.spool(payload | {"entrypoint": "server"})
+    agent.wait(5)
+    assert (standing(agent.task), agent.heard) == outcome
 
 
 def test_every_recording_has_a_stated_outcome():

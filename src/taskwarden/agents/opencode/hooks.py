@@ -40,6 +40,7 @@ _EXIT_TIME = 2.0
 _DISTANT = 60.0
 # It gives up after so many. A version that does not must come to stall.
 _MOST_RETRIES = 5
+_QUICKER_THAN_A_PERSON = 0.7
 _FORGOTTEN_AFTER = 24 * 3600
 
 
@@ -49,6 +50,7 @@ def _prompted(session: Session, payload: Payload) -> None:
         OpenCodeLink.AGENT: text(fields, "agent"),
         OpenCodeLink.MODEL: "/".join(filter(None, (text(model, "providerID"), text(model, "modelID")))),
         OpenCodeLink.SOCKET: text(fields, "socket"),
+        OpenCodeLink.REFUSED_AT_ONCE: "",
     }
     if not payload.agent_id and any(session.task.links.get(key, "") != new for key, new in links.items()):
         session.tell(Amend(session.task_id, session.at, links=links))
@@ -81,12 +83,15 @@ def _leave_behind(session: Session) -> None:
 def _stopped(session: Session, payload: Payload) -> None:
     """It has gone idle, for whatever reason."""
     error, finish = table(payload.fields, "error"), text(payload.fields, "finish")
+    attached = OpenCodeLink.REFUSED_AT_ONCE in session.task.links
     if error and text(error, "name") != _ABORTED:
         cause = text(table(error, "data"), "message") or text(error, "name")
         turns.either_failed(session, payload, _provider_error(session, payload, cause), cause)
-    elif not error and finish == "tool-calls" and session.headless and not payload.agent_id:
+    elif not error and finish == "tool-calls" and (session.headless or attached) and not payload.agent_id:
         call = next(reversed(session.task.last_tools), "")
         turns.gave_up(session, say("With nobody to ask, it was refused {call}, and stopped there", call=call))
+        if attached:  # that client has left, and the server will not say so
+            turns.exited(session)
     elif error or ("finish" in payload.fields and finish in ("", "tool-calls")):
         turns.interrupted(session, payload)
     elif payload.agent_id:
@@ -128,6 +133,9 @@ def _replied(session: Session, payload: Payload) -> None:
     digest = requests.digest(payload.fields)
     if closed := [dialog for dialog in session.memory.dialogs if dialog["digest"] == digest]:
         turns.answered(session, closed)
+        at_once = session.at < closed[0]["at"] + _QUICKER_THAN_A_PERSON and session.entrypoint == "server"
+        if at_once and text(payload.fields, "reply") == "reject":
+            session.tell(Amend(session.task_id, session.at, links={OpenCodeLink.REFUSED_AT_ONCE: "yes"}))
     # The call that we have refused reports its end too, which must not pass for the desk's approval.
     if text(payload.fields, "reply") not in ("once", "always"):
         session.memory.denied = [one for one in session.memory.denied if one["digest"] != digest] or ()

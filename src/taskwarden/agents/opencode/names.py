@@ -14,6 +14,7 @@ class OpenCodeLink(Link):
     MODEL = "opencode_model"
     VARIABLES = "opencode_variables"  # the hook's, as JSON
     AUTO = "opencode_auto"  # it was started with --auto
+    REFUSED_AT_ONCE = "opencode_refused"  # in this turn, so by a program such as `opencode run --attach`
     INLINE = "opencode_inline"  # the variable that held settings of its own
 
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class QwenCode(SessionAgent):
     title = "Qwen Code"
     task_prefix = terminal_program = "qwen"
-    coloured_hints = True
+    coloured_hints = attaches_inside_words = True
     hook_variables = service_variables = ("QWEN_HOME", "QWEN_RUNTIME_DIR")
     session_id_variable = "QWEN_CODE_SESSION_ID"
     session_variables = (

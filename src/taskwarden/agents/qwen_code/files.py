@@ -13,6 +13,7 @@ from taskwarden.core.events import Throttle
 from taskwarden.core.links import Link
 from taskwarden.core.states import State, Status
 from taskwarden.core.task import Task
+from taskwarden.messages.words import say
 from taskwarden.system import processes
 from taskwarden.text.clean import Json
 from taskwarden.text.provider_errors.types import ErrorKind, ProviderError
@@ -26,6 +27,7 @@ _STEPS = (b'"role"', b'"qwen-code.api_error"')
 class QwenCodeLink(Link):
     ZONE = "zone"  # its TZ variable
     RUNTIME_DIR = "runtime_dir"
+    SLASH_COMMAND = "slash_command"  # it was started for one, which needs no turn
     STATUS_FILE = "status_file"  # a background command's
 
 
@@ -35,7 +37,7 @@ def look(session: Session) -> Reaction | None:
     if has_exited(session):
         # If a turn is cut off and nothing says why, the death itself is the news.
         ended = memory.turn != "open" or "" in memory.answers or api_error(last_step(session))
-        return partial(end, session) if ended else None
+        return partial(end, session) if ended or _why_it_left(session) else None
     if _ended_children(session):
         return partial(settle_children, session)
     if json_lines.changed_at(task.links.get(SessionLink.TRANSCRIPT, "")) <= memory.turn_at:
@@ -75,8 +77,25 @@ def has_exited(session: Session) -> bool:
 
 def end(session: Session) -> None:
     catch_up(session)
+    if why := _why_it_left(session):
+        turns.gave_up(session, why)
     settle_children(session)
     turns.exited(session)
+
+
+def _why_it_left(session: Session) -> str:
+    """What we can guess of an exit before or during a turn. `run` has its output, and knows better."""
+    task, turn = session.task, session.memory.turn
+    if task.supervised:
+        return ""
+    if turn == "none" and session.memory.one_shot and QwenCodeLink.SLASH_COMMAND not in task.links:
+        return say("It exited before its first turn. Check its login and its settings")
+    limits = ", ".join(
+        re.findall(r"--max-(?:session|wall|tool)[\w-]+", task.links.get(SessionLink.RIGHTS, ""))
+    )
+    if turn == "open" and limits:
+        return say("It exited in the middle of a turn: it was killed, or reached its {limits}", limits=limits)
+    return ""
 
 
 def catch_up(session: Session) -> None:

@@ -180,6 +180,8 @@ class QwenCodeHooks(Hooks):
         if not given & {"-p", "--prompt"} and _has_screen(payload, pid):
             return Origin(links | {TaskLink.ENTRYPOINT: "cli"})
         links[TaskLink.ENTRYPOINT] = QwenCode.headless_entrypoint
+        if any(re.match(r"(?:--prompt=)?/[\w:-]+(?: |$)", word) for word in command[1:]):
+            links[QwenCodeLink.SLASH_COMMAND] = "yes"
         return Origin(links, one_shot="--input-format" not in given)
 
     def look(self, session: Session) -> Reaction | None:
