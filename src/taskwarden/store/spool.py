@@ -5,6 +5,7 @@ A file is named <source>.<unique>, is renamed into place, and is dated by its mo
 
 import errno
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
     from taskwarden.store.ledger import Ledger
 
 BATCH = 500
+_LARGEST_BATCH = 2500
 _DELETERS = 4
+_WRITERS_TURN = 2e-5  # for each entry, which takes ten times that to apply
 MAX_BYTES = 64 << 20
 MAX_SET_ASIDE = 100
 _KEPT_BYTES = 1 << 20
@@ -68,7 +71,9 @@ def drain(
 ) -> int:
     """Apply what is waiting, oldest first and each exactly once. Any number of processes may do so."""
     dated = oldest_first(folder, waiting(folder))
-    batches = [dated[start : start + BATCH] for start in range(0, len(dated), BATCH)][::-1]
+    # Each batch reads and writes all of its tasks, so a long backlog of many sessions gains by larger ones.
+    size = min(max(BATCH, len(dated) // 20), _LARGEST_BATCH)
+    batches = [dated[start : start + size] for start in range(0, len(dated), size)][::-1]
     with _deleting(folder, aside=len(batches) > 1) as delete:
         _work_through(folder, batches, transaction, read, delete)
     return len(dated)
@@ -129,6 +134,7 @@ def _deleting(folder: str, *, aside: bool) -> Iterator[Callable[[list[str]], Non
         nonlocal under_way
         list(under_way)  # each batch looks at all that are applied and not yet gone
         under_way = pool.map(now, [names[start::_DELETERS] for start in range(_DELETERS)])
+        time.sleep(len(names) * _WRITERS_TURN)  # or no alert could be sent until the backlog is gone
 
     with ThreadPoolExecutor(_DELETERS) as pool:
         yield meanwhile
