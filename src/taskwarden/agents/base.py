@@ -76,7 +76,7 @@ class Agent:
 
     def poll(self, warden: Warden) -> float | None:
         """Look for what no payload reports. Returns the seconds until the next look; None if there is
-        nothing to watch, and the daemon need not stay for it."""
+        nothing to watch, and the daemon need not stay for it. It then asks again within eight seconds."""
         return None
 
     def poll_task(self, warden: Warden, task: Task) -> None:

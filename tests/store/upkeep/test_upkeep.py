@@ -7,6 +7,7 @@ import signal
 import sqlite3
 import threading
 from contextlib import closing, suppress
+from glob import glob
 from itertools import islice
 
 import pytest
@@ -15,7 +16,7 @@ from taskwarden.api import Tracker
 from taskwarden.core.events import Checkpoint, End, Open, Reopen, ToolCall
 from taskwarden.store import tasks
 from taskwarden.store.search import fulltext
-from taskwarden.store.sql import schema
+from taskwarden.store.sql import schema, sqlite
 from taskwarden.store.upkeep import copying, upgrading
 from taskwarden.system import daemon_contact
 from tests.released.test_released import FORMATS, Release
@@ -29,7 +30,7 @@ def found(warden, text):
 
 
 def size(warden):
-    return os.path.getsize(schema.sqlite_path(warden.settings))
+    return sum(map(os.path.getsize, glob(schema.sqlite_path(warden.settings) + "*")))
 
 
 class LongRelease(Release):
@@ -159,9 +160,12 @@ def fill(warden, count, calls=300):
         warden.apply(Open(task_id, at, "goal", "coder"), *made, *ending)
 
 
+@pytest.mark.parametrize("wal", [False, True])
 @pytest.mark.parametrize("keep_results", [False, True])
-def test_cleanup_gives_the_space_back(warden, keep_results):
-    empty = warden.db and size(warden)
+def test_cleanup_gives_the_space_back(warden, monkeypatch, keep_results, wal):
+    monkeypatch.setattr(sqlite, "wal_is_safe", lambda version: wal)
+    warden.db.rewrite(0)
+    empty = size(warden)
     fill(warden, 8)
     full = size(warden)
     assert Tracker(warden).cleanup(0, keep_results=keep_results) == 8
@@ -215,6 +219,14 @@ def test_a_backup_is_of_one_instant_while_reports_come(database, warden, cli, tm
             assert len(tasks.history(copy, "busy")) == tasks.load(copy, "busy").records
             assert tasks.history(copy, "t1") == tasks.history(warden.db, "t1")
             assert [one.task.id for one in fulltext.find(copy, "needle2.").mentions] == ["t2"]
+
+
+def test_a_backup_with_wal_holds_what_is_only_in_the_log(warden, monkeypatch, tmp_path):
+    monkeypatch.setattr(sqlite, "wal_is_safe", lambda version: True)
+    fill(warden, 1)
+    copying.backup(warden.db, str(tmp_path / "copy"))
+    with closing(schema.open_file(str(tmp_path / "copy"))) as copy:
+        assert tasks.history(copy, "t0") == tasks.history(warden.db, "t0")
 
 
 def test_packs_move_to_postgresql(warden, postgres_server):

@@ -6,6 +6,7 @@ Migrations are the files NNNN_name.sql, or NNNN_name.<dialect>.sql where the dat
 import _sqlite3
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 
 from taskwarden.config.settings import Settings
@@ -67,8 +68,9 @@ def open_file(path: str, patience: Callable[[], float] = lambda: PATIENCE) -> Sq
             )
         )
     db = Sqlite(path, patience)
-    if not os.path.getsize(path):
-        db.shrink_at_each_commit()
+    with suppress(OSError):  # it has just been moved away
+        if not os.path.getsize(path):
+            db.shrink_at_each_commit()
     migrate(db)
     db.choose_journal()
     return db

@@ -179,6 +179,7 @@ class Sqlite(Database):
         if not self.value("PRAGMA auto_vacuum") and self._used_bytes() < min(most_bytes, room):
             self.shrink_at_each_commit()
             self.execute("VACUUM")
+        self.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # with WAL, the files shrink only now
 
     def _merging(self, index: str) -> Iterator[None]:
         """A full-text index keeps what is deleted until its segments are merged."""
