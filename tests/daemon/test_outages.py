@@ -275,7 +275,9 @@ def test_the_daemon_becomes_the_version_that_has_migrated_its_store(cli, home, w
     watched(home)
     (installed / "store/migrations/0900_more.sql").write_text("CREATE TABLE more (n INTEGER);\n")
     cli("init", "t", "goal", "agent", "--stale-threshold", "0.1")
-    webhook.wait("stale", "t")
+    webhook.wait("stale", "t")  # on a slow machine, the old daemon sends it from memory
+    until(lambda: restarts(home) > 1)
+    watched(home)
     assert (restarts(home), cli("doctor")["ok"]) == (2, True)
 
 
