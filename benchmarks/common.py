@@ -10,6 +10,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import contextmanager
 
 import psutil
@@ -73,6 +74,12 @@ def fill(env, count, *, running=0, prefix="task", **opening):
                     ledger.apply(Checkpoint(task_id, now, "plan", "done"))
                     ledger.apply(End(task_id, now, "completed", "built"))
     return warden
+
+
+def share_of_a_core(process, seconds):
+    before = sum(process.cpu_times()[:2])
+    time.sleep(seconds)
+    return (sum(process.cpu_times()[:2]) - before) / seconds
 
 
 def percentile(values, share):

@@ -5,7 +5,7 @@ import os
 import sys
 import time
 
-from benchmarks.common import daemon, fill, percentile, report, scratch
+from benchmarks.common import daemon, fill, percentile, report, scratch, share_of_a_core
 from taskwarden.core.events import Open
 from taskwarden.store import spool
 from taskwarden.system import processes
@@ -34,9 +34,7 @@ def idle(running, seconds=30):
         fill(env, running, running=running, stale_after=86400, process=processes.current())
         with daemon(env) as process:
             time.sleep(5)
-            before = sum(process.cpu_times()[:2])
-            time.sleep(seconds)
-            share = (sum(process.cpu_times()[:2]) - before) / seconds
+            share = share_of_a_core(process, seconds)
             report(f"idle with {running:,} running: CPU", f"{share:.2%}", "1%")
             report(
                 f"idle with {running:,} running: memory", f"{process.memory_info().rss / MB:.0f} MB", "60 MB"

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.common import TASKWARDEN, daemon, ratio, report, scratch
+from benchmarks.common import TASKWARDEN, daemon, ratio, report, scratch, share_of_a_core
 from benchmarks.texts import Writer
 from taskwarden.config.settings import Settings
 from taskwarden.install import targets
@@ -109,9 +109,7 @@ def resting(sessions=300, seconds=30):
             put_in_spool(env, payloads, agent.pid)
         with daemon(env) as process:
             time.sleep(15)
-            before = sum(process.cpu_times()[:2])
-            time.sleep(seconds)
-            share = (sum(process.cpu_times()[:2]) - before) / seconds
+            share = share_of_a_core(process, seconds)
         report(f"share of a core, with {sessions} idle sessions", f"{share:.2%}", "0.5%")
 
 

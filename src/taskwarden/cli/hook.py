@@ -6,6 +6,7 @@ import sys
 from taskwarden.cli import start
 from taskwarden.core.errors import AsRefusal, Refusal
 from taskwarden.registry import AGENTS, Registry
+from taskwarden.system.home import home_folder
 
 
 def main(argv: list[str]) -> int:
@@ -33,13 +34,9 @@ def _agents(name: str) -> Registry:
     return Settings().registry
 
 
-def _home() -> str:
-    return os.path.expanduser(os.environ.get("TASKWARDEN_HOME") or "~/.taskwarden")
-
-
 def _listen(name: str) -> int:
     if name in (registry := _agents(name)).agents:
-        registry.agent(name).listen(_home())
+        registry.agent(name).listen(home_folder())
     return 0
 
 
@@ -51,7 +48,7 @@ def _run_script(argv: list[str]) -> int:
 
         names = "|".join(agent.name for agent in registry.loadable_agents() if agent.hook_script)
         raise Refusal(say("Usage: taskwarden hook {{{names}}} < payload.json", names=names))
-    env = os.environ | {"TASKWARDEN_HOME": _home(), "TASKWARDEN_PYTHON": sys.executable}
+    env = os.environ | {"TASKWARDEN_HOME": home_folder(), "TASKWARDEN_PYTHON": sys.executable}
     env["TASKWARDEN_HOOK_VARIABLES"] = " ".join(agent.hook_variables)
     env["PATH"] = f"{env.get('PATH', '')}:{os.defpath}".lstrip(":")
     os.execve("/bin/sh", ["sh", agent.hook_script, name, str(os.getppid())], env)

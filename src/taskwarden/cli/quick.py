@@ -9,6 +9,7 @@ import time
 
 from taskwarden.cli import start
 from taskwarden.system import report_socket
+from taskwarden.system.home import home_folder
 
 FORMS = {
     "checkpoint": (("task_id", "step", "status"), ("--note",)),
@@ -22,9 +23,8 @@ def run(command: str, argv: list[str]) -> int | None:
         return None
     at, answer = time.time(), None
     if not os.isatty(1):
-        home = os.path.expanduser(os.environ.get("TASKWARDEN_HOME") or "~/.taskwarden")
         head = [command, repr(at), os.environ.get("TASKWARDEN_DATABASE_URL", "")]
-        answer = report_socket.ask(home, head + [text for pair in given.items() for text in pair])
+        answer = report_socket.ask(home_folder(), head + [text for pair in given.items() for text in pair])
     if answer and _printed(answer):
         return 0
     start.choose_language()

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from taskwarden.messages.words import Language
+from taskwarden.system.home import home_folder
 
 LOCALE_VARIABLES = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
 _SPELLINGS: dict[str, Language] = {
@@ -30,8 +31,7 @@ def language_of_locale(env: Mapping[str, str]) -> Language:
 
 def language_at_start() -> Language:
     """As `Settings.language`, without parsing config.toml: that is slow, and it may be broken."""
-    home = os.path.expanduser(os.environ.get("TASKWARDEN_HOME") or "~/.taskwarden")
-    return _language_in(os.path.join(home, "config.toml")) or language_of_locale(os.environ)
+    return _language_in(os.path.join(home_folder(), "config.toml")) or language_of_locale(os.environ)
 
 
 def _language_in(path: str) -> Language | None:

@@ -1,14 +1,13 @@
 """Tasks as lists show them, read from the columns alone."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from taskwarden.core.states import State, Status, StatusName
-from taskwarden.store.sql.database import Database, to_json
+from taskwarden.store.sql.database import Database, like_literal, to_json
 
 
 class Summary(NamedTuple):
@@ -38,7 +37,7 @@ class Wanted(NamedTuple):
             params += [self.since, self.since]
         if self.project is not None:
             conditions.append("lower(place) LIKE lower(?) ESCAPE '!'")
-            literal = re.sub("[%_!]", r"!\g<0>", to_json(self.project.strip().rstrip("/")))
+            literal = like_literal(to_json(self.project.strip().rstrip("/")))
             params.append(f'%"project":{literal}%')
         return " AND ".join(conditions), params
 

@@ -12,7 +12,7 @@ from taskwarden.store.search.index import load_readable, own_texts
 from taskwarden.store.search.packed import PackedWord
 from taskwarden.store.search.selection import Selection
 from taskwarden.store.search.terms import fold
-from taskwarden.store.sql.database import Database
+from taskwarden.store.sql.database import Database, like_literal
 from taskwarden.text.clean import plain
 
 # The index is asked about so many words, of at most this length. Reading the task settles the others.
@@ -90,7 +90,7 @@ def _query(db: Database, words: Sequence[str], among: Selection) -> tuple[str, l
     if not words:
         return f"SELECT task_id FROM digests WHERE {where} {order}", params
     holds = [_HOLDS.format(like="LIKE" if db.dialect == "sqlite" else "ILIKE")] * len(words)
-    patterns = [_anywhere(form) for word in words for form in (word, *[texts.as_stored(word)] * 2)]
+    patterns = [f"%{like_literal(form)}%" for word in words for form in (word, *[texts.as_stored(word)] * 2)]
     indexed = "1 = 1"
     grams = {word[start : start + 3] for word in words for start in range(len(word) - 2)}
     # The `+ 0` keeps SQLite walking from the newest task, so that it can stop at a full page.
@@ -102,10 +102,6 @@ def _query(db: Database, words: Sequence[str], among: Selection) -> tuple[str, l
         f" AND ({_HAS_PACKS} OR {_UPGRADING} OR {indexed} AND {' AND '.join(holds)}) {order}",
         [*patterns, *params, *patterns],
     )
-
-
-def _anywhere(text: str) -> str:
-    return "%{}%".format(re.sub("[%_!]", r"!\g<0>", text))
 
 
 def _mention(

@@ -6,7 +6,7 @@ from taskwarden.core.errors import Refusal
 from taskwarden.core.task import handle
 from taskwarden.messages import answers as messages
 from taskwarden.messages.words import Language
-from taskwarden.store.sql.database import Database
+from taskwarden.store.sql.database import Database, like_literal
 
 _SHORTEST, _MOST = 4, 200
 # Ids that agents make start with their own name, which need not be typed.
@@ -19,7 +19,7 @@ def complete(db: Database, typed: str, language: Language) -> str:
         return typed
     if len(typed) < _SHORTEST:
         return ""
-    literal = re.sub(r"[%_!]", r"!\g<0>", typed)
+    literal = like_literal(typed)
     like = " OR ".join(["id LIKE ? ESCAPE '!'"] * 3)
     sql = f"SELECT id FROM tasks WHERE {like} ORDER BY length(id) LIMIT {_MOST}"
     rows = db.execute(sql, (f"{literal}%", f"%-{literal}%", f"%{literal}"))

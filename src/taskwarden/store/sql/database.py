@@ -1,6 +1,7 @@
 """What the store needs from a database. SQLite and PostgreSQL each fill in the few gaps."""
 
 import json
+import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
@@ -136,6 +137,11 @@ class Database(ABC):
                 if all(time.monotonic() < deadline for _ in steps):
                     return
             time.sleep(_GAP)
+
+
+def like_literal(text: str) -> str:
+    """For a pattern of `LIKE ? ESCAPE '!'`, in which it stands for itself."""
+    return re.sub("[%_!]", r"!\g<0>", text)
 
 
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
